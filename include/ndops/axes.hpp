@@ -1,0 +1,34 @@
+#pragma once
+
+#include <concepts>
+#include <ndops/dims.hpp>
+
+namespace ndops {
+
+/// Some axes of an array: `1`, `{0, -1}`, `Axes::none()`, or by default all of them.
+class Axes {
+ public:
+  Axes() = default;
+  template <std::integral T>
+  Axes(T axis) : Axes(Dims{static_cast<std::int64_t>(axis)}) {}
+  Axes(std::initializer_list<std::int64_t> list) : Axes(Dims(list)) {}
+  Axes(const std::vector<std::int64_t>& list) : Axes(Dims(list)) {}
+  Axes(const Dims& list) : list_(list), all_(false) {}
+  static Axes all() { return {}; }
+  static Axes none() { return Dims(); }
+
+  bool is_all() const { return all_; }
+  /// The axes as they were given; empty for `all()`.
+  const Dims& list() const { return list_; }
+  /// The axes counted from the front, in the order given. Throws if one is out of range or repeated.
+  Dims resolve(int rank) const;
+
+ private:
+  Dims list_;
+  bool all_ = true;
+};
+
+/// `axis` counted from the front. Throws if it is out of range, naming it `argument`.
+int resolve_axis(std::int64_t axis, int rank, const char* argument = "axis");
+
+}  // namespace ndops

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <ndops/memory_resource.hpp>
+#include <string>
+#include <string_view>
+
+namespace ndops {
+
+struct Device {
+  enum class Kind : std::uint8_t { cpu, cuda };
+
+  Kind kind = Kind::cpu;
+  int index = 0;
+
+  static constexpr Device cpu() { return {}; }
+  static constexpr Device cuda(int index = 0) { return {Kind::cuda, index}; }
+  /// Reads "cpu", "cuda" or "cuda:N".
+  static Device parse(std::string_view text);
+
+  constexpr bool is_cuda() const { return kind == Kind::cuda; }
+  friend bool operator==(Device, Device) = default;
+};
+
+std::string to_string(Device device);
+
+/// The number of usable GPUs: 0 without a driver, or in a build without CUDA.
+int cuda_device_count();
+
+namespace detail {
+struct ContextState;
+}
+
+/// Where ops run: a device, a stream and a memory resource. Copies share all three.
+class Context {
+ public:
+  /// The device's shared context. Throws DeviceError if there is no such device.
+  explicit Context(Device device);
+  static Context cpu() { return Context(Device::cpu()); }
+  static Context cuda(int index = 0) { return Context(Device::cuda(index)); }
+
+  /// What a call uses when it names no context: this thread's innermost ContextScope, else the device in the
+  /// NDOPS_DEVICE environment variable, else the first GPU, else the CPU.
+  static const Context& current();
+
+  /// The same device and memory with a stream of its own. The CPU has no streams, so there it changes nothing.
+  Context with_new_stream() const;
+  /// The same device and memory on the caller's stream, which must outlive the result and its copies.
+  Context with_stream(StreamHandle stream) const;
+  Context with_memory(std::shared_ptr<MemoryResource> memory) const;
+
+  Device device() const;
+  StreamHandle stream() const;
+  const std::shared_ptr<MemoryResource>& memory() const;
+
+  /// Waits for everything queued on the stream.
+  void synchronize() const;
+
+  explicit Context(std::shared_ptr<const detail::ContextState> state) : state_(std::move(state)) {}
+  const detail::ContextState& state() const { return *state_; }
+
+ private:
+  std::shared_ptr<const detail::ContextState> state_;
+};
+
+/// Makes a context current on this thread while it lives. This is how operators such as `a + b` are given one.
+class ContextScope {
+ public:
+  explicit ContextScope(Context context);
+  ~ContextScope();
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+
+ private:
+  Context context_;
+  const Context* outer_;
+};
+
+}  // namespace ndops

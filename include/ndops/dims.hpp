@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <iosfwd>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace ndops {
+
+inline constexpr int kMaxRank = 16;
+
+/// One integer for each axis of an array, stored inline: extents, strides or coordinates.
+class Dims {
+ public:
+  Dims() = default;
+  Dims(std::initializer_list<std::int64_t> values) : Dims(std::span(values)) {}
+  Dims(const std::vector<std::int64_t>& values) : Dims(std::span(values)) {}
+  explicit Dims(std::span<const std::int64_t> values) {
+    for (const std::int64_t value : values) push_back(value);
+  }
+  static Dims filled(int count, std::int64_t value);
+
+  int size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  std::int64_t& operator[](int i) { return values_[i]; }
+  std::int64_t operator[](int i) const { return values_[i]; }
+  std::int64_t back() const { return values_[size_ - 1]; }
+  std::int64_t* begin() { return values_; }
+  std::int64_t* end() { return values_ + size_; }
+  const std::int64_t* begin() const { return values_; }
+  const std::int64_t* end() const { return values_ + size_; }
+
+  void push_back(std::int64_t value) {
+    if (size_ == kMaxRank) throw_too_long();
+    values_[size_++] = value;
+  }
+  /// Copies with one entry replaced, or removed.
+  Dims with(int i, std::int64_t value) const;
+  Dims without(int i) const;
+
+  friend bool operator==(const Dims& a, const Dims& b);
+
+ private:
+  [[noreturn]] static void throw_too_long();
+
+  std::int64_t values_[kMaxRank] = {};
+  int size_ = 0;
+};
+
+using Shape = Dims;
+
+/// "[2, 3]".
+std::string to_string(const Dims& dims);
+std::ostream& operator<<(std::ostream& stream, const Dims& dims);
+
+}  // namespace ndops

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+
+struct CUstream_st;
+
+namespace ndops {
+
+/// The same type as `cudaStream_t`.
+using StreamHandle = CUstream_st*;
+
+/// Where a Context gets the memory for outputs and scratch. It may be called from several threads at once.
+///
+/// Calls are stream-ordered, like cudaMallocAsync and cudaFreeAsync: work already queued on `stream` may still use a
+/// block that is being returned. On the CPU, `stream` is null.
+class MemoryResource {
+ public:
+  virtual ~MemoryResource() = default;
+
+  /// Returns `bytes` (never 0) aligned to 16 or more, or throws OutOfMemoryError.
+  virtual void* allocate(std::size_t bytes, StreamHandle stream) = 0;
+  virtual void deallocate(void* block, std::size_t bytes, StreamHandle stream) noexcept = 0;
+};
+
+}  // namespace ndops

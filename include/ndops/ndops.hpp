@@ -1,0 +1,14 @@
+// Everything that a user of ndops needs. Authors of ops also include <ndops/op.hpp>.
+#pragma once
+
+#include <ndops/error.hpp>
+#include <ndops/io.hpp>
+#include <ndops/ndarray.hpp>
+#include <ndops/ops/copy.hpp>
+#include <ndops/ops/diagonal.hpp>
+#include <ndops/ops/elementwise.hpp>
+#include <ndops/ops/scan.hpp>
+#include <ndops/ops/search.hpp>
+#include <ndops/ops/sort.hpp>
+#include <ndops/ops/view.hpp>
+#include <ndops/registry.hpp>

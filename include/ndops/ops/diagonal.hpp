@@ -1,0 +1,21 @@
+// The diagonals of the matrices in the last two axes.
+#pragma once
+
+#include <ndops/call.hpp>
+
+namespace ndops {
+
+struct DiagonalOptions {
+  /// Positive is above the main diagonal.
+  std::int64_t offset = 0;
+};
+
+/// `x` with its diagonals replaced. In place, it touches nothing else.
+NDArray matrix_set_diag(const NDArray& x, const NDArray& diagonal, const DiagonalOptions& options = {},
+                        const Call& call = {});
+/// Square matrices with the given diagonals, and zero elsewhere.
+NDArray matrix_diag(const NDArray& diagonal, const DiagonalOptions& options = {}, const Call& call = {});
+/// A copy of the diagonals. `NDArray::diagonal` gives a view.
+NDArray matrix_diag_part(const NDArray& x, const DiagonalOptions& options = {}, const Call& call = {});
+
+}  // namespace ndops

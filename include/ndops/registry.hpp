@@ -1,0 +1,71 @@
+#pragma once
+
+#include <ndops/attribute.hpp>
+#include <ndops/call.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ndops {
+
+/// Runs an op by its name or a synonym.
+Arrays execute(std::string_view op, const Arrays& inputs, const Attributes& attributes = {}, const Call& call = {});
+
+/// The dtypes that an input accepts.
+class DTypeSet {
+ public:
+  constexpr DTypeSet(std::initializer_list<DType> dtypes) {
+    for (const DType dtype : dtypes) bits_ |= 1U << static_cast<int>(dtype);
+  }
+  static constexpr DTypeSet integers() { return between(DType::int8, DType::uint64); }
+  static constexpr DTypeSet floats() { return between(DType::float16, DType::float64); }
+  static constexpr DTypeSet all() { return between(DType::boolean, DType::float64); }
+
+  constexpr bool contains(DType dtype) const { return (bits_ >> static_cast<int>(dtype) & 1) != 0; }
+  friend bool operator==(DTypeSet, DTypeSet) = default;
+
+ private:
+  static constexpr DTypeSet between(DType first, DType last) {
+    DTypeSet set{};
+    set.bits_ = (2U << static_cast<int>(last)) - (1U << static_cast<int>(first));
+    return set;
+  }
+
+  unsigned bits_ = 0;
+};
+
+std::string to_string(DTypeSet dtypes);
+
+struct InputInfo {
+  std::string name;
+  DTypeSet dtypes = DTypeSet::all();
+};
+
+struct OptionInfo {
+  std::string name;
+  std::string type;
+  std::string doc;
+  bool required = false;
+  /// Empty if the option is required, or if its default depends on the inputs.
+  std::string default_value;
+};
+
+/// What an op's declaration says of it.
+struct OpInfo {
+  std::string name;
+  std::vector<std::string> synonyms;
+  std::string doc;
+  std::vector<InputInfo> inputs;
+  std::vector<std::string> outputs;
+  std::vector<OptionInfo> options;
+  /// Whether it can only write to an array that the caller supplies.
+  bool needs_out = false;
+};
+
+/// The registered ops' names, sorted, without synonyms.
+std::vector<std::string> list_ops();
+const OpInfo& describe(std::string_view op);
+/// "top_k(x; k, axis=-1, ...) -> values, indices".
+std::string signature(const OpInfo& op);
+
+}  // namespace ndops

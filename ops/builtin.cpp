@@ -1,0 +1,10 @@
+#include "ops/common/families.hpp"
+#include "src/registry/registry.hpp"
+
+std::vector<ndops::AnyOp> ndops::detail::builtin_ops() {
+  std::vector<AnyOp> ops;
+  for (const auto family : {copy_ops, diagonal_ops, elementwise_ops, scan_ops, search_ops, sort_ops, view_ops}) {
+    for (const AnyOp& op : family()) ops.push_back(op);
+  }
+  return ops;
+}

@@ -1,0 +1,65 @@
+#include <map>
+#include <mutex>
+#include <ndops/error.hpp>
+
+#include "ops/common/cuda/launch.cuh"
+
+namespace ndops {
+namespace {
+
+using detail::check_cuda;
+
+int current_device() {
+  int device = 0;
+  check_cuda(cudaGetDevice(&device), "finding the current device");
+  return device;
+}
+
+/// Calls `make()` once for each key. The values are never destroyed, since ops may run while the process exits.
+template <class Key, class Make>
+const auto& remembered(Key key, Make make) {
+  static std::mutex mutex;
+  static auto* const values = new std::map<Key, decltype(make())>;
+  const std::scoped_lock lock(mutex);
+  const auto found = values->find(key);
+  return found != values->end() ? found->second : values->emplace(key, make()).first->second;
+}
+
+// A kernel's limit is raised once, to all there is: threads that set it launch by launch would race.
+void allow_all_shared_memory(const void* kernel) {
+  remembered(std::pair(current_device(), kernel), [&] {
+    cudaFuncAttributes attributes{};
+    check_cuda(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+    const int bytes = device_limits().shared_bytes - static_cast<int>(attributes.sharedSizeBytes);
+    check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes), "loading a kernel");
+    return bytes;
+  });
+}
+
+}  // namespace
+
+const DeviceLimits& device_limits() {
+  const int device = current_device();
+  return remembered(device, [&] {
+    const auto attribute = [&](cudaDeviceAttr which) {
+      int value = 0;
+      check_cuda(cudaDeviceGetAttribute(&value, which, device), "reading the device's limits");
+      return value;
+    };
+    return DeviceLimits{attribute(cudaDevAttrMultiProcessorCount), attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+  });
+}
+
+cudaLaunchConfig_t launch_config(const void* kernel, Grid grid, StreamHandle stream) {
+  if (grid.blocks > INT32_MAX) throw ShapeError("the array needs more than the 2^31 blocks that a launch can have");
+  constexpr int kAlwaysAllowed = 16 << 10;  // 48 KB, less what a kernel may hold statically
+  if (grid.shared_bytes > kAlwaysAllowed) allow_all_shared_memory(kernel);
+  cudaLaunchConfig_t config{};
+  config.gridDim = dim3(static_cast<unsigned>(grid.blocks));
+  config.blockDim = dim3(grid.threads);
+  config.dynamicSmemBytes = grid.shared_bytes;
+  config.stream = stream;
+  return config;
+}
+
+}  // namespace ndops

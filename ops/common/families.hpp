@@ -1,0 +1,16 @@
+// Each family's list of its ops.
+#pragma once
+
+#include <ndops/op.hpp>
+
+namespace ndops {
+
+std::vector<AnyOp> copy_ops();
+std::vector<AnyOp> diagonal_ops();
+std::vector<AnyOp> elementwise_ops();
+std::vector<AnyOp> scan_ops();
+std::vector<AnyOp> search_ops();
+std::vector<AnyOp> sort_ops();
+std::vector<AnyOp> view_ops();
+
+}  // namespace ndops

@@ -1,0 +1,117 @@
+#include <cstring>
+#include <ndops/ops/copy.hpp>
+#include <ndops/type_switch.hpp>
+
+#include "ops/common/declare.hpp"
+#include "ops/copy/helpers.hpp"
+#include "shape/broadcast.hpp"
+#include "src/array/convert.hpp"
+
+namespace ndops {
+namespace {
+
+constexpr auto kConvert = [](auto on, const auto& /*options*/) {
+  const Operand& source = on->input(0);
+  const Operand& target = on->output(0);
+  if (source.dtype != target.dtype) helpers::cast(on, target, source);
+  else if (source.data != target.data) helpers::copy(on, target, source);
+};
+
+const auto& cast_op() {
+  static const auto kOp = kernel_op<CastOptions>(
+      {.name = "cast",
+       .synonyms = {"astype"},
+       .doc = "Converts to another dtype. A float becomes an integer by truncating and saturating, NaN giving 0.",
+       .inputs = {{"x"}},
+       .outputs = {"result"},
+       .options = {{"dtype", &CastOptions::dtype, "The result's dtype."}},
+       .in_place = InPlace::matching_input,
+       .infer = [](Inference& op, const CastOptions& options) { op.add_output(*options.dtype, op.input(0).shape()); }},
+      kConvert);
+  return kOp;
+}
+
+void infer_copy(Inference& op, const CopyOptions& options) {
+  op.add_output(op.input(0).dtype, op.input(0).shape(), options.order);
+}
+
+const auto& copy_op() {
+  static const auto kOp = kernel_op<CopyOptions>({.name = "copy",
+                                                  .doc = "A dense copy.",
+                                                  .inputs = {{"x"}},
+                                                  .outputs = {"result"},
+                                                  .options = {{"order", &CopyOptions::order, "Its memory order."}},
+                                                  .in_place = InPlace::matching_input,
+                                                  .infer = infer_copy},
+                                                 kConvert);
+  return kOp;
+}
+
+void infer_assign(Inference& op, const NoOptions& /*options*/) {
+  const ArrayInfo target = op.supplied_output(0);
+  if (!broadcasts_to(op.input(0).shape(), target.shape())) {
+    fail<ShapeError>("'source' must broadcast to 'target' {}, got {}", target.shape(), op.input(0).shape());
+  }
+  op.add_output(target.dtype, target.shape());
+}
+
+const auto& assign_op() {
+  static const auto kOp = kernel_op<NoOptions>({.name = "assign",
+                                                .doc = "Writes over the supplied output, broadcasting and casting.",
+                                                .inputs = {{"source"}},
+                                                .outputs = {"target"},
+                                                .needs_out = true,
+                                                .in_place = InPlace::matching_input,
+                                                .scalars_by_value = true,
+                                                .infer = infer_assign},
+                                               kConvert);
+  return kOp;
+}
+
+void infer_fill(Inference& op, const FillOptions& options) {
+  const ArrayInfo target = op.supplied_output(0);
+  if (!(*options.value).fits(target.dtype)) {
+    fail<ArgumentError>("'value' must fit the {} of 'target', got {}", target.dtype, to_string(*options.value));
+  }
+  op.add_output(target.dtype, target.shape());
+}
+
+const auto& fill_op() {
+  static const auto kOp = kernel_op<FillOptions>(
+      {.name = "fill",
+       .doc = "Sets every element of the supplied output.",
+       .outputs = {"target"},
+       .options = {{"value", &FillOptions::value, "Converted as by cast, but an integer must fit."}},
+       .needs_out = true,
+       .infer = infer_fill},
+      [](auto on, const FillOptions& options) {
+        helpers::fill_bits(on, on->output(0), helpers::bits_of(*options.value, on->output(0).dtype));
+      });
+  return kOp;
+}
+
+}  // namespace
+
+std::uint64_t helpers::bits_of(Scalar value, DType dtype) {
+  std::uint64_t bits = 0;
+  switch_dtype(dtype, [&]<class T>(T) {
+    const T element = value.visit([](auto number) { return convert<T>(number); });
+    std::memcpy(&bits, &element, sizeof(T));
+  });
+  return bits;
+}
+
+std::vector<AnyOp> copy_ops() { return {cast_op(), copy_op(), assign_op(), fill_op()}; }
+
+NDArray cast(const NDArray& x, const CastOptions& options, const Call& call) {
+  return only(cast_op()({x}, options, call));
+}
+NDArray copy(const NDArray& x, const CopyOptions& options, const Call& call) {
+  return only(copy_op()({x}, options, call));
+}
+NDArray assign(const NDArray& source, NoOptions options, const Call& call) {
+  return only(assign_op()({source}, options, call));
+}
+NDArray fill(const FillOptions& options, const Call& call) { return only(fill_op()({}, options, call)); }
+
+}  // namespace ndops

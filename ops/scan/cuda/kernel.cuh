@@ -1,0 +1,140 @@
+// The scan kernel: one pass over memory, for any axis and strides.
+//
+// A block loads a tile. Each thread totals its run of rows, the totals are combined down the columns and with the
+// carry from earlier tiles, and the thread goes over its rows again to write the results in place. Then the block
+// stores the tile. Tiles do not overlap, so the output may be the input.
+#pragma once
+
+#include "ops/scan/cuda/carry.cuh"
+#include "ops/scan/operators.hpp"
+
+namespace ndops::scanning {
+
+/// Pulls a later tile's share of a dense input into L2, which keeps memory busy while blocks wait for their carries.
+__device__ __forceinline__ void prefetch([[maybe_unused]] const Plan& plan, [[maybe_unused]] const void* values,
+                                         [[maybe_unused]] std::int64_t tile) {
+#if __CUDA_ARCH__ >= 900
+  tile += plan.reverse ? -plan.prefetch_distance : plan.prefetch_distance;
+  if (plan.prefetch_bytes == 0 || tile < 0 || tile >= plan.tiles) return;
+  const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(values) + tile * plan.prefetch_bytes;
+  const std::uintptr_t begin = (start + 15) / 16 * 16;
+  const int bytes = static_cast<int>((start + plan.prefetch_bytes) / 16 * 16 - begin);
+  if (bytes > 0) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin), "r"(bytes));
+#endif
+}
+
+/// Some rows of one column in shared memory, in the order of the scan.
+template <class Operator>
+struct Run {
+  using T = typename Operator::Value;
+  using State = typename Operator::State;
+
+  T* cell;
+  int step, count;
+  /// From a value to its weight.
+  int to_weight;
+
+  __device__ __forceinline__ State lifted(const Operator& op, const T* at) const {
+    return op.lift(*at, Operator::kInputs == 2 ? at[to_weight] : T{});
+  }
+
+  __device__ __forceinline__ State total(const Operator& op, int skipped) const {
+    State state = op.identity();
+    const T* at = cell + skipped * step;
+#pragma unroll 8
+    for (int i = skipped; i < count; ++i, at += step) state = op.combine(state, lifted(op, at));
+    return state;
+  }
+
+  /// Scans in place from `state`. If `Restarts`, a new lane begins after `until_start` rows, and then every `period`.
+  template <bool Restarts>
+  __device__ __forceinline__ void scan(const Operator& op, State state, bool exclusive, int until_start,
+                                       int period) const {
+    const auto advance = [&](State element) {
+      if (Restarts && until_start-- == 0) {
+        state = op.identity();
+        until_start = period - 1;
+      }
+      const State before = state;
+      state = op.combine(state, element);
+      return op.lower(exclusive ? before : state);
+    };
+    constexpr int kHeld = sizeof(State) <= 8 ? 4 : 2;  // loads that go ahead of the stores
+    T* at = cell;
+    int left = count;
+#pragma unroll 1
+    for (; left >= kHeld; left -= kHeld, at += kHeld * step) {
+      State held[kHeld];
+#pragma unroll
+      for (int i = 0; i < kHeld; ++i) held[i] = lifted(op, at + i * step);
+#pragma unroll
+      for (int i = 0; i < kHeld; ++i) at[i * step] = advance(held[i]);
+    }
+#pragma unroll 1
+    for (; left > 0; --left, at += step) *at = advance(lifted(op, at));
+  }
+};
+
+/// `carries` is zeroed: a ticket counter on the first line, and then each tile's published words.
+template <class Operator>
+__global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
+    scan_tiles(const __grid_constant__ Plan plan, const Operator op, typename Operator::Value* out, const void* values,
+               const typename Operator::Value* weights, std::uint64_t* carries) {
+  using T = typename Operator::Value;
+  using State = typename Operator::State;
+  T* shared = dynamic_shared<T>();
+  const unsigned turn = plan.chunks > 1 ? take_ticket(reinterpret_cast<unsigned*>(carries)) : blockIdx.x;
+  const std::int64_t tile = plan.reverse ? plan.tiles - 1 - turn : turn;
+
+  // What the last steps need waits here, which leaves the registers to the scan.
+  __shared__ Box out_box;
+  __shared__ T* out_start;
+  const BoxGrid::Place place = plan.grid.place(tile);
+  const Offsets<3> batch = plan.batches(place.batch);
+  const auto offset = [&](ScanOperand k) { return batch[k] + plan.layouts[k].offset(place); };
+  const auto box = [&](ScanOperand k) { return plan.layouts[k].box(place.extents); };
+  const int rows = (place.extents[kOuter] - 1) * plan.period + place.extents[kLane];
+  const auto chunk = static_cast<unsigned>(plan.reverse ? plan.chunks - 1 - place.index[kLane] : place.index[kLane]);
+  if (threadIdx.x == kThreads - 1) {
+    out_box = box(kOut);
+    out_start = out + offset(kOut);
+    prefetch(plan, values, tile);
+  }
+  const std::int64_t weights_offset = Operator::kInputs == 2 ? offset(kWeights) : 0;
+  switch_source<T>(plan.source_dtype, [&, start = offset(kValues), from = box(kValues)](auto source) {
+    load_box(shared, static_cast<const decltype(source)*>(values) + start, from);
+  });
+  if constexpr (Operator::kInputs == 2) load_box(shared + plan.elements, weights + weights_offset, box(kWeights));
+  await_loads();
+
+  // Columns past the array's edge hold garbage, which reaches only results that are never stored.
+  Columns<Operator> columns(plan, op);
+  const int first_row = columns.segment * plan.run;
+  Run<Operator> run{shared + (plan.reverse ? rows - 1 - first_row : first_row) * plan.pitch + columns.column,
+                    plan.reverse ? -plan.pitch : plan.pitch, max(min(rows - first_row, plan.run), 0), plan.elements};
+  if (plan.period == 0) {
+    auto [start, total] = columns.combine(run.total(op, 0));
+    if (plan.chunks > 1) {
+      std::uint64_t* slot = carries + kWordsPerLine + std::int64_t{turn} * published_words<State>(plan.width);
+      start = op.combine(columns.exchange_carry(total, chunk, slot), start);
+    }
+    run.template scan<false>(op, start, plan.exclusive, 0, 0);
+  } else if (plan.segments > 1) {
+    const auto lane_start = [&](int row) { return small_quotient(row, plan.period) * plan.period; };
+    const int first_start = lane_start(first_row);
+    const int last_start = lane_start(first_row + plan.run - 1);
+    const State total = run.total(op, max(last_start - first_row, 0));
+    const State start =
+        columns.combine(total, small_quotient(first_start, plan.run), small_quotient(last_start, plan.run)).before;
+    const int until_start = first_start == first_row ? 0 : first_start + plan.period - first_row;
+    run.template scan<true>(op, start, plan.exclusive, until_start, plan.period);
+  } else {  // at least as many columns as threads, or nearly
+    for (int column = static_cast<int>(threadIdx.x); column < plan.width; column += kThreads, run.cell += kThreads) {
+      run.template scan<true>(op, op.identity(), plan.exclusive, 0, plan.period);
+    }
+  }
+  __syncthreads();
+  store_box(out_start, shared, out_box);
+}
+
+}  // namespace ndops::scanning

@@ -1,0 +1,48 @@
+// How a scan is cut into tiles.
+//
+// A tile is a box of three axes: `inner`, along which the output is contiguous; `outer`, the next such axis, or the
+// one along which the input is; and the scanned axis. In shared memory it is a matrix that is scanned down its columns.
+//   stacked  Whole lanes fit. Those of successive `outer`s follow each other down a column, `period` rows apart.
+//   chunked  They do not. Each (outer, inner) is a column, and a lane takes several tiles, which pass on a carry.
+#pragma once
+
+#include "ops/common/cuda/box.cuh"
+#include "ops/scan/helpers.hpp"
+
+namespace ndops::scanning {
+
+inline constexpr int kThreads = 512;
+inline constexpr int kBlocksPerMultiprocessor = 3;
+/// 33 words a thread: that many rows apart, the threads of a warp are in different banks at every width.
+inline constexpr int kTileBytes = kThreads * 33 * 4;
+
+enum TileAxis : std::uint8_t { kInner, kOuter, kLane };
+enum ScanOperand : std::uint8_t { kOut, kValues, kWeights };
+
+struct Plan {
+  BoxGrid grid;
+  BoxLayout layouts[3];
+  std::int64_t tiles;
+  bool exclusive, reverse;
+  DType source_dtype;
+
+  /// The matrix in shared memory: its columns, the step between rows, and the room that it takes.
+  int width, pitch, elements;
+  int period;
+  /// Thread (segment, column) owns `run` rows.
+  int segments, run;
+
+  /// Tiles in a lane, tiles between two of them, and log2 of the carry tree's radix.
+  unsigned chunks, strips;
+  int radix_bits;
+
+  /// For a dense input, the bytes that each tile fetches into L2, and how many tiles ahead; else 0.
+  int prefetch_bytes, prefetch_distance;
+  std::int64_t source_bytes;
+
+  DeviceLoop<3> batches;
+};
+
+Plan make_plan(const ScanJob& job);
+
+}  // namespace ndops::scanning

@@ -1,0 +1,17 @@
+#include "ops/scan/cuda/kernel.cuh"
+
+namespace ndops {
+
+void helpers::scan(Cuda on, const ScanJob& job) {
+  using namespace scanning;
+  const Plan plan = make_plan(job);
+  switch_operator<Wrapping>(job, [&]<class Operator>(const Operator& op) {
+    using T = typename Operator::Value;
+    const std::int64_t words = kWordsPerLine + plan.tiles * published_words<typename Operator::State>(plan.width);
+    auto* carries = plan.chunks > 1 ? zeroed_scratch<std::uint64_t>(on, words) : nullptr;
+    launch(on, scan_tiles<Operator>, {plan.tiles, kThreads, plan.elements * Operator::kInputs * int{sizeof(T)}}, plan, op,
+           job.out.as<T>(), job.values.data, job.weights.as<T>(), carries);
+  });
+}
+
+}  // namespace ndops

@@ -1,0 +1,109 @@
+// What the scans accumulate. An operator `lift`s an element to a State, `combine`s an earlier State with a later one,
+// and `lower`s a State to an element. `combine` is associative, with `identity` as its neutral element.
+#pragma once
+
+#include <cmath>
+
+#include "ops/common/extreme.hpp"
+#include "ops/common/storage_switch.hpp"
+#include "ops/scan/helpers.hpp"
+
+namespace ndops::scanning {
+
+template <class T, class Accumulator>
+struct Plain {
+  using Value = T;
+  using State = Accumulator;
+  static constexpr int kInputs = 1;
+
+  NDOPS_HOST_DEVICE static State lift(T value, T /*weight*/) { return convert<State>(value); }
+  NDOPS_HOST_DEVICE static T lower(State state) { return convert<T>(state); }
+};
+
+template <class T, class State>
+struct Sum : Plain<T, State> {
+  /// -0 is the true identity, but an exclusive scan shows its identity, and should show +0.
+  explicit Sum(bool exclusive) : zero(exclusive ? State{0} : convert<State>(-0.0)) {}
+  NDOPS_HOST_DEVICE State identity() const { return zero; }
+  NDOPS_HOST_DEVICE static State combine(State a, State b) { return a + b; }
+
+  State zero;
+};
+
+template <class T, class State = Wrapping<T>>
+struct Product : Plain<T, State> {
+  NDOPS_HOST_DEVICE static State identity() { return 1; }
+  NDOPS_HOST_DEVICE static State combine(State a, State b) { return a * b; }
+};
+
+template <class T>
+struct RunningExtreme {
+  using Value = T;
+  using State = typename Extreme<T>::Rank;
+  static constexpr int kInputs = 1;
+
+  NDOPS_HOST_DEVICE static State identity() { return Extreme<T>::lowest(); }
+  NDOPS_HOST_DEVICE State lift(T value, T /*weight*/) const { return extreme.rank(value); }
+  NDOPS_HOST_DEVICE static State combine(State a, State b) { return Extreme<T>::beats(b, a) ? b : a; }
+  NDOPS_HOST_DEVICE T lower(State state) const { return extreme.value(state); }
+
+  Extreme<T> extreme;
+};
+
+/// Composes the maps z -> sum + weight * z.
+template <class T, class Real>
+struct SumProduct {
+  using Value = T;
+  struct State {
+    Real weight, sum;
+  };
+  static constexpr int kInputs = 2;
+
+  NDOPS_HOST_DEVICE static State identity() { return {1, -Real{0}}; }
+  NDOPS_HOST_DEVICE static State lift(T value, T weight) { return {convert<Real>(weight), convert<Real>(value)}; }
+  NDOPS_HOST_DEVICE static State combine(State a, State b) {
+    // The identity is passed over, not multiplied: the first weight must not count even if it is infinite or NaN.
+    if (a.weight == 1 && a.sum == 0 && std::signbit(a.sum)) return b;
+    return {a.weight * b.weight, b.sum + b.weight * a.sum};
+  }
+  NDOPS_HOST_DEVICE static T lower(State state) { return convert<T>(state.sum); }
+};
+
+/// Calls `f` with the job's operator. Sums of T accumulate in `Summed<T>`.
+template <template <class> class Summed, class F>
+void switch_operator(const ScanJob& job, F f) {
+  const DType dtype = job.out.dtype;
+  switch_storage(dtype, [&]<class T>(T) {
+    const bool rising = job.kind == ScanKind::sum || job.kind == ScanKind::maximum;
+    const bool arithmetic = job.kind == ScanKind::sum || job.kind == ScanKind::product;
+    if (job.kind == ScanKind::sum_product) {
+      if constexpr (Floating<T>) f(SumProduct<T, Summed<T>>());
+    } else if (!arithmetic || dtype == DType::boolean) {  // a sum of bools is their `or`, a product their `and`
+      f(RunningExtreme<T>{{dtype, rising ? Seek::maximum : Seek::minimum}});
+    } else if (rising) {
+      f(Sum<T, Summed<T>>(job.exclusive));
+    } else {
+      f(Product<T>());
+    }
+  });
+}
+
+/// Calls `f(From{})` with the type in which to read values of `dtype` for a scan whose elements are T.
+template <class T, class F>
+NDOPS_HOST_DEVICE void switch_source(DType dtype, F f) {
+  if constexpr (std::same_as<T, std::uint64_t>) {
+    switch (dtype) {
+      case DType::boolean:
+      case DType::uint8: return f(std::uint8_t{});
+      case DType::uint16: return f(std::uint16_t{});
+      case DType::uint32: return f(std::uint32_t{});
+      case DType::int8: return f(std::int8_t{});
+      case DType::int16: return f(std::int16_t{});
+      case DType::int32: return f(std::int32_t{});
+      default: break;
+    }
+  }
+  f(T{});
+}
+
+}  // namespace ndops::scanning

@@ -1,0 +1,28 @@
+// The first step of nonzero: one bit for each element, in C order, and a count for each tile of them.
+#pragma once
+
+#include "ops/common/cuda/warp.cuh"
+#include "ops/search/helpers.hpp"
+
+namespace ndops::masking {
+
+/// A thread has four words of a tile.
+inline constexpr int kThreads = 256;
+inline constexpr int kTileWords = 4 * kThreads;
+inline constexpr int kTileBits = 32 * kTileWords;
+
+struct Mask {
+  uint4* words;
+  std::int64_t* counts;
+  std::int64_t tiles;
+  /// Clear bits before the first element's, which let an unaligned input be read in aligned packs.
+  int skipped;
+};
+
+Mask mask_of_nonzeros(Cuda on, const NonzeroJob& job);
+
+__device__ __forceinline__ int count_bits(uint4 words) {
+  return __popc(words.x) + __popc(words.y) + __popc(words.z) + __popc(words.w);
+}
+
+}  // namespace ndops::masking

@@ -1,0 +1,61 @@
+// The reducer behind argmax, argmin and ismax.
+#pragma once
+
+#include "ops/common/storage_switch.hpp"
+#include "ops/search/helpers.hpp"
+
+namespace ndops {
+
+template <class Rank>
+struct FirstHighest {
+  using Order = Extreme<Rank>;
+  struct State {
+    Rank rank;
+    std::int64_t position;
+  };
+
+  /// The lowest rank wins only where every element has it, and then position 0 is the answer.
+  NDOPS_HOST_DEVICE static State identity() { return {Order::lowest(), 0}; }
+  NDOPS_HOST_DEVICE static State combine(State a, State b) {
+    return Order::beats(b.rank, a.rank) || (!Order::beats(a.rank, b.rank) && b.position < a.position) ? b : a;
+  }
+  NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State state) const {
+    if (narrow) static_cast<std::uint8_t*>(out)[offset] = static_cast<std::uint8_t>(state.position);
+    else static_cast<std::int64_t*>(out)[offset] = state.position;
+  }
+
+  bool narrow;
+};
+
+template <class T>
+struct FirstExtreme : FirstHighest<typename Extreme<T>::Rank> {
+  using Value = T;
+  using Rank = typename Extreme<T>::Rank;
+  using Merger = FirstHighest<Rank>;
+  struct Partial {
+    Rank rank;
+    int number;
+  };
+  static constexpr bool kWantsPositions = true;
+
+  NDOPS_HOST_DEVICE static Partial start() { return {Extreme<T>::lowest(), 0}; }
+  NDOPS_HOST_DEVICE void add(Partial& best, T value, int number) const {
+    const Rank rank = extreme.rank(value);
+    if (Extreme<T>::beats(rank, best.rank)) best = {rank, number};
+  }
+  NDOPS_HOST_DEVICE static typename Merger::State finish(Partial best, std::int64_t first, std::int64_t pace) {
+    return {best.rank, first + best.number * pace};
+  }
+
+  Extreme<T> extreme;
+};
+
+/// Calls `f` with the reducer for a job.
+template <class F>
+void switch_first_extreme(const Reduction& job, Seek seek, F f) {
+  switch_storage(job.in.dtype, [&]<class T>(T) {
+    f(FirstExtreme<T>{{job.out.dtype == DType::uint8}, {job.in.dtype, seek}});
+  });
+}
+
+}  // namespace ndops

@@ -1,0 +1,136 @@
+#include <ndops/ops/search.hpp>
+
+#include "ops/common/declare.hpp"
+#include "ops/search/helpers.hpp"
+
+namespace ndops {
+namespace {
+
+template <class Options>
+Option<Options> row_order_option() {
+  return {"row_order", &Options::row_order, "A row for each element found; otherwise a column."};
+}
+
+DType coordinate_dtype(const ArrayInfo& x, DType wanted) {
+  return checked_index_dtype(wanted, x.rank() > 0 ? std::ranges::max(x.shape()) : 0);
+}
+
+void infer_nonzero(Inference& op, const NonzeroOptions& options) {
+  op.add_unsized_output(coordinate_dtype(op.input(0), options.index_dtype));
+}
+
+const auto& nonzero_op() {
+  static const auto kOp = kernel_op<NonzeroOptions>(
+      {.name = "nonzero",
+       .doc = "The coordinates of the nonzero elements, in C order. Waits for the GPU to count them.",
+       .inputs = {{"x"}},
+       .outputs = {"coordinates"},
+       .options = {row_order_option<NonzeroOptions>(), index_dtype_option<NonzeroOptions>()},
+       .infer = infer_nonzero},
+      [](auto on, const NonzeroOptions& options) { helpers::nonzero(on, {on->input(0), options.row_order, nullptr}); });
+  return kOp;
+}
+
+void infer_nonzero_bounded(Inference& op, const NonzeroBoundedOptions& options) {
+  const ArrayInfo& x = op.input(0);
+  const std::int64_t capacity = *options.capacity;
+  if (capacity < 0) fail<ArgumentError>("'capacity' must be 0 or more, got {}", capacity);
+  op.add_output(coordinate_dtype(x, options.index_dtype),
+                options.row_order ? Shape{capacity, x.rank()} : Shape{x.rank(), capacity});
+  op.add_output(DType::int64, {});
+}
+
+const auto& nonzero_bounded_op() {
+  using Options = NonzeroBoundedOptions;
+  static const auto kOp = kernel_op<Options>(
+      {.name = "nonzero_bounded",
+       .doc = "The first coordinates of nonzero elements, padded with -1, and their true count. Never waits.",
+       .inputs = {{"x"}},
+       .outputs = {"coordinates", "count"},
+       .options = {{"capacity", &Options::capacity, "How many elements' coordinates there is room for."},
+                   row_order_option<Options>(),
+                   index_dtype_option<Options>()},
+       .infer = infer_nonzero_bounded},
+      [](auto on, const Options& options) { helpers::nonzero(on, {on->input(0), options.row_order, &on->output(1)}); });
+  return kOp;
+}
+
+void infer_position(Inference& op, const ArgmaxOptions& options) {
+  const ArrayInfo& x = op.input(0);
+  const AxisSet axes(options.axes, x.rank());
+  if (const ShapeInfo tad = tads_of(x.layout, axes).tad; tad.size() == 0) {
+    fail<ShapeError>("'axes' must span at least one element of 'x' {}, got an empty {}", x.shape(), tad.shape());
+  }
+  op.add_output(DType::int64, reduced_shape(x.shape(), axes, options.keep_dims));
+}
+
+Op<ArgmaxOptions> position_op(Seek seek, const char* name, const char* doc) {
+  return kernel_op<ArgmaxOptions>(
+      {.name = name,
+       .doc = doc,
+       .inputs = {{"x"}},
+       .outputs = {"positions"},
+       .options = {{"axes", &ArgmaxOptions::axes, "The axes to search along."},
+                   {"keep_dims", &ArgmaxOptions::keep_dims, "Keep them, with extent 1."}},
+       .infer = infer_position},
+      [seek](auto on, const ArgmaxOptions& options) {
+        helpers::find_extremes(on, {on->output(0), on->input(0), {options.axes, on->input(0).rank()}}, seek);
+      });
+}
+
+const auto& argmax_op() {
+  static const auto kOp =
+      position_op(Seek::maximum, "argmax", "The C-order position, over 'axes', of the first NaN or maximum.");
+  return kOp;
+}
+
+const auto& argmin_op() {
+  static const auto kOp =
+      position_op(Seek::minimum, "argmin", "The C-order position, over 'axes', of the first NaN or minimum.");
+  return kOp;
+}
+
+void infer_ismax(Inference& op, const IsmaxOptions& options) {
+  const ArrayInfo& x = op.input(0);
+  options.axes.resolve(x.rank());
+  op.add_output(options.dtype.value_or(x.dtype), x.shape());
+}
+
+const auto& ismax_op() {
+  static const auto kOp = kernel_op<IsmaxOptions>(
+      {.name = "ismax",
+       .synonyms = {"IsMax"},
+       .doc = "1 at each argmax over 'axes', and 0 elsewhere.",
+       .inputs = {{"x"}},
+       .outputs = {"result"},
+       .options = {{"axes", &IsmaxOptions::axes, "The axes to search along."},
+                   {"dtype", &IsmaxOptions::dtype, "The result's dtype; by default that of x."}},
+       .in_place = InPlace::matching_input,
+       .infer = infer_ismax},
+      [](auto on, const IsmaxOptions& options) {
+        helpers::ismax(on, on->output(0), on->input(0), {options.axes, on->input(0).rank()});
+      });
+  return kOp;
+}
+
+}  // namespace
+
+std::vector<AnyOp> search_ops() { return {nonzero_op(), nonzero_bounded_op(), argmax_op(), argmin_op(), ismax_op()}; }
+
+NDArray nonzero(const NDArray& x, const NonzeroOptions& options, const Call& call) {
+  return only(nonzero_op()({x}, options, call));
+}
+NonzeroBoundedResult nonzero_bounded(const NDArray& x, const NonzeroBoundedOptions& options, const Call& call) {
+  return both<NonzeroBoundedResult>(nonzero_bounded_op()({x}, options, call));
+}
+NDArray argmax(const NDArray& x, const ArgmaxOptions& options, const Call& call) {
+  return only(argmax_op()({x}, options, call));
+}
+NDArray argmin(const NDArray& x, const ArgminOptions& options, const Call& call) {
+  return only(argmin_op()({x}, options, call));
+}
+NDArray ismax(const NDArray& x, const IsmaxOptions& options, const Call& call) {
+  return only(ismax_op()({x}, options, call));
+}
+
+}  // namespace ndops

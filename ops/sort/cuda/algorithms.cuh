@@ -1,0 +1,68 @@
+// The GPU's ways to sort and select, among which planner.cu chooses. In each, the outputs may be the inputs.
+#pragma once
+
+#include "ops/common/cuda/warp.cuh"
+#include "ops/sort/helpers.hpp"
+#include "ops/sort/key_codec.hpp"
+
+namespace ndops::sorting {
+
+/// Contiguous rows, `pitch` elements apart, of elements `width` bytes wide. Without `data`, there are none.
+struct Rows {
+  void* data = nullptr;
+  std::int64_t pitch = 0;
+  int width = 0;
+
+  __host__ __device__ explicit operator bool() const { return data != nullptr; }
+  template <class T>
+  __host__ __device__ __forceinline__ T* row(std::int64_t i) const {
+    return static_cast<T*>(data) + i * pitch;
+  }
+};
+
+/// A SortJob whose lanes are rows.
+struct RowSort {
+  std::int64_t rows, length, kept;
+  DType dtype;
+  bool descending;
+  Rows keys, values, sorted_keys, sorted_values;
+};
+
+/// Calls `f(T{})` with the unsigned type of `width` bytes, which is no wider than Widest.
+template <class Widest, class F>
+__device__ __forceinline__ void switch_bytes(int width, F f) {
+  if (sizeof(Widest) == 8 && width == 8) f(Widest{});
+  else if (width == 4) f(std::uint32_t{});
+  else if (width == 2) f(std::uint16_t{});
+  else f(std::uint8_t{});
+}
+
+/// The same for a key, which has a 64-bit Word only if it fills one.
+template <class Word, class F>
+__device__ __forceinline__ void switch_key_bytes(int width, F f) {
+  if constexpr (sizeof(Word) == 8) f(Word{});
+  else switch_bytes<Word>(width, f);
+}
+
+/// A network in each warp's registers. It alone takes any strides, though not all of them suit it.
+inline constexpr int kLongestShortLane = 1024;
+bool suits_short_lanes(const SortJob& job);
+void sort_short_lanes(Cuda on, const SortJob& job);
+
+/// That network, and then merges within a block.
+std::int64_t longest_block_row(const RowSort& job);
+void sort_in_blocks(Cuda on, const RowSort& job);
+
+/// Radix passes over all the rows at once.
+void sort_by_radix(Cuda on, const RowSort& job);
+
+/// For keys of 8 or 16 bits without values.
+void sort_by_counting(Cuda on, const RowSort& job);
+
+/// Selection for keys and their positions: by a warp for each row, one element at a time, or down a tree of maxima.
+inline constexpr int kLongestRoundsRow = 32768;
+void select_in_rounds(Cuda on, const RowSort& job);
+inline constexpr int kMostKeptByTree = 1024, kLongestTreeRow = 1 << 30;
+void select_by_tree(Cuda on, const RowSort& job);
+
+}  // namespace ndops::sorting

@@ -1,0 +1,156 @@
+// Rows that fit one block.
+#include "ops/sort/cuda/algorithms.cuh"
+#include "ops/sort/cuda/block_merge.cuh"
+
+namespace ndops::sorting {
+namespace {
+
+constexpr int kMostThreads = 1024;
+
+/// A thread moves the elements at this position and every 32 after it, within its warp's 1,024.
+__device__ __forceinline__ int first_position() { return warp_id() * kWarpSlots + lane_id(); }
+
+/// Calls `f(i, offset)` for those of a thread's elements that lie before `end`, at `offset` from its first.
+template <class F>
+__device__ __forceinline__ void for_each_before(std::int64_t end, F f) {
+  const int room = static_cast<int>(end) - first_position();
+#pragma unroll
+  for (int i = 0; i < kLine; ++i) {
+    if (i * kWarp < room) f(i, i * kWarp);
+  }
+}
+
+template <class T>
+__device__ __forceinline__ T* own_elements(const Rows& rows) {
+  return rows.row<T>(blockIdx.x) + first_position();
+}
+
+// Keys of up to 32 bits, without values. Two blocks of 640 threads fit a multiprocessor only with fewer registers.
+template <int Threads, int Blocks>
+__global__ void __launch_bounds__(Threads, Blocks) sort_block_keys(const RowSort job, const KeyCodec<unsigned> codec) {
+  unsigned* cells = dynamic_shared<unsigned>();
+  Line line;
+  for (unsigned& word : line) word = codec.decode(~0U);
+  switch_bytes<unsigned>(job.keys.width, [&]<class T>(T) {
+    const T* keys = own_elements<T>(job.keys);
+    for_each_before(job.length, [&](int i, int at) { line[i] = keys[at]; });
+  });
+  for (unsigned& word : line) word = codec.encode(word);
+  sort_block(line, cells);
+#pragma unroll
+  for (int i = 0; i < kLine; ++i) line[i] = codec.decode(cells[first_position() + i * kWarp]);
+  switch_bytes<unsigned>(job.keys.width, [&]<class T>(T) {
+    T* sorted = own_elements<T>(job.sorted_keys);
+    for_each_before(job.length, [&](int i, int at) { sorted[at] = static_cast<T>(line[i]); });
+  });
+}
+
+/// Replaces the word at each position with the one at `order[position]`. `order` starts at this thread's first.
+__device__ __forceinline__ void reorder(Line& line, unsigned* cells, const std::uint16_t* order) {
+#pragma unroll
+  for (int i = 0; i < kLine; ++i) cells[first_position() + i * kWarp] = line[i];
+  __syncthreads();
+#pragma unroll
+  for (int i = 0; i < kLine; ++i) line[i] = cells[order[i * kWarp]];
+  __syncthreads();
+}
+
+/// Moves a row into order, up to 32 bits of each element at a time.
+__device__ __forceinline__ void permute_row(const RowSort& job, const Rows& to, const Rows& from, unsigned* cells,
+                                            const std::uint16_t* order) {
+  switch_bytes<std::uint64_t>(from.width, [&]<class T>(T) {
+    using Part = std::conditional_t<sizeof(T) == 8, unsigned, T>;
+    constexpr int kParts = sizeof(T) / sizeof(Part);
+#pragma unroll 1
+    for (int part = 0; part < kParts; ++part) {
+      const Part* source = reinterpret_cast<Part*>(own_elements<T>(from)) + part;
+      Part* target = reinterpret_cast<Part*>(own_elements<T>(to)) + part;
+      Line line = {};
+      for_each_before(job.length, [&](int i, int at) { line[i] = source[at * kParts]; });
+      reorder(line, cells, order);
+      for_each_before(job.kept, [&](int i, int at) { target[at * kParts] = static_cast<Part>(line[i]); });
+    }
+  });
+}
+
+// Stable, or for 64-bit keys. A word is a digit of a key above its present position, so sorting words is one stable
+// pass of a radix sort, with digits of 17 bits or more. The passes build up the order, by which the outputs are gathered.
+template <class Word>
+__global__ void __launch_bounds__(kMostThreads) sort_block_stably(const __grid_constant__ RowSort job,
+                                                                  const KeyCodec<Word> codec, int position_bits) {
+  unsigned* cells = dynamic_shared<unsigned>();
+  auto* whole_order = reinterpret_cast<std::uint16_t*>(cells + blockDim.x * kLinePitch);
+  std::uint16_t* order = whole_order + first_position();
+  const int lowest_bit = codec.kWordBits - codec.key_bits();
+#pragma unroll 1
+  for (int shift = lowest_bit; shift < codec.kWordBits; shift += 32 - position_bits) {
+    Line line;
+    switch_key_bytes<Word>(job.keys.width, [&]<class T>(T) {
+      constexpr int kHeld = kLine / ceil_div(sizeof(T) * sizeof(T), 16);
+      const T* keys = own_elements<T>(job.keys);
+      const int room = static_cast<int>(job.length) - first_position();
+#pragma unroll
+      for (int first = 0; first < kLine; first += kHeld) {
+        T held[kHeld];
+#pragma unroll
+        for (int i = 0; i < kHeld; ++i) held[i] = (first + i) * kWarp < room ? keys[(first + i) * kWarp] : 0;
+#pragma unroll
+        for (int i = 0; i < kHeld; ++i) {
+          line[first + i] = (first + i) * kWarp < room ? static_cast<unsigned>(codec.rank(held[i]) >> shift) : ~0U;
+        }
+      }
+    });
+    if (shift > lowest_bit) reorder(line, cells, order);
+#pragma unroll
+    for (int i = 0; i < kLine; ++i) line[i] = (line[i] << position_bits) + first_position() + i * kWarp;
+    sort_block(line, cells);
+#pragma unroll
+    for (int i = 0; i < kLine; ++i) {
+      line[i] = cells[first_position() + i * kWarp] & ((1U << position_bits) - 1);
+      if (shift > lowest_bit) line[i] = whole_order[line[i]];
+    }
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < kLine; ++i) order[i * kWarp] = static_cast<std::uint16_t>(line[i]);
+  }
+
+  if (job.sorted_values && !job.values) {
+    const auto store = [&]<class T>(T* positions) {
+      for_each_before(job.kept, [&](int, int at) { positions[at] = order[at]; });
+    };
+    if (job.sorted_values.width == 4) store(own_elements<std::uint32_t>(job.sorted_values));
+    else store(own_elements<std::uint64_t>(job.sorted_values));
+  }
+#pragma unroll 1
+  for (int k = kKeys; k <= kValues; ++k) {
+    const Rows& from = k == kKeys ? job.keys : job.values;
+    const Rows& to = k == kKeys ? job.sorted_keys : job.sorted_values;
+    if (from && to) permute_row(job, to, from, cells, order);
+  }
+}
+
+bool needs_order(const RowSort& job) { return job.sorted_values || job.keys.width == 8; }
+
+int shared_bytes_per_warp(const RowSort& job) { return kWarpCells * 4 + (needs_order(job) ? kWarpSlots * 2 : 0); }
+
+}  // namespace
+
+std::int64_t longest_block_row(const RowSort& job) {
+  return std::int64_t{kWarpSlots} * std::min(kMostThreads / kWarp, device_limits().shared_bytes / shared_bytes_per_warp(job));
+}
+
+void sort_in_blocks(Cuda on, const RowSort& job) {
+  const auto warps = static_cast<int>(ceil_div(job.length, kWarpSlots));
+  const Grid grid{job.rows, warps * kWarp, warps * shared_bytes_per_warp(job)};
+  if (needs_order(job)) {
+    return switch_word(job.dtype, [&]<class Word>(Word) {
+      launch(on, sort_block_stably<Word>, grid, job, {job.dtype, job.descending}, ceil_log2(warps * kWarpSlots));
+    });
+  }
+  constexpr int kPairedThreads = 640;
+  const bool pairs_up = grid.threads > kMostThreads / 2 && grid.threads <= kPairedThreads;
+  launch(on, pairs_up ? sort_block_keys<kPairedThreads, 2> : sort_block_keys<kMostThreads, 1>, grid, job,
+         {job.dtype, job.descending});
+}
+
+}  // namespace ndops::sorting

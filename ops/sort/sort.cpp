@@ -1,0 +1,133 @@
+#include <ndops/ops/sort.hpp>
+
+#include "ops/common/declare.hpp"
+#include "ops/sort/helpers.hpp"
+
+namespace ndops {
+namespace {
+
+template <class Options>
+Option<Options> axis_option() {
+  return {"axis", &Options::axis, "The axis to order along."};
+}
+
+template <class Options>
+Option<Options> descending_option() {
+  return {"descending", &Options::descending, "Put the largest first. Ties still keep their order."};
+}
+
+int sorted_axis(const ArrayInfo& keys, const auto& options) { return resolve_axis(options.axis, keys.rank()); }
+
+void infer_sort(Inference& op, const SortOptions& options) {
+  sorted_axis(op.input(0), options);
+  op.add_output(op.input(0).dtype, op.input(0).shape());
+}
+
+const auto& sort_op() {
+  static const auto kOp = kernel_op<SortOptions>(
+      {.name = "sort",
+       .doc = "Sorts along an axis. NaNs are above +inf.",
+       .inputs = {{"x"}},
+       .outputs = {"sorted"},
+       .options = {axis_option<SortOptions>(), descending_option<SortOptions>()},
+       .in_place = InPlace::matching_input,
+       .infer = infer_sort},
+      [](auto on, const SortOptions& options) {
+        helpers::sort(on, {on->input(0), sorted_axis(on->input(0), options), options.descending, &on->output(0), nullptr});
+      });
+  return kOp;
+}
+
+void infer_argsort(Inference& op, const ArgsortOptions& options) {
+  const ArrayInfo& x = op.input(0);
+  op.add_output(checked_index_dtype(options.index_dtype, x.shape()[sorted_axis(x, options)]), x.shape());
+}
+
+const auto& argsort_op() {
+  using Options = ArgsortOptions;
+  static const auto kOp = kernel_op<Options>(
+      {.name = "argsort",
+       .doc = "The positions that would sort along an axis. Stable.",
+       .inputs = {{"x"}},
+       .outputs = {"indices"},
+       .options = {axis_option<Options>(), descending_option<Options>(), index_dtype_option<Options>()},
+       .infer = infer_argsort},
+      [](auto on, const Options& options) {
+        helpers::sort(on, {on->input(0), sorted_axis(on->input(0), options), options.descending, nullptr, &on->output(0)});
+      });
+  return kOp;
+}
+
+void infer_sort_by_key(Inference& op, const SortOptions& options) {
+  const ArrayInfo& keys = op.input(0);
+  const ArrayInfo& values = op.input(1);
+  if (values.shape() != keys.shape()) {
+    fail<ShapeError>("'values' must have the shape of 'keys', {}, got {}", keys.shape(), values.shape());
+  }
+  infer_sort(op, options);
+  op.add_output(values.dtype, values.shape());
+}
+
+const auto& sort_by_key_op() {
+  static const auto kOp = kernel_op<SortOptions>(
+      {.name = "sort_by_key",
+       .doc = "Sorts keys along an axis, and moves values with them. Stable.",
+       .inputs = {{"keys"}, {"values"}},
+       .outputs = {"keys", "values"},
+       .options = {axis_option<SortOptions>(), descending_option<SortOptions>()},
+       .in_place = InPlace::matching_input,
+       .infer = infer_sort_by_key},
+      [](auto on, const SortOptions& options) {
+        helpers::sort(on, {on->input(0), sorted_axis(on->input(0), options), options.descending, &on->output(0),
+                           &on->output(1), &on->input(1)});
+      });
+  return kOp;
+}
+
+void infer_top_k(Inference& op, const TopKOptions& options) {
+  const ArrayInfo& x = op.input(0);
+  const int axis = sorted_axis(x, options);
+  const std::int64_t length = x.shape()[axis];
+  if (*options.k < 0 || *options.k > length) {
+    fail<ArgumentError>("'k' must be from 0 to {}, the extent of axis {} of 'x', got {}", length, axis, *options.k);
+  }
+  op.add_output(x.dtype, x.shape().with(axis, *options.k));
+  op.add_output(checked_index_dtype(options.index_dtype, length), x.shape().with(axis, *options.k));
+}
+
+const auto& top_k_op() {
+  static const auto kOp = kernel_op<TopKOptions>(
+      {.name = "top_k",
+       .doc = "The first k elements of the stable sort along an axis, and their positions.",
+       .inputs = {{"x"}},
+       .outputs = {"values", "indices"},
+       .options = {{"k", &TopKOptions::k, "How many to take."},
+                   axis_option<TopKOptions>(),
+                   {"largest", &TopKOptions::largest, "Take the largest; otherwise the smallest."},
+                   index_dtype_option<TopKOptions>()},
+       .infer = infer_top_k},
+      [](auto on, const TopKOptions& options) {
+        helpers::sort(on, {on->input(0), sorted_axis(on->input(0), options), options.largest, &on->output(0),
+                           &on->output(1)});
+      });
+  return kOp;
+}
+
+}  // namespace
+
+std::vector<AnyOp> sort_ops() { return {sort_op(), argsort_op(), sort_by_key_op(), top_k_op()}; }
+
+NDArray sort(const NDArray& x, const SortOptions& options, const Call& call) {
+  return only(sort_op()({x}, options, call));
+}
+NDArray argsort(const NDArray& x, const ArgsortOptions& options, const Call& call) {
+  return only(argsort_op()({x}, options, call));
+}
+SortByKeyResult sort_by_key(const NDArray& keys, const NDArray& values, const SortOptions& options, const Call& call) {
+  return both<SortByKeyResult>(sort_by_key_op()({keys, values}, options, call));
+}
+TopKResult top_k(const NDArray& x, const TopKOptions& options, const Call& call) {
+  return both<TopKResult>(top_k_op()({x}, options, call));
+}
+
+}  // namespace ndops

@@ -1,0 +1,19 @@
+#include "shape/fail.hpp"
+
+namespace ndops {
+
+std::string format_message(fmt::string_view pattern, fmt::format_args arguments) {
+  return fmt::vformat(pattern, arguments);
+}
+
+Error::Error(std::string detail) : detail_(std::move(detail)), message_("ndops: " + detail_) {}
+
+void Error::set_op(std::string_view op) {
+  op_ = op;
+  message_ = text("ndops: {}: {}", op_, detail_);
+}
+
+OutOfMemoryError::OutOfMemoryError(std::size_t bytes, std::string_view where)
+    : Error(text("out of {} memory: could not allocate {} bytes", where, bytes)), bytes_(bytes) {}
+
+}  // namespace ndops

@@ -1,0 +1,158 @@
+// NumPy-style text for arrays.
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <ndops/ndarray.hpp>
+#include <ndops/type_switch.hpp>
+#include <ostream>
+
+#include "shape/fail.hpp"
+#include "src/array/convert.hpp"
+
+namespace ndops {
+namespace {
+
+constexpr std::int64_t kMostShownWhole = 1000;
+constexpr std::int64_t kShownAtEachEnd = 3;
+constexpr std::size_t kLineWidth = 75;
+constexpr int kMostDecimals = 8;
+constexpr std::int64_t kGap = -1;
+
+using Cells = std::vector<std::string>;
+
+/// The positions shown along each axis, with kGap where some are left out.
+std::vector<std::vector<std::int64_t>> shown_positions(const NDArray& array) {
+  std::vector<std::vector<std::int64_t>> shown;
+  for (const std::int64_t extent : array.shape()) {
+    auto& positions = shown.emplace_back();
+    const bool abbreviate = array.size() > kMostShownWhole && extent > 2 * kShownAtEachEnd;
+    for (std::int64_t i = 0; i < extent; ++i) {
+      if (abbreviate && i == kShownAtEachEnd) {
+        positions.push_back(kGap);
+        i = extent - kShownAtEachEnd;
+      }
+      positions.push_back(i);
+    }
+  }
+  return shown;
+}
+
+/// The fewest decimals, up to kMostDecimals, that tell a value from its neighbours in T.
+template <class T>
+int decimals_needed(T element, bool scientific) {
+  const auto value = convert<double>(element);
+  const auto with = [&](int n) { return scientific ? text("{:.{}e}", value, n) : text("{:.{}f}", value, n); };
+  const auto parsed = [](const std::string& digits) {
+    double result = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), result);
+    return result;
+  };
+  const double longest = parsed(with(kMostDecimals));
+  int decimals = 0;
+  for (; decimals < kMostDecimals; ++decimals) {
+    const double shorter = parsed(with(decimals));
+    if (shorter == longest || convert<double>(convert<T>(shorter)) == value) break;
+  }
+  return decimals;
+}
+
+/// Floats line up at their decimal points, and turn scientific when their magnitudes are extreme or far apart.
+template <Floating T>
+Cells to_cells(const std::vector<T>& elements) {
+  double largest = 0;
+  double smallest = INFINITY;
+  for (const T element : elements) {
+    const double magnitude = std::abs(convert<double>(element));
+    if (!std::isfinite(magnitude) || magnitude == 0) continue;
+    largest = std::max(largest, magnitude);
+    smallest = std::min(smallest, magnitude);
+  }
+  const bool scientific = largest >= 1e8 || smallest < 1e-4 || largest / smallest > 1e3;
+  int most = 0;
+  for (const T element : elements) {
+    if (std::isfinite(convert<double>(element))) most = std::max(most, decimals_needed(element, scientific));
+  }
+  Cells cells;
+  for (const T element : elements) {
+    const auto value = convert<double>(element);
+    if (!std::isfinite(value)) {
+      cells.push_back(std::isnan(value) ? "nan" : text("{}", value));
+      continue;
+    }
+    const int own = decimals_needed(element, scientific);
+    std::string cell = scientific ? text("{:#.{}e}", value, own) : text("{:#.{}f}", value, own);
+    cell.insert(scientific ? cell.find('e') : cell.size(), most - own, scientific ? '0' : ' ');
+    cells.push_back(cell);
+  }
+  return cells;
+}
+
+template <std::integral T>
+Cells to_cells(const std::vector<T>& elements) {
+  Cells cells;
+  for (const T element : elements) {
+    if constexpr (std::same_as<T, bool>) cells.emplace_back(element ? " True" : "False");
+    else cells.push_back(std::to_string(element));
+  }
+  return cells;
+}
+
+class Printer {
+ public:
+  explicit Printer(const NDArray& array) : shown_(shown_positions(array)) {
+    switch_dtype(array.dtype(), [&]<class T>(T) {
+      const auto guard = array.read<T>();
+      std::vector<T> elements;
+      gather(guard.data(), array.strides(), 0, elements);
+      cells_ = to_cells(elements);
+    });
+    for (const std::string& cell : cells_) width_ = std::max(width_, cell.size());
+  }
+
+  std::string print() {
+    if (shown_.empty()) return cells_[0].substr(cells_[0].find_first_not_of(' '));
+    print_axis(0);
+    return text_;
+  }
+
+ private:
+  template <class T>
+  void gather(const T* first, const Dims& strides, int axis, std::vector<T>& elements) const {
+    if (axis == strides.size()) return elements.push_back(*first);
+    for (const std::int64_t i : shown_[axis]) {
+      if (i != kGap) gather(first + i * strides[axis], strides, axis + 1, elements);
+    }
+  }
+
+  void print_axis(std::size_t axis) {
+    const std::size_t axes_inside = shown_.size() - 1 - axis;
+    text_ += '[';
+    for (const std::int64_t i : shown_[axis]) {
+      const std::size_t line = text_.size() - (text_.rfind('\n') + 1);
+      const bool full = line + 1 + (i == kGap ? 3 : width_) + shown_.size() > kLineWidth;
+      if (i != 0 && (axes_inside > 0 || full)) {
+        text_.erase(text_.find_last_not_of(' ') + 1);
+        text_.append(std::max<std::size_t>(axes_inside, 1), '\n').append(axis + 1, ' ');
+      } else if (i != 0) {
+        text_ += ' ';
+      }
+      if (i == kGap) text_ += "...";
+      else if (axes_inside > 0) print_axis(axis + 1);
+      else text_ += text("{:>{}}", cells_[next_cell_++], width_);
+    }
+    text_ += ']';
+  }
+
+  std::vector<std::vector<std::int64_t>> shown_;
+  Cells cells_;
+  std::size_t width_ = 0, next_cell_ = 0;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string to_string(const NDArray& array) { return array.size() == 0 ? "[]" : Printer(array).print(); }
+
+std::ostream& operator<<(std::ostream& stream, const NDArray& array) { return stream << to_string(array); }
+
+}  // namespace ndops

@@ -1,0 +1,47 @@
+#include "shape/views.hpp"
+
+#include <ndops/ndarray.hpp>
+
+#include "shape/broadcast.hpp"
+#include "src/registry/assign.hpp"
+
+namespace ndops {
+
+NDArray NDArray::view(const ShapeInfo& layout, std::int64_t shift) const {
+  return {buffer(), layout, dtype_, offset_ + shift};
+}
+
+NDArray NDArray::slice(std::span<const Index> subscripts) const {
+  const auto [layout, shift] = sliced(layout_, subscripts);
+  return view(layout, shift);
+}
+
+NDArray NDArray::flip(const Axes& axes) const {
+  const auto [layout, shift] = flipped(layout_, axes);
+  return view(layout, shift);
+}
+
+NDArray NDArray::diagonal(std::int64_t offset) const {
+  const auto [layout, shift] = diagonal_of(layout_, offset);
+  return view(layout, shift);
+}
+
+NDArray NDArray::permute(const Axes& axes) const { return view(permuted(layout_, axes)); }
+NDArray NDArray::transpose() const { return permute(Axes::all()); }
+NDArray NDArray::broadcast_to(const Shape& shape) const { return view(broadcast_layout(layout_, shape)); }
+NDArray NDArray::squeeze(const Axes& axes) const { return view(squeezed(layout_, axes)); }
+NDArray NDArray::expand_dims(const Axes& axes) const { return view(expanded(layout_, axes)); }
+
+NDArray NDArray::reshape(const Shape& shape) const {
+  // Only a copy needs a context, and asking for one may start CUDA.
+  const auto layout = reshaped(layout_, resolve_reshape(layout_, shape));
+  return layout ? view(*layout) : reshape(shape, Context::current());
+}
+
+NDArray NDArray::reshape(const Shape& shape, const Context& context) const {
+  const Shape resolved = resolve_reshape(layout_, shape);
+  if (const auto layout = reshaped(layout_, resolved)) return view(*layout);
+  return detail::dense_copy(*this, dtype_, context).view(ShapeInfo(resolved));
+}
+
+}  // namespace ndops

@@ -1,0 +1,96 @@
+#include "src/cli/commands.hpp"
+
+#include <deque>
+#include <iostream>
+#include <ndops/ndops.hpp>
+#include <set>
+
+#include "shape/fail.hpp"
+#include "src/io/npy.hpp"
+
+namespace ndops::cli {
+namespace {
+
+void print(std::string_view name, const NDArray& array) {
+  std::cout << text("{}: {} {}\n", name, array.dtype(), array.shape()) << array << '\n';
+}
+
+/// Whether an argument is `name=value`, and not a file such as `runs/lr=0.1/x.npy`.
+bool is_attribute(const std::string& argument) {
+  const std::size_t equals = argument.find('=');
+  std::error_code unreadable;
+  return equals != std::string::npos && argument.find_first_of("/.") > equals &&
+         !std::filesystem::is_regular_file(argument, unreadable);
+}
+
+void check_output_files(const OpInfo& op, const std::vector<std::string>& files) {
+  if (!files.empty() && files.size() != op.outputs.size()) {
+    fail<ArgumentError>("{}: needs one -o for each output ({}), got {}", op.name, joined(op.outputs, std::identity()),
+                        files.size());
+  }
+  std::set<std::filesystem::path> seen;
+  for (const std::string& file : files) {
+    std::error_code unresolved;
+    const auto path = std::filesystem::weakly_canonical(std::filesystem::absolute(file, unresolved), unresolved);
+    if (!unresolved && !seen.insert(path).second && !std::filesystem::is_character_file(path)) {
+      fail<ArgumentError>("{}: each -o must name a different file, got '{}' twice", op.name, file);
+    }
+  }
+}
+
+/// No file is replaced until all have been written.
+void save_all(const std::vector<std::string>& paths, const Arrays& arrays) {
+  std::deque<detail::AtomicFile> files;
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    detail::write_npy(files.emplace_back(paths[i]), arrays[i]);
+    files.back().finish();
+  }
+  for (detail::AtomicFile& file : files) file.commit();
+}
+
+}  // namespace
+
+void run(const RunRequest& request) {
+  const OpInfo& op = ndops::describe(request.op);
+  check_output_files(op, request.outputs);
+  Call call{.context = request.device.empty() ? Context::current() : Context(Device::parse(request.device))};
+
+  Arrays inputs;
+  Attributes attributes;
+  for (const std::string& argument : request.arguments) {
+    const std::size_t equals = argument.find('=');
+    if (!is_attribute(argument)) inputs.push_back(load_npy(argument));
+    else attributes.push_back({argument.substr(0, equals), Attribute::parse(argument.substr(equals + 1))});
+  }
+  // An op that writes an existing array takes it as one more file, after its inputs.
+  if (op.needs_out) {
+    if (inputs.size() != op.inputs.size() + 1) {
+      fail<ArgumentError>("{}: takes {} files, the last being the array to write over, got {}", op.name,
+                          op.inputs.size() + 1, inputs.size());
+    }
+    call.out = {inputs.back()};
+    inputs.pop_back();
+  }
+
+  const Arrays results = execute(op.name, inputs, attributes, call);
+  if (!request.outputs.empty()) return save_all(request.outputs, results);
+  for (std::size_t i = 0; i < results.size(); ++i) print(op.outputs[i], results[i]);
+}
+
+void list() {
+  for (const std::string& name : list_ops()) std::cout << signature(ndops::describe(name)) << '\n';
+}
+
+void describe(const std::string& op) {
+  const OpInfo& info = ndops::describe(op);
+  std::cout << signature(info) << "\n\n" << info.doc << "\n\n";
+  for (const InputInfo& input : info.inputs) std::cout << text("  {:<12} input: {}\n", input.name, to_string(input.dtypes));
+  for (const OptionInfo& option : info.options) {
+    std::cout << text("  {:<12} {}{}. {}\n", option.name, option.type, option.required ? ", required" : "", option.doc);
+  }
+  if (!info.synonyms.empty()) std::cout << "\nAlso called: " << joined(info.synonyms, std::identity()) << '\n';
+}
+
+void show(const std::string& file) { print(file, load_npy(file)); }
+
+}  // namespace ndops::cli

@@ -1,0 +1,43 @@
+// The ndops program: runs one op on files, and reads the registry.
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "src/cli/commands.hpp"
+
+namespace cli = ndops::cli;
+
+int main(int argc, char** argv) try {
+  CLI::App app("Runs ndops's array ops on .npy files.", "ndops");
+  app.set_version_flag("--version", NDOPS_VERSION);
+  app.require_subcommand(1);
+
+  cli::RunRequest request;
+  CLI::App* run = app.add_subcommand("run", "Run one op")->callback([&] { cli::run(request); });
+  run->add_option("op", request.op, "The op's name")->required();
+  run->add_option("arguments", request.arguments, "Input files, and attributes such as k=5 or axes=0,2");
+  run->add_option("--device", request.device, "cpu, cuda or cuda:N; by default a GPU if there is one");
+  run->add_option("-o,--output", request.outputs, "A file for each output; without any, the outputs are printed")
+      ->allow_extra_args(false);
+  run->footer("Example: ndops run top_k scores.npy k=5 -o values.npy -o indices.npy");
+
+  std::string name;
+  app.add_subcommand("list", "List the ops")->callback(cli::list);
+  app.add_subcommand("describe", "Explain an op")
+      ->callback([&] { cli::describe(name); })
+      ->add_option("op", name, "The op's name")
+      ->required();
+  app.add_subcommand("show", "Print a file")
+      ->callback([&] { cli::show(name); })
+      ->add_option("file", name, "A .npy file")
+      ->required();
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 1;
+  }
+  return std::cout.flush() ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

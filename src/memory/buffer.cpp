@@ -1,0 +1,153 @@
+#include "src/memory/buffer.hpp"
+
+#include <algorithm>
+
+#include "shape/fail.hpp"
+
+namespace ndops::detail {
+
+Buffer::Buffer(void* data, std::size_t bytes, const Context& context, std::shared_ptr<void> owner)
+    : bytes_(bytes),
+      wrapped_(static_cast<std::byte*>(data)),
+      wrapped_on_device_(context.device().is_cuda()),
+      owner_(std::move(owner)),
+      writer_(context.state().stream) {
+  (wrapped_on_device_ ? device_ : host_) = {static_cast<std::byte*>(data), context.memory(), true};
+}
+
+Buffer::~Buffer() {
+  ignoring_errors([&] { finish_upload(); });
+  if (host_.data != nullptr && wrapped_ == nullptr) host_.memory->deallocate(host_.data, bytes_, nullptr);
+  if (device_.data == nullptr) return;
+  ignoring_errors([&] {
+    record_write(writer_);
+    if (wrapped_ == nullptr) {
+      writer_->with_handle([&](StreamHandle stream) { device_.memory->deallocate(device_.data, bytes_, stream); });
+    } else if (owner_) {
+      writer_->synchronize();  // the owner knows nothing of streams
+    }
+  });
+}
+
+std::byte* Buffer::acquire(const Context& context, Access access) {
+  const std::scoped_lock lock(mutex_);
+  refuse_conflicts(access);
+  return acquire_locked(context, access);
+}
+
+std::byte* Buffer::acquire_locked(const Context& context, Access access) {
+  if (bytes_ == 0) return nullptr;
+  const ContextState& state = context.state();
+  return state.device.is_cuda() ? acquire_on_device(state, access) : acquire_on_host(state.memory, access);
+}
+
+std::byte* Buffer::acquire_on_host(const std::shared_ptr<MemoryResource>& memory, Access access) {
+  if (host_.data == nullptr) host_ = {static_cast<std::byte*>(memory->allocate(bytes_, nullptr)), memory};
+  if (access != Access::read) finish_upload();
+  if (access != Access::overwrite && !host_.current && device_.current) {
+    writer_->with_handle([&](StreamHandle stream) { writer_->driver().copy(host_.data, device_.data, bytes_, stream); });
+    writer_->synchronize();
+    host_.current = true;
+  }
+  return host_.data;
+}
+
+std::byte* Buffer::acquire_on_device(const ContextState& context, Access access) {
+  const std::shared_ptr<Stream>& stream = context.stream;
+  if (device_.data == nullptr) {
+    device_ = {static_cast<std::byte*>(context.memory->allocate(bytes_, context.handle)), context.memory};
+    writer_ = stream;
+  } else if (writer_->device() != stream->device()) {
+    fail<DeviceError>("an array on cuda:{} cannot be used on cuda:{}; copy it there with NDArray::to",
+                      writer_->device(), stream->device());
+  }
+  if (access != Access::overwrite && !device_.current && host_.current) {
+    record_write(stream);
+    stream->driver().copy(device_.data, host_.data, bytes_, context.handle);
+    upload_ = stream->driver().mark(context.handle);
+    device_.current = true;
+  }
+  if (access == Access::read) record_read(stream);
+  else record_write(stream);
+  return device_.data;
+}
+
+void Buffer::record_read(const std::shared_ptr<Stream>& stream) {
+  if (stream == writer_ || std::ranges::count(readers_, stream) != 0) return;
+  stream->wait_for(*writer_);
+  std::erase_if(readers_, [](const auto& reader) { return reader->is_finished(); });
+  readers_.push_back(stream);
+}
+
+void Buffer::record_write(const std::shared_ptr<Stream>& stream) {
+  stream->wait_for(*writer_);
+  for (const auto& reader : readers_) stream->wait_for(*reader);
+  readers_.clear();
+  writer_ = stream;
+}
+
+void Buffer::finish_upload() {
+  if (upload_) std::exchange(upload_, nullptr)->wait();
+}
+
+void Buffer::finish_write(const Context& context) {
+  const std::scoped_lock lock(mutex_);
+  finish_write_locked(context);
+}
+
+void Buffer::finish_write_locked(const Context& context) {
+  device_.current = context.device().is_cuda();
+  host_.current = !device_.current;
+}
+
+std::byte* Buffer::acquire_guard(const Context& context, Access access) {
+  const std::scoped_lock lock(mutex_);
+  // Host guards can share a buffer freely, since they all see one copy. A guard on the GPU is as strict as an op.
+  const bool on_device = context.device().is_cuda();
+  if (on_device || device_guards_ > 0) refuse_conflicts(access);
+  std::byte* data = acquire_locked(context, access);
+  if (access != Access::read) finish_write_locked(context);
+  ++(access == Access::read ? read_guards_ : write_guards_);
+  device_guards_ += on_device ? 1 : 0;
+  return data;
+}
+
+void Buffer::release_guard(Device device, Access access) {
+  const std::scoped_lock lock(mutex_);
+  --(access == Access::read ? read_guards_ : write_guards_);
+  device_guards_ -= device.is_cuda() ? 1 : 0;
+}
+
+void Buffer::check_guards(Access access) {
+  const std::scoped_lock lock(mutex_);
+  refuse_conflicts(access);
+}
+
+void Buffer::refuse_conflicts(Access access) const {
+  if (write_guards_ > 0) fail<AccessError>("an array cannot be used while a write guard on it is alive");
+  if (read_guards_ > 0 && access != Access::read) {
+    fail<AccessError>("an array cannot be written while a read guard on it is alive");
+  }
+}
+
+bool Buffer::is_current_on_host() {
+  const std::scoped_lock lock(mutex_);
+  return host_.current;
+}
+
+bool Buffer::can_be_on(Device gpu) {
+  const std::scoped_lock lock(mutex_);
+  return !writer_ || writer_->device() == gpu.index;
+}
+
+bool Buffer::needs_staging(const Context& context) const {
+  return wrapped_ != nullptr && wrapped_on_device_ != context.device().is_cuda();
+}
+
+Context Buffer::home() {
+  const std::scoped_lock lock(mutex_);
+  if (!wrapped_on_device_) return Context::cpu();
+  return make_device_context(writer_->driver(), writer_->device()).with_memory(device_.memory);
+}
+
+}  // namespace ndops::detail

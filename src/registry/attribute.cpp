@@ -1,0 +1,60 @@
+// Attributes to and from text.
+#include <charconv>
+#include <ndops/attribute.hpp>
+#include <optional>
+
+#include "shape/fail.hpp"
+
+namespace ndops {
+namespace {
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+template <class T>
+std::optional<T> whole_number(std::string_view text) {
+  text = trimmed(text);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  T value{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+/// Integers between commas, bare or in brackets as Python prints them.
+std::optional<Attribute::List> integer_list(std::string_view text) {
+  if ((text.starts_with('[') && text.ends_with(']')) || (text.starts_with('(') && text.ends_with(')'))) {
+    text = text.substr(1, text.size() - 2);
+  }
+  Attribute::List list;
+  while (!trimmed(text).empty()) {
+    const std::size_t comma = std::min(text.find(','), text.size());
+    const auto item = whole_number<std::int64_t>(text.substr(0, comma));
+    if (!item) return std::nullopt;
+    list.push_back(*item);
+    text.remove_prefix(std::min(comma + 1, text.size()));
+  }
+  return list;
+}
+
+}  // namespace
+
+Attribute Attribute::parse(std::string_view text) {
+  text = trimmed(text);
+  if (text == "true" || text == "True") return true;
+  if (text == "false" || text == "False") return false;
+  if (const auto value = whole_number<std::int64_t>(text)) return *value;
+  if (const auto value = whole_number<std::uint64_t>(text)) return *value;
+  if (const auto value = whole_number<double>(text)) return *value;
+  if (const auto list = integer_list(text)) return *list;
+  return std::string(text);
+}
+
+std::string to_string(const Attribute& attribute) {
+  if (attribute.number() != nullptr) return to_string(*attribute.number());
+  if (attribute.word() != nullptr) return *attribute.word();
+  return text("[{}]", joined(*attribute.list(), [](std::int64_t item) { return std::to_string(item); }));
+}
+
+}  // namespace ndops

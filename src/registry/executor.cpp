@@ -1,0 +1,63 @@
+// The one way into every op: checks a call against the declaration, then runs it as its kind requires.
+#include "shape/fail.hpp"
+#include "src/memory/buffer.hpp"
+#include "src/registry/assign.hpp"
+#include "src/registry/kernel_run.hpp"
+#include "src/registry/outputs.hpp"
+
+namespace ndops::detail {
+namespace {
+
+void check_inputs(const OpInfo& op, std::span<const NDArray> inputs) {
+  if (inputs.size() != op.inputs.size()) {
+    fail<ArgumentError>("takes {} input{} ({}), got {}", op.inputs.size(), op.inputs.size() == 1 ? "" : "s",
+                        joined(op.inputs, std::mem_fn(&InputInfo::name)), inputs.size());
+  }
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const InputInfo& declared = op.inputs[i];
+    if (!declared.dtypes.contains(inputs[i].dtype())) {
+      fail<DTypeError>("'{}' must be one of {}, got {}", declared.name, to_string(declared.dtypes), inputs[i].dtype());
+    }
+  }
+}
+
+void check_required(const ErasedOp& op, const void* options) {
+  for (const ErasedOption& option : op.options) {
+    if (option.info.required && !option.is_set(options)) {
+      fail<ArgumentError>("'{}' is required, as {}, but was not given", option.info.name, option.info.type);
+    }
+  }
+}
+
+const Context& context_of(const Call& call) { return call.context ? *call.context : Context::current(); }
+
+/// Hands over the results of a view or a composition, copying them if the caller supplied outputs.
+Arrays deliver(const OpInfo& op, Arrays results, const Call& call) {
+  if (call.out.empty()) return results;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    check_matches(op.outputs[i], call.out[i], results[i].dtype(), results[i].shape());
+    call.out[i].buffer()->check_guards(Access::write);
+    for (std::size_t earlier = 0; earlier < i; ++earlier) {
+      if (overlap(results[i], call.out[earlier])) results[i] = results[i].to(context_of(call));
+    }
+  }
+  for (std::size_t i = 0; i < results.size(); ++i) assign(call.out[i], results[i], context_of(call));
+  return call.out;
+}
+
+}  // namespace
+
+Arrays run(const ErasedOp& op, std::span<const NDArray> inputs, const void* options, const Call& call) try {
+  check_inputs(op.info, inputs);
+  check_required(op, options);
+  if (!call.out.empty() || op.info.needs_out) check_writable(op.info, call.out);
+
+  if (op.view) return deliver(op.info, {op.view(inputs[0], options)}, call);
+  if (op.compose) return deliver(op.info, op.compose(inputs, options, context_of(call)), call);
+  return run_kernel(op, inputs, options, call.out, context_of(call));
+} catch (Error& error) {
+  error.set_op(op.info.name);
+  throw;
+}
+
+}  // namespace ndops::detail

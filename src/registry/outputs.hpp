@@ -1,0 +1,17 @@
+// What the executor asks of the outputs that a caller supplies.
+#pragma once
+
+#include <ndops/op.hpp>
+
+namespace ndops::detail {
+
+/// Throws unless the supplied outputs are as many as the op has, and none overlaps itself or another.
+void check_writable(const OpInfo& op, const Arrays& outputs);
+/// Throws unless `supplied` can take a result of this dtype and shape.
+void check_matches(std::string_view name, const NDArray& supplied, DType dtype, const Shape& shape);
+
+bool overlap(const NDArray& a, const NDArray& b);
+/// Whether each element of one lies exactly on the same element of the other.
+bool coincide(const NDArray& a, const NDArray& b);
+
+}  // namespace ndops::detail

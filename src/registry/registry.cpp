@@ -1,0 +1,113 @@
+#include "src/registry/registry.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <mutex>
+#include <ranges>
+#include <shared_mutex>
+#include <unordered_map>
+
+#include "shape/fail.hpp"
+#include "src/registry/suggest.hpp"
+
+namespace ndops {
+namespace {
+
+using detail::ErasedOp;
+
+class Registry {
+ public:
+  static Registry& instance() {
+    static auto* const kRegistry = new Registry;  // never destroyed: globals may run ops as the process exits
+    return *kRegistry;
+  }
+
+  void add(const ErasedOp& op) {
+    std::vector<std::string_view> names(op.info.synonyms.begin(), op.info.synonyms.end());
+    names.insert(names.begin(), op.info.name);
+    const std::unique_lock lock(mutex_);
+    for (const std::string_view name : names) {
+      if (const auto taken = ops_.find(name); taken != ops_.end()) {
+        fail<ArgumentError>("cannot register '{}': the name is taken by the op '{}'", name, taken->second->info.name);
+      }
+    }
+    for (const std::string_view name : names) ops_.emplace(name, &op);
+  }
+
+  const ErasedOp& find(std::string_view name) const {
+    const std::shared_lock lock(mutex_);
+    if (const auto found = ops_.find(name); found != ops_.end()) return *found->second;
+    std::vector<std::string_view> known;
+    for (const auto& entry : ops_) known.push_back(entry.first);
+    fail<ArgumentError>("unknown op '{}'{}", name, detail::did_you_mean(name, known));
+  }
+
+  std::vector<std::string> names() const {
+    const std::shared_lock lock(mutex_);
+    std::vector<std::string> names;
+    for (const auto& [name, op] : ops_) {
+      if (name == op->info.name) names.emplace_back(name);
+    }
+    std::ranges::sort(names);
+    return names;
+  }
+
+ private:
+  Registry() {
+    for (const AnyOp& op : detail::builtin_ops()) add(op.erased());
+  }
+
+  mutable std::shared_mutex mutex_;
+  std::unordered_map<std::string_view, const ErasedOp*> ops_;
+};
+
+void check_declaration(const ErasedOp& op) {
+  if (op.info.name.empty()) fail<ArgumentError>("an op's declaration must have a name");
+  const bool kernel = op.infer && (op.cpu || op.cuda);
+  const bool view = op.view && op.info.inputs.size() == 1;
+  if (std::ranges::count(std::array{kernel, view, op.compose != nullptr}, true) != 1) {
+    fail<ArgumentError>("the op '{}' must have one of: 'infer' and a helper, 'view' and one input, 'compose'",
+                        op.info.name);
+  }
+}
+
+}  // namespace
+
+const ErasedOp& detail::keep(ErasedOp op) {
+  check_declaration(op);
+  for (const ErasedOption& option : op.options) op.info.options.push_back(option.info);
+  static std::mutex mutex;
+  static auto* const kKept = new std::deque<ErasedOp>;
+  const std::scoped_lock lock(mutex);
+  return kKept->emplace_back(std::move(op));
+}
+
+const ErasedOp& detail::find_op(std::string_view name) { return Registry::instance().find(name); }
+
+void register_op(const AnyOp& op) { Registry::instance().add(op.erased()); }
+
+std::vector<std::string> list_ops() { return Registry::instance().names(); }
+
+const OpInfo& describe(std::string_view op) { return detail::find_op(op).info; }
+
+Arrays execute(std::string_view op, const Arrays& inputs, const Attributes& attributes, const Call& call) {
+  const ErasedOp& found = detail::find_op(op);
+  return found.run_by_name(found, inputs, attributes, call);
+}
+
+std::string to_string(DTypeSet dtypes) {
+  if (dtypes == DTypeSet::all()) return "any dtype";
+  std::vector<DType> members;
+  std::ranges::copy_if(kDTypes, std::back_inserter(members), [&](DType dtype) { return dtypes.contains(dtype); });
+  return joined(members, [](DType dtype) { return to_string(dtype); });
+}
+
+std::string signature(const OpInfo& op) {
+  const std::string options = joined(op.options, [](const OptionInfo& option) {
+    return option.default_value.empty() ? option.name : option.name + '=' + option.default_value;
+  });
+  return text("{}({}{}{}) -> {}", op.name, joined(op.inputs, std::mem_fn(&InputInfo::name)),
+              options.empty() ? "" : "; ", options, joined(op.outputs, std::identity()));
+}
+
+}  // namespace ndops

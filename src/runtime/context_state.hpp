@@ -1,0 +1,37 @@
+#pragma once
+
+#include <ndops/context.hpp>
+#include <optional>
+
+#include "src/runtime/stream.hpp"
+
+namespace ndops::detail {
+
+struct ContextState {
+  Device device;
+  std::shared_ptr<MemoryResource> memory;
+  /// Null on the CPU.
+  std::shared_ptr<Stream> stream;
+  /// The stream's handle, which cannot change while a Context holds `retirement`.
+  StreamHandle handle = nullptr;
+  /// Shared by the contexts on this stream; retires it when the last one goes.
+  std::shared_ptr<void> retirement;
+};
+
+/// Makes a context's GPU, if it has one, current while it lives.
+class OnDevice {
+ public:
+  explicit OnDevice(const Context& context) {
+    if (Stream* stream = context.state().stream.get()) scope_.emplace(stream->driver(), stream->device());
+  }
+
+ private:
+  std::optional<DeviceScope> scope_;
+};
+
+const Context& shared_cpu_context();
+
+/// A context on a new stream of one of `driver`'s devices.
+Context make_device_context(Driver& driver, int device);
+
+}  // namespace ndops::detail

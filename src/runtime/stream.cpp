@@ -1,0 +1,45 @@
+#include "src/runtime/stream.hpp"
+
+namespace ndops::detail {
+
+Stream::Stream(Driver& driver, int device) : driver_(driver), device_(device), handle_(nullptr), owned_(true) {
+  with_handle([&](StreamHandle) { handle_ = driver_.create_stream(); });
+}
+
+Stream::Stream(Driver& driver, int device, StreamHandle borrowed)
+    : driver_(driver), device_(device), handle_(borrowed), owned_(false) {}
+
+Stream::~Stream() {
+  ignoring_errors([&] { with_handle([&](StreamHandle handle) { driver_.release_stream(handle, owned_); }); });
+}
+
+void Stream::wait_for(Stream& leader) {
+  if (&leader == this) return;
+  const std::scoped_lock lock(mutex_, leader.mutex_);
+  const DeviceScope scope(driver_, device_);
+  if (handle_ != leader.handle_) driver_.order_after(handle_, leader.handle_);
+}
+
+void Stream::synchronize() {
+  // The wait itself is outside the lock, so that it does not hold up other threads that use the stream.
+  with_handle([&](StreamHandle handle) { return driver_.mark(handle); })->wait();
+}
+
+void Stream::retire() noexcept {
+  ignoring_errors([&] {
+    with_handle([&](StreamHandle borrowed) {
+      retired_ = true;
+      if (owned_) return;
+      handle_ = driver_.create_stream();
+      owned_ = true;
+      driver_.order_after(handle_, borrowed);
+      driver_.release_stream(borrowed, false);
+    });
+  });
+}
+
+bool Stream::is_finished() {
+  return with_handle([&](StreamHandle handle) { return retired_ && driver_.is_idle(handle); });
+}
+
+}  // namespace ndops::detail
