@@ -29,16 +29,23 @@ class KeyCodec {
     plus_zero_ = encode(0);
   }
 
-  NDOPS_HOST_DEVICE int key_bits() const { return kWordBits - spare_bits_; }
+  /// How far a key is shifted. Kernels use 64-bit words only for 64-bit keys.
+  NDOPS_HOST_DEVICE int spare_bits() const {
+#ifdef __CUDA_ARCH__
+    if (sizeof(Word) == 8) return 0;
+#endif
+    return spare_bits_;
+  }
+  NDOPS_HOST_DEVICE int key_bits() const { return kWordBits - spare_bits(); }
 
   /// A bijection, so a sort of encoded keys keeps their bits.
   NDOPS_HOST_DEVICE Word encode(Word bits) const {
-    const Word word = bits << spare_bits_;
+    const Word word = bits << spare_bits();
     return (word ^ (sign_fill(word) & magnitude_) ^ flip_) + bias_;
   }
   NDOPS_HOST_DEVICE Word decode(Word key) const {
     const Word word = (key - bias_) ^ flip_;
-    return (word ^ (sign_fill(word) & magnitude_)) >> spare_bits_;
+    return (word ^ (sign_fill(word) & magnitude_)) >> spare_bits();
   }
 
   /// Makes the keys that tie equal: all NaNs, and the two zeros. It keeps their order.

@@ -81,7 +81,7 @@ __global__ void __launch_bounds__(kMostThreads) sort_block_stably(const __grid_c
   unsigned* cells = dynamic_shared<unsigned>();
   auto* whole_order = reinterpret_cast<std::uint16_t*>(cells + blockDim.x * kLinePitch);
   std::uint16_t* order = whole_order + first_position();
-  const int lowest_bit = codec.kWordBits - codec.key_bits();
+  const int lowest_bit = codec.spare_bits();
 #pragma unroll 1
   for (int shift = lowest_bit; shift < codec.kWordBits; shift += 32 - position_bits) {
     Line line;

@@ -27,9 +27,9 @@ __device__ __forceinline__ void merge_runs(Line& line) {
 #pragma unroll
   for (int distance = Run; distance > 0; distance /= 2) {
 #pragma unroll
-    for (int i = 0; i < kLine - distance; ++i) {
+    for (int i = 0; i < kLine; ++i) {
       const bool odd = (i & distance) != 0;
-      if (distance == Run ? !odd : odd && i % (2 * Run) + distance < 2 * Run) exchange(line, i, i + distance);
+      if (distance == Run ? !odd : odd && i % (2 * Run) + distance < 2 * Run) exchange(line, i, (i + distance) % kLine);
     }
   }
 }

@@ -7,6 +7,7 @@
 #include <cuda_pipeline_primitives.h>
 
 #include "ops/common/cuda/indexing.cuh"
+#include "ops/common/cuda/ptx.cuh"
 #include "ops/sort/cuda/algorithms.cuh"
 
 namespace ndops::sorting::radix {
@@ -56,23 +57,27 @@ struct Pass {
 /// The lanes whose digit equals this one's. Each lane finds those whose low five bits equal its own number, so that
 /// one shuffle replaces five selections.
 __device__ __forceinline__ unsigned lanes_with(unsigned digit) {
-  const auto agreeing = [&](int bit, unsigned with) {
-    return __ballot_sync(kWholeWarp, (digit & 1U << bit) != 0) ^ ((with & 1U << bit) != 0 ? 0U : ~0U);
-  };
   unsigned lanes = kWholeWarp;
 #pragma unroll
-  for (int bit = 0; bit < 5; ++bit) lanes &= agreeing(bit, lane_id());
+  for (int bit = 0; bit < 5; ++bit) {
+    lanes &= __ballot_sync(kWholeWarp, has_bits(digit, 1U << bit)) ^ ((lane_id() >> bit & 1) - 1);
+  }
   lanes = __shfl_sync(kWholeWarp, lanes, static_cast<int>(digit));
 #pragma unroll
-  for (int bit = 5; bit < kDigitBits; ++bit) lanes &= agreeing(bit, digit);
+  for (int bit = 5; bit < kDigitBits; ++bit) {
+    const bool set = has_bits(digit, 1U << bit);
+    const unsigned others = __ballot_sync(kWholeWarp, set);
+    lanes = set ? lanes & others : lanes & ~others;
+  }
   return lanes;
 }
 
-/// Hands out places from `next`, one of the warp's counters, to the lanes that share it, in their order.
-__device__ __forceinline__ unsigned claim_place(unsigned* next, unsigned sharers) {
-  const unsigned place = *next + __popc(sharers & ((1U << lane_id()) - 1));
+/// Hands out the places after `last`, one of the warp's counters, to the lanes that share it, in their order.
+__device__ __forceinline__ unsigned claim_place(unsigned* last, unsigned sharers) {
+  const unsigned through_own = (2U << lane_id()) - 1;
+  const unsigned place = *last + __popc(sharers & through_own);
   __syncwarp();
-  if (sharers >> lane_id() == 1) *next = place + 1;
+  if (sharers <= through_own) *last = place;
   __syncwarp();
   return place;
 }
@@ -119,7 +124,10 @@ class TileSort {
     for (int i = 0; i < kDigits; i += kWarp) own_counters[i + lane_id()] = 0;
     __syncwarp();
 #pragma unroll
-    for (int i = 0; i < kItems; ++i) atomicAdd(own_counters + item_digit(items, i), 1U);
+    for (int i = 0; i < kItems; ++i) {
+      // Spelt unlike `digit_of`, or the compiler would keep every digit for the ranking, and spill.
+      atomicAdd(own_counters + static_cast<unsigned>(ranked(items, i) >> pass_.shift) % kDigits, 1U);
+    }
     __syncthreads();
 
     const int digit = static_cast<int>(threadIdx.x);
@@ -133,12 +141,12 @@ class TileSort {
     unsigned place = block_sum(count).before;
     offsets[digit] = start - place;
 #pragma unroll
-    for (auto& warp : counters) place += std::exchange(warp[digit], place);
+    for (auto& warp : counters) place += std::exchange(warp[digit], place - 1);
     __syncthreads();
 
 #pragma unroll
     for (int i = 0; i < kItems; ++i) {
-      const unsigned own_digit = item_digit(items, i);
+      const unsigned own_digit = digit_of(ranked(items, i));
       const unsigned own_place = claim_place(own_counters + own_digit, lanes_with(own_digit));
       keys()[own_place] = std::exchange(items[i], own_place);
     }
@@ -164,36 +172,35 @@ class TileSort {
   __device__ __forceinline__ static int first_item() { return warp_id() * kWarp * kItems + lane_id(); }
   __device__ __forceinline__ std::int64_t first_position() const { return std::int64_t{index_} * kSize + first_item(); }
   __device__ __forceinline__ bool has_item(int i) const { return i * kWarp < size_ - first_item(); }
-  __device__ __forceinline__ int spare_bits() const { return pass_.codec.kWordBits - pass_.codec.key_bits(); }
 
   __device__ __forceinline__ unsigned digit_of(Word key) const {
-    if (Ties) key = pass_.codec.tie(key);
-    if constexpr (sizeof(Word) == 4) return __byte_perm(key, 0, 0x4440 + pass_.shift / kDigitBits);
-    else return static_cast<unsigned>(key >> pass_.shift) % kDigits;
+    const unsigned byte = pass_.shift / kDigitBits;
+    if constexpr (sizeof(Word) == 4) return __byte_perm(key, 0, 0x4440 + byte);
+    else return __byte_perm(static_cast<unsigned>(key), static_cast<unsigned>(key >> 32), byte) % kDigits;
   }
-
-  /// Padding would otherwise tie with NaNs.
-  __device__ __forceinline__ unsigned item_digit(const Word (&items)[kItems], int i) const {
-    return Ties && !has_item(i) ? kDigits - 1 : digit_of(items[i]);
+  __device__ __forceinline__ Word tied(Word key) const { return Ties ? pass_.codec.tie(key) : key; }
+  /// Padding must not tie with NaNs.
+  __device__ __forceinline__ Word ranked(const Word (&items)[kItems], int i) const {
+    return Ties && !has_item(i) ? items[i] : tied(items[i]);
   }
 
   /// A short tile is padded with keys that come after all others.
   __device__ __forceinline__ void load_keys(Word (&items)[kItems]) const {
+    const Word padding = pass_.first ? pass_.codec.decode(~Word{0}) : ~Word{0};
     switch_key_bytes<Word>(job_.keys.width, [&]<class T>(T) {
       const T* from = job_.keys.template row<T>(row_) + first_position();
 #pragma unroll
-      for (int i = 0; i < kItems; ++i) items[i] = has_item(i) ? from[i * kWarp] : 0;
+      for (int i = 0; i < kItems; ++i) items[i] = has_item(i) ? from[i * kWarp] : padding;
     });
-    const auto transform = [&](auto f) {
+    if (pass_.first) {
 #pragma unroll
-      for (int i = 0; i < kItems; ++i) items[i] = has_item(i) ? f(items[i]) : ~Word{0};
-    };
-    if (!pass_.first) {
-      if (size_ < kSize || spare_bits() > 0) transform([&](Word key) { return key << spare_bits(); });
-    } else if (ValueBytes > 0 && !Ties) {
-      transform([&](Word bits) { return pass_.codec.rank(bits); });
-    } else {
-      transform([&](Word bits) { return pass_.codec.encode(bits); });
+      for (int i = 0; i < kItems; ++i) {
+        items[i] = pass_.codec.encode(items[i]);
+        if (ValueBytes > 0 && !Ties && has_item(i)) items[i] = pass_.codec.tie(items[i]);
+      }
+    } else if (pass_.codec.spare_bits() > 0) {
+#pragma unroll
+      for (Word& item : items) item <<= pass_.codec.spare_bits();
     }
   }
 
@@ -217,9 +224,10 @@ class TileSort {
   /// Writes `give(place, key)` for each of the tile's keys, to its position in the row.
   template <class T, class Give>
   __device__ __forceinline__ void scatter(T* to, const Count* offsets, Give give) const {
+    pin_global(to);
     const auto write = [&](int place, bool checked) {
       const Word key = keys()[place];
-      const Count position = offsets[digit_of(key)] + place;
+      const Count position = offsets[digit_of(tied(key))] + place;
       if (!checked || position < static_cast<Count>(job_.kept)) to[position] = static_cast<T>(give(place, key));
     };
     if (size_ == kSize && job_.kept == job_.length) {

@@ -47,7 +47,7 @@ __global__ void __launch_bounds__(kMostThreads, 4)
   const Block block(plan);
   unsigned* cells = dynamic_shared<unsigned>();
   switch_bytes<unsigned>(plan.walks[kKeys].width(), [&]<class T>(T) {
-    plan.walks[kKeys].load<T>(block.place(kKeys), cells, ~0U, [&](T bits) { return codec.encode(bits); });
+    plan.walks[kKeys].load<T>(block.place(kKeys), cells, codec.decode(~0U), [&](unsigned bits) { return codec.encode(bits); });
   });
   block.synchronize();
   Line line;
@@ -118,8 +118,8 @@ __global__ void __launch_bounds__(kMostThreads, 3)
   unsigned* order = dynamic_shared<unsigned>();
   void* staged = order + cell_of(blockDim.x * kLine);
   switch_key_bytes<Word>(plan.walks[kKeys].width(), [&]<class T>(T) {
-    plan.walks[kKeys].load<T>(block.place(kKeys), static_cast<Word*>(staged), ~Word{0},
-                              [&](T bits) { return codec.rank(bits); });
+    plan.walks[kKeys].load<T>(block.place(kKeys), static_cast<Word*>(staged), codec.decode(~Word{0}),
+                              [&](Word bits) { return codec.rank(bits); });
   });
   block.synchronize();
   Line line;
@@ -144,7 +144,7 @@ __global__ void __launch_bounds__(kMostThreads, 3)
     if (!plan.walks[from] || !plan.walks[to]) continue;
     switch_bytes<std::uint64_t>(plan.walks[from].width(), [&]<class T>(T) {
       auto* cells = static_cast<Wrapping<T>*>(staged);
-      plan.walks[from].load<T>(block.place(from), cells, Wrapping<T>{0}, [](T bits) { return bits; });
+      plan.walks[from].load<T>(block.place(from), cells, Wrapping<T>{0}, [](auto bits) { return bits; });
       block.synchronize();
       plan.walks[to].store<T>(block.place(to), order, [&](unsigned slot) { return cells[cell_of(slot)]; });
     });

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ops/common/cuda/indexing.cuh"
+#include "ops/common/cuda/ptx.cuh"
 #include "ops/sort/cuda/algorithms.cuh"
 #include "ops/sort/cuda/lines.cuh"
 
@@ -54,7 +55,7 @@ class SlotWalk {
     int lanes;
   };
 
-  /// Sets each of this thread's cells to `convert(element)`, or to `padding` if it has none.
+  /// Sets each of this thread's cells to `convert(element)`, where `padding` stands for a missing element.
   template <class T, class Cell, class Convert>
   __device__ __forceinline__ void load(const Place& place, Cell* cells, Cell padding, Convert convert) const {
     constexpr int kHeld = kLine / ceil_div(sizeof(T), 4);
@@ -63,30 +64,36 @@ class SlotWalk {
     cells += cell_of(slot_of(threadIdx.x, 0));
 #pragma unroll
     for (int first = 0; first < kLine; first += kHeld) {
-      T held[kHeld];
+      Cell held[kHeld];
 #pragma unroll
       for (int i = first; i < first + kHeld; from += offset_steps_[step_after(i++)]) {
-        held[i - first] = (live >> i & 1) != 0 ? *reinterpret_cast<const T*>(from) : 0;
+        held[i - first] = has_bits(live, 1U << i) ? *reinterpret_cast<const T*>(from) : padding;
       }
 #pragma unroll
-      for (int i = first; i < first + kHeld; cells += cell_steps_[step_after(i++)]) {
-        *cells = (live >> i & 1) != 0 ? convert(held[i - first]) : padding;
-      }
+      for (Cell& element : held) pin(element);
+#pragma unroll
+      for (int i = first; i < first + kHeld; cells += cell_steps_[step_after(i++)]) *cells = convert(held[i - first]);
     }
   }
 
   /// Sets each of this thread's elements to `convert(its cell)`.
   template <class T, class Convert>
   __device__ __forceinline__ void store(const Place& place, const unsigned* cells, Convert convert) const {
+    constexpr int kHeld = 8;
     const unsigned live = live_items(place.lanes);
     std::byte* to = start(place);
     cells += cell_of(slot_of(threadIdx.x, 0));
 #pragma unroll
-    for (int i = 0; i < kLine; ++i) {
-      const auto element = static_cast<T>(convert(*cells));
-      if ((live >> i & 1) != 0) *reinterpret_cast<T*>(to) = element;
-      to += offset_steps_[step_after(i)];
-      cells += cell_steps_[step_after(i)];
+    for (int first = 0; first < kLine; first += kHeld) {
+      Wrapping<T> held[kHeld];
+#pragma unroll
+      for (int i = first; i < first + kHeld; cells += cell_steps_[step_after(i++)]) held[i - first] = convert(*cells);
+#pragma unroll
+      for (auto& element : held) pin(element);
+#pragma unroll
+      for (int i = first; i < first + kHeld; to += offset_steps_[step_after(i++)]) {
+        if (has_bits(live, 1U << i)) *reinterpret_cast<T*>(to) = static_cast<T>(held[i - first]);
+      }
     }
   }
 

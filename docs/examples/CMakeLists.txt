@@ -1,0 +1,8 @@
+add_custom_target(ndops_examples)
+file(GLOB examples CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS examples)
+  cmake_path(GET source STEM name)
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE ndops::ndops)
+  add_dependencies(ndops_examples example_${name})
+endforeach()

@@ -1,0 +1,45 @@
+#include "tests/bench/latency.hpp"
+
+#include <iostream>
+#include <ndops/ndops.hpp>
+
+#include "tests/bench/kernels.hpp"
+#include "tests/bench/timing.hpp"
+
+namespace bench {
+
+namespace nd = ndops;
+
+void report_latency() {
+  constexpr int kCalls = 2000, kRounds = 9;
+  const nd::NDArray x = nd::NDArray::empty({1024});
+  fill_randomly(x, Distribution::random, 0, 1);
+  const nd::NDArray matrix = x.reshape({32, 32}), turned = matrix.transpose(), row = matrix[0];
+  const nd::StreamHandle stream = nd::Context::current().stream();
+  const std::vector<std::pair<const char*, std::function<void()>>> calls{
+      {"empty-kernel", [&] { launch_empty_kernel(stream); }},
+      {"add", [&] { nd::add(x, x); }},
+      {"add-by-name", [&] { nd::execute("add", {x, x}); }},
+      {"multiply-scalar", [&] { nd::multiply(x, 2); }},
+      {"cast", [&] { nd::cast(x, {.dtype = nd::DType::float16}); }},
+      {"transposing-copy", [&] { nd::copy(turned); }},
+      {"matrix_set_diag", [&] { nd::matrix_set_diag(matrix, row); }},
+      {"cumsum", [&] { nd::cumsum(x); }},
+      {"cumsum-by-name", [&] { nd::execute("cumsum", {x}, {{"axis", 0}}); }},
+      {"cumsum-columns", [&] { nd::cumsum(matrix, {.axis = 0}); }},
+      {"argmax", [&] { nd::argmax(x); }},
+      {"sort", [&] { nd::sort(x); }},
+      {"sort-rows", [&] { nd::sort(matrix); }},
+      {"argsort", [&] { nd::argsort(x); }},
+      {"top_k", [&] { nd::top_k(x, {.k = 8}); }},
+  };
+  // The rounds interleave, so that a drift in the machine's speed reaches every call alike.
+  std::vector<std::vector<double>> times(calls.size());
+  for (int round = 0; round < kRounds; ++round) {
+    for (std::size_t i = 0; i < calls.size(); ++i) times[i].push_back(time_batch(calls[i].second, kCalls));
+  }
+  std::cout << "id,ndops_ms\n";
+  for (std::size_t i = 0; i < calls.size(); ++i) std::cout << calls[i].first << ',' << median(times[i]) << '\n';
+}
+
+}  // namespace bench

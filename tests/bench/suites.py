@@ -1,0 +1,105 @@
+"""The lists of workloads. docs/performance.md explains their columns."""
+
+import csv
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+
+SWEEP_BYTES = 256 << 20
+SWEEP_EXTENTS = (1, 2, 3, 7, 16, 33, 100, 1000, 4097, 65536, 1048577)
+SWEEP_DTYPES = {"uint8": 1, "float16": 2, "float32": 4, "float64": 8}
+SWEEP_LAYOUTS = ("dense", "transposed", "offset")
+SWEEP_OPS = ("cumsum", "ismax", "permute_copy")
+SORTED_TOTAL = 1 << 24
+DISTRIBUTIONS = ("random", "sorted", "reversed", "equal", "few", "masked", "nans", "narrow")
+
+
+@dataclass(frozen=True)
+class Workload:
+    id: str
+    op: str
+    dtype: str
+    shape: str
+    axes: str = ""
+    param: str = ""
+    layout: str = ""
+    data: str = ""
+    attributes: str = ""
+
+    @property
+    def extents(self) -> list[int]:
+        return [int(extent) for extent in self.shape.split("x")]
+
+    @property
+    def axis_list(self) -> list[int]:
+        return [int(axis) for axis in self.axes.split()]
+
+
+def core() -> Iterator[Workload]:
+    with Path(__file__).with_name("workloads.csv").open() as file:
+        yield from (Workload(**row) for row in csv.DictReader(file))
+
+
+def variants() -> Iterator[Workload]:
+    """The core workloads' neighbours: other options, ops, dtypes and alignments, and odd extents."""
+    for base in core():
+        yield replace(base, id=f"{base.id}/offset", layout="offset")
+        longest = max(base.extents)
+        odd = "x".join(str(extent - 1 if 32 < extent or extent == longest else extent) for extent in base.extents)
+        yield replace(base, id=f"{base.id}/odd", shape=odd)
+        if base.op == "cumsum" and base.dtype == "float32":
+            for option in ("exclusive", "reverse"):
+                yield replace(base, id=f"{base.id}/{option}", attributes=f"{option}=true")
+            for op in ("cummin", "cummax", "cumsumprod"):
+                yield replace(base, id=f"{base.id}/{op}", op=op)
+        if base.op == "matrix_set_diag":
+            yield replace(base, id=f"{base.id}/in_place", layout="in_place")
+        if base.dtype == "float32" and len(base.extents) > 1:
+            for dtype in ("bfloat16", "float64"):
+                yield replace(base, id=f"{base.id}/{dtype}", dtype=dtype)
+
+
+def distributions() -> Iterator[Workload]:
+    for base, data in product(core(), DISTRIBUTIONS):
+        if base.op in ("sort", "argsort", "sort_by_key", "top_k"):
+            yield replace(base, id=f"{base.id}/{data}", data=data)
+
+
+def lanes() -> Iterator[Workload]:
+    """A fixed number of bytes as [outer, n, inner]. The copy swaps the last two axes; the others run along n."""
+    for op, dtype, layout, n, inner in product(SWEEP_OPS, SWEEP_DTYPES, SWEEP_LAYOUTS, SWEEP_EXTENTS, SWEEP_EXTENTS):
+        if outer := SWEEP_BYTES // (SWEEP_DTYPES[dtype] * n * inner):
+            yield Workload(
+                f"{op}/{dtype}/{layout}/{n}/{inner}",
+                op,
+                dtype,
+                f"{outer}x{n}x{inner}",
+                "0 2 1" if op == "permute_copy" else "1",
+                layout=layout,
+                attributes=f"dtype={dtype}" if op == "cumsum" else "",
+            )
+
+
+def lengths() -> Iterator[Workload]:
+    """Row lengths at a fixed total, and row counts at a fixed length."""
+    sweep = sorted({(1 << log) + past for log in range(1, 23) for past in (0, 1)})
+    shapes = [(f"length/{n}", SORTED_TOTAL // n, n) for n in sweep]
+    shapes += [(f"rows/{rows}", rows, 150000) for rows in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)]
+    for op, (name, rows, n) in product(("sort", "argsort", "top_k"), shapes):
+        yield Workload(f"{op}/{name}", op, "float32", f"{rows}x{n}", "1", str(min(n // 2, 50)))
+
+
+def selections() -> Iterator[Workload]:
+    """top_k for every size of k, beside the argsort that could replace it."""
+    for n in (64, 512, 1024, 4096, 32768, 131072, SORTED_TOTAL):
+        shape = f"{SORTED_TOTAL // n}x{n}"
+        yield Workload(f"{n}/argsort", "argsort", "float32", shape, "1")
+        for k in sorted({1, 8, 16, 32, 128, 129, 512, 1024, 1025, n // 2, n}):
+            if k <= n:
+                yield Workload(f"{n}/{k}", "top_k", "float32", shape, "1", str(k))
+
+
+SUITES: dict[str, Callable[[], Iterator[Workload]]] = {
+    suite.__name__: suite for suite in (core, variants, distributions, lanes, lengths, selections)
+}

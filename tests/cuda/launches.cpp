@@ -1,0 +1,72 @@
+// What ops put on a stream. Capturing them in a graph counts their launches, and fails if one waits for the GPU.
+#include <cuda_runtime_api.h>
+
+#include "tests/ops/cases.hpp"
+#include "tests/support/checks.hpp"
+
+namespace tests {
+namespace {
+
+std::size_t launches_of(const std::function<void()>& call) {
+  const nd::Context context = gpu().with_new_stream();
+  const nd::ContextScope scope(context);
+  call();  // uploads the inputs, and loads the kernels
+  context.synchronize();
+
+  cudaGraph_t graph = nullptr;
+  REQUIRE(cudaStreamBeginCapture(context.stream(), cudaStreamCaptureModeThreadLocal) == cudaSuccess);
+  CHECK_NOTHROW(call());
+  REQUIRE(cudaStreamEndCapture(context.stream(), &graph) == cudaSuccess);
+  std::size_t count = 0;
+  cudaGraphGetNodes(graph, nullptr, &count);
+  std::vector<cudaGraphNode_t> nodes(count);
+  cudaGraphGetNodes(graph, nodes.data(), &count);
+  std::erase_if(nodes, [](cudaGraphNode_t node) {
+    cudaGraphNodeType type{};
+    cudaGraphNodeGetType(node, &type);
+    return type != cudaGraphNodeTypeKernel && type != cudaGraphNodeTypeMemset;
+  });
+  cudaGraphDestroy(graph);
+  return nodes.size();
+}
+
+TEST_CASE("a small scan or sort is one launch", "[gpu][launches]") {
+  for (const nd::Shape& shape : {nd::Shape{1024}, {32, 32}, {8, 16, 8}}) {
+    for (std::int64_t axis = 0; axis < shape.size(); ++axis) {
+      for (const char* op : {"cumsum", "cummax", "sort", "argsort"}) {
+        INFO(op << ' ' << shape << ", axis " << axis);
+        const nd::NDArray x = counting(shape);
+        CHECK(launches_of([&] { nd::execute(op, {x}, {{"axis", axis}}); }) == 1);
+      }
+    }
+  }
+}
+
+TEST_CASE("no sort waits for the GPU, at any row count", "[gpu][launches]") {
+  for (const nd::Shape& shape : {nd::Shape{1, 100000}, {500, 2000}, {501, 2000}, {501, 40000}, {5000, 20}}) {
+    for (const DType dtype : {DType::uint8, DType::float32, DType::int64}) {
+      INFO(shape << ' ' << dtype);
+      const nd::NDArray x = nd::NDArray::empty(shape, dtype);
+      CHECK(launches_of([&] {
+              nd::sort(x);
+              nd::argsort(x, {.axis = 0});
+              nd::sort_by_key(x, x);
+              nd::top_k(x, {.k = 10});
+            }) >= 4);
+    }
+  }
+}
+
+TEST_CASE("no op waits for the GPU, unless its output's size depends on the data", "[gpu][launches]") {
+  for (const OpCases& cases : all_cases()) {
+    if (cases.op == "nonzero" || cases.large.empty() || nd::describe(cases.op).needs_out) continue;
+    INFO(cases.op);
+    const Sample& sample = cases.large[0];
+    nd::Arrays inputs;
+    for (const Extents& shape : sample.shapes) inputs.push_back(nd::NDArray::empty(shape));
+    CHECK(launches_of([&] { nd::execute(cases.op, inputs, sample.attributes); }) > 0);
+  }
+}
+
+}  // namespace
+}  // namespace tests

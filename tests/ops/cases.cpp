@@ -1,0 +1,97 @@
+#include "tests/ops/cases.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace tests {
+namespace {
+
+nd::Attributes with_axis(std::int64_t axis, nd::Attributes attributes) {
+  attributes.push_back({"axis", axis});
+  return attributes;
+}
+
+}  // namespace
+
+const nd::Attribute* Settings::find(const std::string& name) const {
+  const auto found = std::ranges::find(attributes_, name, &nd::NamedAttribute::name);
+  return found != attributes_.end() ? &found->value : nullptr;
+}
+
+std::int64_t Settings::integer(const std::string& name, std::int64_t otherwise) const {
+  return find(name) == nullptr ? otherwise : scalar(name).visit([](auto value) { return static_cast<std::int64_t>(value); });
+}
+
+std::optional<Extents> Settings::list(const std::string& name) const {
+  if (find(name) == nullptr) return std::nullopt;
+  return find(name)->list() != nullptr ? *find(name)->list() : Extents{integer(name)};
+}
+
+std::optional<DType> Settings::dtype(const std::string& name) const {
+  return find(name) != nullptr ? std::optional(nd::parse_dtype(*find(name)->word())) : std::nullopt;
+}
+
+nd::Axes Settings::axes() const {
+  const auto given = list("axes");
+  return given ? nd::Axes(*given) : nd::Axes::all();
+}
+
+Extents Settings::axes_of(int rank) const {
+  Extents all(rank);
+  std::iota(all.begin(), all.end(), 0);
+  Extents axes = list("axes").value_or(all);
+  for (std::int64_t& axis : axes) axis += axis < 0 ? rank : 0;
+  return axes;
+}
+
+const std::vector<OpCases>& all_cases() {
+  static const auto kCases = [] {
+    std::vector<OpCases> cases;
+    for (const auto family :
+         {copy_cases, diagonal_cases, elementwise_cases, scan_cases, search_cases, sort_cases, view_cases}) {
+      std::ranges::move(family(), std::back_inserter(cases));
+    }
+    return cases;
+  }();
+  return kCases;
+}
+
+const OpCases& cases_of(const std::string& op) { return *std::ranges::find(all_cases(), op, &OpCases::op); }
+
+Samples along_axes(const nd::Attributes& more) {
+  const Extents deep{2, 1, 1, 2, 1, 3, 1, 1, 1, 2, 1, 1, 1, 1, 2, 2};
+  return {{{{1}}, more},
+          {{{37}}, more},
+          {{{5, 70}}, with_axis(-1, more)},
+          {{{33, 6}}, with_axis(0, more)},
+          {{{3, 9, 4}}, with_axis(1, more)},
+          {{{4, 1, 3}}, with_axis(-2, more)},
+          {{deep}, with_axis(5, more)},
+          {{{0}}, more},
+          {{{3, 0}}, with_axis(0, more)}};
+}
+
+std::vector<Extents> lane_shapes(std::int64_t size) {
+  std::vector<Extents> shapes;
+  for (const std::int64_t length : {2, 7, 16, 33, 256, 257, 1000, 4097, 20000}) {
+    for (const std::int64_t inner : {1, 3, 16, 100, 1000, 4100}) {
+      if (length * inner <= 2 * size) shapes.push_back({size / (length * inner) + 1, length, inner});
+    }
+  }
+  return shapes;
+}
+
+Samples joined(const std::vector<Samples>& lists) {
+  Samples all;
+  for (const Samples& list : lists) all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
+std::vector<Refusal> bad_axes(int inputs, const nd::Attributes& more) {
+  return {{Tensors(inputs, blank({2, 3})), with_axis(2, more), typeid(nd::AxisError), {"'axis'", "2"}},
+          {Tensors(inputs, blank({2, 3})), with_axis(-3, more), typeid(nd::AxisError), {"'axis'", "-3"}},
+          {Tensors(inputs, blank({0})), with_axis(7, more), typeid(nd::AxisError), {"'axis'", "7"}},
+          {Tensors(inputs, blank({})), more, typeid(nd::AxisError), {"'axis'", "rank"}}};
+}
+
+}  // namespace tests

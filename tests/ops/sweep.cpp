@@ -1,0 +1,128 @@
+// Turns each op's table of cases into tests.
+#include <algorithm>
+#include <random>
+
+#include "tests/ops/trial.hpp"
+#include "tests/support/checks.hpp"
+
+namespace tests {
+namespace {
+
+void sweep_samples(const OpCases& cases) {
+  std::mt19937_64 random(1);
+  for (const Sample& sample : cases.samples) {
+    for (const DType dtype : dtypes_of(cases.op)) {
+      for (const Layout layout : kLayouts) {
+        const Trial trial(cases, sample, dtype, layout, random() % 1000000);
+        trial.check_by_name();
+        trial.check_into(kLayouts[random() % std::size(kLayouts)]);
+        trial.check_in_place();
+      }
+    }
+  }
+}
+
+void sweep_large(const OpCases& cases) {
+  std::mt19937_64 random(2);
+  const auto any_layout = [&] { return kLayouts[1 + random() % (std::size(kLayouts) - 1)]; };
+  for (const Sample& sample : cases.large) {
+    for (const int width : {1, 2, 4, 8}) {
+      std::vector<DType> dtypes = dtypes_of(cases.op);
+      std::erase_if(dtypes, [&](DType dtype) { return size_of(dtype) != width; });
+      if (dtypes.empty()) continue;
+      for (const Layout layout : {Layout::c, any_layout()}) {
+        const Trial trial(cases, sample, dtypes[random() % dtypes.size()], layout, random() % 1000000);
+        trial.check_by_name();
+        trial.check_into(random() % 2 == 0 ? layout : any_layout());
+        trial.check_in_place();
+      }
+    }
+  }
+}
+
+/// Runs a case by name. An op that needs an output takes it last, as a tensor.
+nd::Arrays execute(const std::string& op, const Tensors& tensors, const nd::Attributes& attributes) {
+  nd::Arrays inputs;
+  std::ranges::transform(tensors, std::back_inserter(inputs), to_array);
+  nd::Call call;
+  if (nd::describe(op).needs_out) {
+    call.out = {inputs.back()};
+    inputs.pop_back();
+  }
+  return nd::execute(op, inputs, attributes, call);
+}
+
+void check_known_answers(const OpCases& cases) {
+  for (const KnownAnswer& known : cases.known) {
+    INFO("known answer " << &known - cases.known.data());
+    const nd::Arrays results = execute(cases.op, known.inputs, known.attributes);
+    const Tensors referred = cases.reference(known.inputs, Settings(known.attributes));
+    for (std::size_t i = 0; i < known.outputs.size(); ++i) {
+      CHECK(difference(to_tensor(results.at(i)), known.outputs[i]) == "");
+      CHECK(difference(referred.at(i), known.outputs[i]) == "");
+    }
+  }
+}
+
+void check_refusals(const OpCases& cases) {
+  for (const Refusal& refusal : cases.refusals) {
+    INFO("refusal " << &refusal - cases.refusals.data());
+    try {
+      execute(cases.op, refusal.inputs, refusal.attributes);
+      FAIL_CHECK("it was accepted");
+    } catch (const nd::Error& error) {
+      INFO(error.what());
+      CHECK(refusal.error == typeid(error));
+      CHECK(std::string(error.what()).starts_with("ndops: " + cases.op + ": "));
+      CHECK(mentions(error.what(), refusal.words));
+    }
+  }
+  const nd::Arrays too_many(nd::describe(cases.op).inputs.size() + 1, counting({2}));
+  CHECK(mentions(message_of<nd::ArgumentError>([&] { nd::execute(cases.op, too_many); }), {cases.op, "takes"}));
+}
+
+class Sweep : public Catch::ITestInvoker {
+ public:
+  Sweep(const OpCases& cases, void (*sweep)(const OpCases&), bool on_gpu) : cases_(cases), sweep_(sweep), on_gpu_(on_gpu) {}
+
+  void invoke() const override {
+    const nd::ContextScope scope(on_gpu_ ? gpu() : nd::Context::cpu());
+    sweep_(cases_);
+  }
+
+ private:
+  const OpCases& cases_;
+  void (*sweep_)(const OpCases&);
+  bool on_gpu_;
+};
+
+// A test for each op, so that one can be run alone: ndops_tests '[cumsum][gpu]'.
+[[maybe_unused]] const bool kRegistered = [] {
+  const auto add = [](const OpCases& cases, const std::string& what, void (*sweep)(const OpCases&)) {
+    for (const std::string backend : {"cpu", "gpu"}) {
+      const Catch::AutoReg test(Catch::Detail::make_unique<Sweep>(cases, sweep, backend == "gpu"), CATCH_INTERNAL_LINEINFO, {},
+                                {cases.op + ": " + what + " on the " + backend,
+                                 "[" + cases.op + "][" + what + "][" + backend + "]"});
+    }
+  };
+  for (const OpCases& cases : all_cases()) {
+    add(cases, "samples", sweep_samples);
+    if (!cases.large.empty()) add(cases, "large", sweep_large);
+    add(cases, "answers", check_known_answers);
+    add(cases, "refusals", check_refusals);
+  }
+  return true;
+}();
+
+TEST_CASE("every built-in op has samples and known answers") {
+  for (const std::string& op : nd::list_ops()) {
+    if (op.starts_with("test_")) continue;
+    INFO(op);
+    REQUIRE(std::ranges::count(all_cases(), op, &OpCases::op) == 1);
+    CHECK(!cases_of(op).samples.empty());
+    CHECK(!cases_of(op).known.empty());
+  }
+}
+
+}  // namespace
+}  // namespace tests

@@ -1,0 +1,78 @@
+#include "tests/ops/trial.hpp"
+
+#include <algorithm>
+
+#include "tests/support/checks.hpp"
+
+namespace tests {
+
+Trial::Trial(const OpCases& cases, const Sample& sample, DType dtype, Layout layout, std::uint64_t seed,
+             std::optional<Data> data)
+    : cases_(cases), sample_(sample), layout_(layout), description_(cases.op + ", seed " + std::to_string(seed)) {
+  for (std::size_t i = 0; i < sample.shapes.size(); ++i) {
+    const DType own = i == 0 ? dtype : sample.other_dtype.value_or(dtype);
+    const Data kind = data.value_or(cases.data[std::min(i, cases.data.size() - 1)]);
+    // Half the time, the other inputs are laid out differently from the first.
+    const Layout own_layout = i > 0 && seed % 2 == 0 ? Layout::c : layout;
+    fenced_.emplace_back(random_tensor(own, sample.shapes[i], kind, seed * 8 + i), own_layout);
+    given_.push_back(to_tensor(fenced_.back().array()));
+    if (i < nd::describe(cases.op).inputs.size()) inputs_.push_back(fenced_.back().array());
+    description_ += ", " + std::string(nd::to_string(own)) + to_string(sample.shapes[i]) + " " + to_string(own_layout);
+  }
+  for (const auto& [name, value] : sample.attributes) description_ += ", " + name + "=" + nd::to_string(value);
+  wanted_ = cases.reference(given_, Settings(sample.attributes));
+}
+
+void Trial::check(const nd::Arrays& results, const std::string& how) const {
+  INFO(description_ << ", " << how);
+  REQUIRE(results.size() == wanted_.size());
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    INFO("output " << i);
+    REQUIRE(difference(to_tensor(results[i]), wanted_[i]) == "");
+  }
+}
+
+void Trial::check_by_name() const {
+  nd::Call call;
+  if (nd::describe(cases_.op).needs_out) call.out = {Fenced(wanted_[0].dtype, wanted_[0].shape, Layout::c).array()};
+  INFO(description_);
+  check(nd::execute(cases_.op, inputs_, sample_.attributes, call), "by name");
+}
+
+void Trial::check_into(Layout layout) const {
+  if (layout == Layout::broadcast) layout = Layout::c;
+  std::vector<Fenced> outputs;
+  nd::Call call;
+  for (const Tensor& wanted : wanted_) call.out.push_back(outputs.emplace_back(wanted.dtype, wanted.shape, layout).array());
+  INFO(description_);
+  const nd::Arrays results = cases_.typed(inputs_, Settings(sample_.attributes), call);
+  check(call.out, "into " + to_string(layout));
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    REQUIRE(results.at(i).shares_buffer_with(call.out[i]));
+    REQUIRE(outputs[i].fence_is_intact());
+  }
+  for (std::size_t i = 0; i < inputs_.size(); ++i) REQUIRE(difference(to_tensor(inputs_[i]), given_[i]) == "");
+}
+
+void Trial::check_in_place() const {
+  if (layout_ == Layout::broadcast || wanted_.size() > inputs_.size()) return;
+  nd::Call call;
+  for (std::size_t i = 0; i < wanted_.size(); ++i) {
+    if (given_[i].dtype != wanted_[i].dtype || given_[i].shape != wanted_[i].shape) return;
+    call.out.push_back(inputs_[i]);
+  }
+  INFO(description_);
+  cases_.typed(inputs_, Settings(sample_.attributes), call);
+  check(call.out, "in place");
+  for (const Fenced& input : fenced_) REQUIRE(input.fence_is_intact());
+}
+
+std::vector<DType> dtypes_of(const std::string& op) {
+  const auto& inputs = nd::describe(op).inputs;
+  std::vector<DType> dtypes;
+  std::ranges::copy_if(nd::kDTypes, std::back_inserter(dtypes),
+                       [&](DType dtype) { return inputs.empty() || inputs[0].dtypes.contains(dtype); });
+  return dtypes;
+}
+
+}  // namespace tests

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "tests/ops/cases.hpp"
+#include "tests/support/arrays.hpp"
+
+namespace tests {
+
+/// One sample of an op, made concrete: random inputs in a dtype and a layout, and the reference's answer for them.
+/// The checks run on the current context.
+class Trial {
+ public:
+  Trial(const OpCases& cases, const Sample& sample, DType dtype, Layout layout, std::uint64_t seed,
+        std::optional<Data> data = {});
+
+  void check_by_name() const;
+  /// The typed call, into supplied outputs. Neither their fences nor the inputs may change.
+  void check_into(Layout layout) const;
+  /// With each input that could be the output as the output. It spoils the inputs.
+  void check_in_place() const;
+
+ private:
+  void check(const nd::Arrays& results, const std::string& how) const;
+
+  const OpCases& cases_;
+  const Sample& sample_;
+  Layout layout_;
+  std::string description_;
+  std::vector<Fenced> fenced_;
+  nd::Arrays inputs_;
+  Tensors given_, wanted_;
+};
+
+/// The dtypes that an op's first input accepts.
+std::vector<DType> dtypes_of(const std::string& op);
+
+}  // namespace tests

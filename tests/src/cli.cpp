@@ -1,0 +1,55 @@
+#include "tests/support/checks.hpp"
+
+namespace tests {
+namespace {
+
+struct Cli {
+  TemporaryFolder folder;
+  std::string x = folder / "x.npy", a = folder / "a.npy", b = folder / "b.npy";
+
+  Cli() { nd::save_npy(x, nd::NDArray::from<float>({2, 3}, {3, 1, 2, 9, 7, 8})); }
+  static Outcome ndops(const std::string& arguments) { return run_program("ndops", arguments); }
+};
+
+TEST_CASE_METHOD(Cli, "ndops run saves each output, or prints them") {
+  CHECK(ndops("run top_k " + x + " k=1 --device cpu -o " + a + " -o " + b).status == 0);
+  CHECK(ints(nd::load_npy(a)) == Ints{3, 9});
+  CHECK(ints(nd::load_npy(b)) == Ints{0, 0});
+  CHECK(ndops("run argmax " + x + " axes=0,-1").out == "positions: int64 []\n3\n");
+  CHECK(ndops("run fill " + x + " value=2 --device cpu").out == "target: float32 [2, 3]\n[[2. 2. 2.]\n [2. 2. 2.]]\n");
+  CHECK(ndops("run sort " + x + " axis=-1 --device cpu -o " + x).status == 0);
+  CHECK(ints(nd::load_npy(x)) == Ints{1, 2, 3, 7, 8, 9});
+}
+
+TEST_CASE_METHOD(Cli, "bad input to ndops run gets a message and exit 1, and touches no file") {
+  write_file(a, "old");
+  const std::pair<std::string, std::string> refusals[] = {
+      {"top_k " + x + " k=7 -o " + b, "'k'"},
+      {"top_k " + x + " k=1", "one -o for each output"},
+      {"top_k " + x + " k=1 -o " + a, "different file"},
+      {"top_k " + x + " k=1 -o " + folder / "absent/b.npy", "absent/b.npy"},
+      {"cast " + x + " dtype=bfloat16", "bfloat16"},
+      {"cumsun " + x, "did you mean 'cumsum'"},
+      {"sort " + a, "not a .npy"},
+      {"sort " + x + " " + x, "takes 1 input"},
+      {"sort " + x + " --fast", "--fast"},
+  };
+  for (const auto& [arguments, words] : refusals) {
+    const Outcome outcome = ndops("run " + arguments + " --device cpu -o " + a);
+    CHECK(outcome.status == 1);
+    CHECK(mentions(outcome.errors, {words}));
+    CHECK(read_file(a) == "old");
+    CHECK(folder.file_count() == 2);
+  }
+  CHECK(ndops("run sort " + x + " --device cuda:99").status == 1);
+}
+
+TEST_CASE_METHOD(Cli, "ndops lists and describes ops, and shows files") {
+  CHECK(mentions(ndops("list").out, {"sort(x; axis=-1, descending=false) -> sorted\n", "nonzero_bounded("}));
+  CHECK(mentions(ndops("describe cumsumprod").out, {"weights", "float16", "reverse"}));
+  CHECK(ndops("describe nothing").status == 1);
+  CHECK(mentions(ndops("show " + x).out, {"float32 [2, 3]", "[[3. 1. 2.]\n [9. 7. 8.]]"}));
+}
+
+}  // namespace
+}  // namespace tests

@@ -1,0 +1,67 @@
+#include "tests/support/data.hpp"
+
+#include <array>
+#include <cmath>
+#include <random>
+
+namespace tests {
+namespace {
+
+class Source {
+ public:
+  Source(DType dtype, std::int64_t size, std::uint64_t seed) : dtype_(dtype), size_(size), random_(seed) {}
+
+  Number next(Data data) {
+    const bool floating = is_floating(dtype_);
+    switch (data) {
+      case Data::rare_extremes: return below(size_ / 3 + 1) == 0 ? extreme() : spread();
+      case Data::extremes: return extreme();
+      case Data::few_distinct: return integer(below(5) - 2);
+      case Data::narrow_range: return floating ? rounded(1 + below(3000) * epsilon(), dtype_) : integer(below(3000));
+      case Data::summands: return floating ? integer(below(9) - 4) : spread();
+      case Data::factors: return floating ? factor() : wrapped(random_() | 1, dtype_);
+      case Data::weights: return below(50) == 0 ? 0 : below(2) * 2 - 1;
+      case Data::sparse: return below(sparseness_) == 0 ? (below(8) == 0 ? extreme() : spread()) : below(2) == 0 ? 0 : -0.0L;
+      default: return spread();
+    }
+  }
+
+  std::int64_t below(std::int64_t bound) { return static_cast<std::int64_t>(random_() % bound); }
+
+ private:
+  Number epsilon() const { return dtype_ == DType::float64 ? 0x1p-52L : dtype_ == DType::float32 ? 0x1p-23L : 0x1p-12L; }
+  Number integer(std::int64_t value) const { return converted(value, DType::int64, dtype_); }
+
+  Number spread() {
+    if (!is_floating(dtype_)) return wrapped(dtype_ == DType::boolean ? random_() % 2 : random_(), dtype_);
+    return rounded(static_cast<Number>(static_cast<std::int64_t>(random_())) * 0x1p-63L * (1 << below(10)), dtype_);
+  }
+
+  Number extreme() {
+    const Number low = lowest(dtype_), high = highest(dtype_);
+    if (!is_floating(dtype_)) return std::array{low, low + 1, 0.0L, 1.0L, high - 1, high}[below(6)];
+    const std::array subnormals{0x1p-24L, 0x1p-133L, 0x1p-149L, 0x1p-1074L};
+    const Number tiny = subnormals[static_cast<int>(dtype_) - static_cast<int>(DType::float16)];
+    return std::copysign(std::array<Number, 5>{NAN, high, 0, tiny, 1}[below(5)], below(2) == 0 ? 1.0L : -1.0L);
+  }
+
+  /// So few are not 1 or -1 that no product of them overflows.
+  Number factor() { return (below(size_ / 8 + 2) == 0 ? (below(2) == 0 ? 2 : 0.5L) : 1) * (below(2) * 2 - 1); }
+
+  DType dtype_;
+  std::int64_t size_;
+  std::mt19937_64 random_;
+  std::int64_t sparseness_ = std::array{1, 2, 2, 40, 50000}[below(5)];
+};
+
+}  // namespace
+
+Tensor random_tensor(DType dtype, const Extents& shape, Data data, std::uint64_t seed) {
+  Tensor tensor = Tensor::zeros(dtype, shape);
+  Source source(dtype, product(shape), seed);
+  if (data == Data::awkward) data = static_cast<Data>(static_cast<int>(Data::spread) + source.below(5));
+  for (Number& value : tensor.values) value = source.next(data);
+  return tensor;
+}
+
+}  // namespace tests

@@ -1,0 +1,26 @@
+// Seeded inputs.
+#pragma once
+
+#include "tests/support/tensor.hpp"
+
+namespace tests {
+
+enum class Data : std::uint8_t {
+  /// By the seed, one of the next five.
+  awkward,
+  spread,
+  rare_extremes,
+  extremes,
+  few_distinct,
+  narrow_range,
+  /// These three add and multiply without rounding, in any order, so float results can be compared exactly.
+  summands,
+  factors,
+  weights,
+  /// Mostly zeros of both signs, at a density that depends on the seed.
+  sparse,
+};
+
+Tensor random_tensor(DType dtype, const Extents& shape, Data data, std::uint64_t seed);
+
+}  // namespace tests
