@@ -39,7 +39,7 @@ struct ErasedOption {
 template <class Options>
 struct Option : detail::ErasedOption {
   template <class Member>
-  Option(const char* name, Member Options::*member, const char* doc) {
+  Option(const char* name, Member Options::* member, const char* doc) {
     using Value = typename detail::Unwrapped<Member>::type;
     info = {name, detail::OptionType<Value>::name(), doc, std::same_as<Member, Required<Value>>, {}};
     set = [member](void* options, const Attribute& attribute) {

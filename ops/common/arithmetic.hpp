@@ -43,7 +43,7 @@ constexpr std::uint64_t sign_bit(DType dtype) { return std::uint64_t{1} << (8 * 
 
 /// The type for arithmetic on T that wraps without undefined behaviour: integers go unsigned, and at least 32 bits.
 template <class T>
-using Wrapping = std::conditional_t<Floating<T>, Widened<T>,
-                                    std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>>;
+using Wrapping =
+    std::conditional_t<Floating<T>, Widened<T>, std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>>;
 
 }  // namespace ndops

@@ -1,8 +1,8 @@
 // What the CPU's and the GPU's reduction engines share.
 //
-// A reducer has a Value, a Partial and a State. From `start()` it `add`s numbered Values to a Partial in rising order,
-// and `finish`es that to a State, given the position in the TAD of number 0 and the distance between numbers. States
-// `combine` in any order, with `identity()` as their neutral element, and `store` writes the last of them. Those
+// A reducer has a Value, a Partial and a State. From `start()` it `add`s Values, numbered upwards below 2^16, to a
+// Partial, and `finish`es that to a State, given the position in the TAD of number 0 and the distance between numbers.
+// States `combine` in any order, with `identity()` as their neutral element, and `store` writes the last of them. Those
 // three come from a base class, `Merger`, which reducers of different Values can share.
 #pragma once
 

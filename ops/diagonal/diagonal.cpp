@@ -55,17 +55,17 @@ void infer_diag(Inference& op, const DiagonalOptions& options) {
 }
 
 const auto& diag_op() {
-  static const auto kOp = kernel_op<DiagonalOptions>(
-      {.name = "matrix_diag",
-       .synonyms = {"MatrixDiag"},
-       .doc = "Square matrices with the last axis as a diagonal, and zero elsewhere.",
-       .inputs = {{"diagonal"}},
-       .outputs = {"result"},
-       .options = {offset_option()},
-       .infer = infer_diag},
-      [](auto on, const DiagonalOptions& options) {
-        helpers::overlay_diagonal(on, on->output(0), nullptr, on->input(0), options.offset);
-      });
+  static const auto kOp =
+      kernel_op<DiagonalOptions>({.name = "matrix_diag",
+                                  .synonyms = {"MatrixDiag"},
+                                  .doc = "Square matrices with the last axis as a diagonal, and zero elsewhere.",
+                                  .inputs = {{"diagonal"}},
+                                  .outputs = {"result"},
+                                  .options = {offset_option()},
+                                  .infer = infer_diag},
+                                 [](auto on, const DiagonalOptions& options) {
+                                   helpers::overlay_diagonal(on, on->output(0), nullptr, on->input(0), options.offset);
+                                 });
   return kOp;
 }
 

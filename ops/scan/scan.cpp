@@ -30,8 +30,8 @@ Op<Options> scan_op(ScanKind kind, Declaration<Options> declaration) {
     bool exclusive = false;
     if constexpr (requires { options.exclusive; }) exclusive = options.exclusive;
     const Operand& values = on->input(0);
-    helpers::scan(on, {kind, resolve_axis(options.axis, values.rank()), exclusive, options.reverse, on->output(0), values,
-                       on->input(kind == ScanKind::sum_product ? 1 : 0)});
+    helpers::scan(on, {kind, resolve_axis(options.axis, values.rank()), exclusive, options.reverse, on->output(0),
+                       values, on->input(kind == ScanKind::sum_product ? 1 : 0)});
   });
 }
 
@@ -70,7 +70,8 @@ const auto& cumsum_op() {
 
 const auto& cumprod_op() {
   static const auto kOp = scan_op<CumprodOptions>(
-      ScanKind::product, {.name = "cumprod", .doc = "Running products.", .inputs = {{"x"}}, .infer = infer_accumulation});
+      ScanKind::product,
+      {.name = "cumprod", .doc = "Running products.", .inputs = {{"x"}}, .infer = infer_accumulation});
   return kOp;
 }
 
@@ -90,10 +91,11 @@ const auto& cummax_op() {
 
 const auto& cumsumprod_op() {
   static const auto kOp = scan_op<CumsumprodOptions>(
-      ScanKind::sum_product, {.name = "cumsumprod",
-                              .doc = "z[0] = values[0], z[i] = values[i] + weights[i] * z[i - 1]. The weights broadcast.",
-                              .inputs = {{"values", DTypeSet::floats()}, {"weights", DTypeSet::floats()}},
-                              .infer = infer_sum_product});
+      ScanKind::sum_product,
+      {.name = "cumsumprod",
+       .doc = "z[0] = values[0], z[i] = values[i] + weights[i] * z[i - 1]. The weights broadcast.",
+       .inputs = {{"values", DTypeSet::floats()}, {"weights", DTypeSet::floats()}},
+       .infer = infer_sum_product});
   return kOp;
 }
 

@@ -32,18 +32,25 @@ struct FirstExtreme : FirstHighest<typename Extreme<T>::Rank> {
   using Value = T;
   using Rank = typename Extreme<T>::Rank;
   using Merger = FirstHighest<Rank>;
+  static constexpr bool kWantsPositions = true;
+
+  /// A narrow integer's rank shares a word with the complement of its number, so that one `max` keeps both.
+  static constexpr bool kShares = !Floating<T> && sizeof(T) <= 2;
+  static constexpr int kNumberBits = kShares ? 32 - 8 * sizeof(T) : 0;
+  static constexpr unsigned kLastNumber = (1U << kNumberBits) - 1;
   struct Partial {
     Rank rank;
     int number;
   };
-  static constexpr bool kWantsPositions = true;
 
-  NDOPS_HOST_DEVICE static Partial start() { return {Extreme<T>::lowest(), 0}; }
+  NDOPS_HOST_DEVICE static Partial start() { return {kShares ? kLastNumber : Extreme<T>::lowest(), 0}; }
   NDOPS_HOST_DEVICE void add(Partial& best, T value, int number) const {
     const Rank rank = extreme.rank(value);
-    if (Extreme<T>::beats(rank, best.rank)) best = {rank, number};
+    if constexpr (kShares) best.rank = std::max(best.rank, (rank << kNumberBits) + (kLastNumber - number));
+    else if (Extreme<T>::beats(rank, best.rank)) best = {rank, number};
   }
   NDOPS_HOST_DEVICE static typename Merger::State finish(Partial best, std::int64_t first, std::int64_t pace) {
+    if constexpr (kShares) best = {best.rank >> kNumberBits, static_cast<int>(~best.rank & kLastNumber)};
     return {best.rank, first + best.number * pace};
   }
 
@@ -53,9 +60,8 @@ struct FirstExtreme : FirstHighest<typename Extreme<T>::Rank> {
 /// Calls `f` with the reducer for a job.
 template <class F>
 void switch_first_extreme(const Reduction& job, Seek seek, F f) {
-  switch_storage(job.in.dtype, [&]<class T>(T) {
-    f(FirstExtreme<T>{{job.out.dtype == DType::uint8}, {job.in.dtype, seek}});
-  });
+  switch_storage(job.in.dtype,
+                 [&]<class T>(T) { f(FirstExtreme<T>{{job.out.dtype == DType::uint8}, {job.in.dtype, seek}}); });
 }
 
 }  // namespace ndops

@@ -65,17 +65,17 @@ void infer_position(Inference& op, const ArgmaxOptions& options) {
 }
 
 Op<ArgmaxOptions> position_op(Seek seek, const char* name, const char* doc) {
-  return kernel_op<ArgmaxOptions>(
-      {.name = name,
-       .doc = doc,
-       .inputs = {{"x"}},
-       .outputs = {"positions"},
-       .options = {{"axes", &ArgmaxOptions::axes, "The axes to search along."},
-                   {"keep_dims", &ArgmaxOptions::keep_dims, "Keep them, with extent 1."}},
-       .infer = infer_position},
-      [seek](auto on, const ArgmaxOptions& options) {
-        helpers::find_extremes(on, {on->output(0), on->input(0), {options.axes, on->input(0).rank()}}, seek);
-      });
+  return kernel_op<ArgmaxOptions>({.name = name,
+                                   .doc = doc,
+                                   .inputs = {{"x"}},
+                                   .outputs = {"positions"},
+                                   .options = {{"axes", &ArgmaxOptions::axes, "The axes to search along."},
+                                               {"keep_dims", &ArgmaxOptions::keep_dims, "Keep them, with extent 1."}},
+                                   .infer = infer_position},
+                                  [seek](auto on, const ArgmaxOptions& options) {
+                                    helpers::find_extremes(
+                                        on, {on->output(0), on->input(0), {options.axes, on->input(0).rank()}}, seek);
+                                  });
 }
 
 const auto& argmax_op() {

@@ -33,7 +33,8 @@ const auto& sort_op() {
        .in_place = InPlace::matching_input,
        .infer = infer_sort},
       [](auto on, const SortOptions& options) {
-        helpers::sort(on, {on->input(0), sorted_axis(on->input(0), options), options.descending, &on->output(0), nullptr});
+        helpers::sort(on,
+                      {on->input(0), sorted_axis(on->input(0), options), options.descending, &on->output(0), nullptr});
       });
   return kOp;
 }
@@ -53,7 +54,8 @@ const auto& argsort_op() {
        .options = {axis_option<Options>(), descending_option<Options>(), index_dtype_option<Options>()},
        .infer = infer_argsort},
       [](auto on, const Options& options) {
-        helpers::sort(on, {on->input(0), sorted_axis(on->input(0), options), options.descending, nullptr, &on->output(0)});
+        helpers::sort(on,
+                      {on->input(0), sorted_axis(on->input(0), options), options.descending, nullptr, &on->output(0)});
       });
   return kOp;
 }
@@ -69,18 +71,18 @@ void infer_sort_by_key(Inference& op, const SortOptions& options) {
 }
 
 const auto& sort_by_key_op() {
-  static const auto kOp = kernel_op<SortOptions>(
-      {.name = "sort_by_key",
-       .doc = "Sorts keys along an axis, and moves values with them. Stable.",
-       .inputs = {{"keys"}, {"values"}},
-       .outputs = {"keys", "values"},
-       .options = {axis_option<SortOptions>(), descending_option<SortOptions>()},
-       .in_place = InPlace::matching_input,
-       .infer = infer_sort_by_key},
-      [](auto on, const SortOptions& options) {
-        helpers::sort(on, {on->input(0), sorted_axis(on->input(0), options), options.descending, &on->output(0),
-                           &on->output(1), &on->input(1)});
-      });
+  static const auto kOp =
+      kernel_op<SortOptions>({.name = "sort_by_key",
+                              .doc = "Sorts keys along an axis, and moves values with them. Stable.",
+                              .inputs = {{"keys"}, {"values"}},
+                              .outputs = {"keys", "values"},
+                              .options = {axis_option<SortOptions>(), descending_option<SortOptions>()},
+                              .in_place = InPlace::matching_input,
+                              .infer = infer_sort_by_key},
+                             [](auto on, const SortOptions& options) {
+                               helpers::sort(on, {on->input(0), sorted_axis(on->input(0), options), options.descending,
+                                                  &on->output(0), &on->output(1), &on->input(1)});
+                             });
   return kOp;
 }
 
@@ -107,8 +109,8 @@ const auto& top_k_op() {
                    index_dtype_option<TopKOptions>()},
        .infer = infer_top_k},
       [](auto on, const TopKOptions& options) {
-        helpers::sort(on, {on->input(0), sorted_axis(on->input(0), options), options.largest, &on->output(0),
-                           &on->output(1)});
+        helpers::sort(
+            on, {on->input(0), sorted_axis(on->input(0), options), options.largest, &on->output(0), &on->output(1)});
       });
   return kOp;
 }

@@ -50,7 +50,8 @@ const auto& broadcast_to_op() {
 NDArray slice_by_lists(const NDArray& x, const SliceOptions& options) {
   const Dims& starts = *options.starts;
   const auto matching = [&](const char* name, const Dims& list) {
-    if (list.size() != starts.size()) fail<ArgumentError>("'{}' must be as long as 'starts' {}, got {}", name, starts, list);
+    if (list.size() != starts.size())
+      fail<ArgumentError>("'{}' must be as long as 'starts' {}, got {}", name, starts, list);
     return list;
   };
   if (starts.size() > x.rank()) fail<ArgumentError>("'starts' must have at most {} entries, got {}", x.rank(), starts);

@@ -84,7 +84,8 @@ void list() {
 void describe(const std::string& op) {
   const OpInfo& info = ndops::describe(op);
   std::cout << signature(info) << "\n\n" << info.doc << "\n\n";
-  for (const InputInfo& input : info.inputs) std::cout << text("  {:<12} input: {}\n", input.name, to_string(input.dtypes));
+  for (const InputInfo& input : info.inputs)
+    std::cout << text("  {:<12} input: {}\n", input.name, to_string(input.dtypes));
   for (const OptionInfo& option : info.options) {
     std::cout << text("  {:<12} {}{}. {}\n", option.name, option.type, option.required ? ", required" : "", option.doc);
   }

@@ -45,7 +45,8 @@ std::byte* Buffer::acquire_on_host(const std::shared_ptr<MemoryResource>& memory
   if (host_.data == nullptr) host_ = {static_cast<std::byte*>(memory->allocate(bytes_, nullptr)), memory};
   if (access != Access::read) finish_upload();
   if (access != Access::overwrite && !host_.current && device_.current) {
-    writer_->with_handle([&](StreamHandle stream) { writer_->driver().copy(host_.data, device_.data, bytes_, stream); });
+    writer_->with_handle(
+        [&](StreamHandle stream) { writer_->driver().copy(host_.data, device_.data, bytes_, stream); });
     writer_->synchronize();
     host_.current = true;
   }

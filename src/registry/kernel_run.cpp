@@ -62,9 +62,7 @@ class KernelRun final : Inference, Launch {
   const Operand& output(int i) const override { return outputs_.at(i).operand; }
   StreamHandle stream() const override { return context_.stream(); }
 
-  ArrayInfo supplied_output(int i) const override {
-    return {supplied_.at(i).dtype(), supplied_.at(i).shape_info()};
-  }
+  ArrayInfo supplied_output(int i) const override { return {supplied_.at(i).dtype(), supplied_.at(i).shape_info()}; }
 
   void cast_input(int i, DType dtype) override { inputs_.at(i).operand.dtype = dtype; }
 
@@ -103,7 +101,8 @@ class KernelRun final : Inference, Launch {
 
   bool would_spoil_an_input(std::size_t output) const {
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      const bool allowed = op_.in_place == InPlace::any_input || (op_.in_place == InPlace::matching_input && i == output);
+      const bool allowed =
+          op_.in_place == InPlace::any_input || (op_.in_place == InPlace::matching_input && i == output);
       if (allowed && coincide(*inputs_[i].array, supplied_[output])) continue;
       if (overlap(*inputs_[i].array, supplied_[output])) return true;
     }

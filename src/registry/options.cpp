@@ -93,7 +93,8 @@ void set_options(const ErasedOp& op, const Attributes& attributes, void* options
     if (std::ranges::count(attributes, name, &NamedAttribute::name) > 1) {
       fail<ArgumentError>("'{}' must be given once, got it more often", name);
     }
-    if (!option.set(options, value)) fail<ArgumentError>("'{}' must be {}, got {}", name, option.info.type, shown(value));
+    if (!option.set(options, value))
+      fail<ArgumentError>("'{}' must be {}, got {}", name, option.info.type, shown(value));
   }
 } catch (Error& error) {
   error.set_op(op.info.name);

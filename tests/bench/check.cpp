@@ -18,7 +18,8 @@ int free_axis(const Workload& workload) {
 void bring_to_host(nd::Arrays& arrays, int axis) {
   constexpr int kShare = 32;
   for (nd::NDArray& array : arrays) {
-    if (axis >= 0) array = nd::slice(array, {.starts = {-array.extent(axis) / kShare - 1}, .stops = {INT64_MAX}, .axes = axis});
+    if (axis >= 0)
+      array = nd::slice(array, {.starts = {-array.extent(axis) / kShare - 1}, .stops = {INT64_MAX}, .axes = axis});
     array = nd::copy(array);
     nd::switch_dtype(array.dtype(), [&]<class T>(T) { array.read<T>(); });
   }

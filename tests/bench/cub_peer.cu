@@ -30,7 +30,9 @@ struct Memory {
   void* data;
 
   explicit Memory(const nd::NDArray& array)
-      : owner(array), data(nd::switch_dtype(array.dtype(), [&]<class T>(T) -> void* { return array.write<T>(nd::Context::current()).data(); })) {}
+      : owner(array), data(nd::switch_dtype(array.dtype(), [&]<class T>(T) -> void* {
+          return array.write<T>(nd::Context::current()).data();
+        })) {}
   explicit Memory(std::int64_t bytes) : Memory(nd::NDArray::empty({bytes}, nd::DType::uint8)) {}
 };
 
@@ -61,31 +63,35 @@ struct Problem {
       const auto* from = static_cast<float*>(in.data);
       auto* to = static_cast<float*>(out.data);
       const int rows = size / length;
-      if (op == "sort") return cub::DeviceSegmentedSort::SortKeys(scratch, bytes, from, to, size, rows, starts, starts + 1, stream);
+      if (op == "sort")
+        return cub::DeviceSegmentedSort::SortKeys(scratch, bytes, from, to, size, rows, starts, starts + 1, stream);
       return cub::DeviceSegmentedSort::StableSortPairs(scratch, bytes, from, to, static_cast<int*>(values.data),
-                                                       static_cast<int*>(sorted_values.data), size, rows, starts, starts + 1, stream);
+                                                       static_cast<int*>(sorted_values.data), size, rows, starts,
+                                                       starts + 1, stream);
     };
   }
 
   template <class T, class Operator>
   Algorithm whole_scan(Operator combine) const {
     return [*this, combine](void* scratch, std::size_t& bytes) {
-      return cub::DeviceScan::InclusiveScan(scratch, bytes, static_cast<T*>(in.data), static_cast<T*>(out.data), combine, size, stream);
+      return cub::DeviceScan::InclusiveScan(scratch, bytes, static_cast<T*>(in.data), static_cast<T*>(out.data),
+                                            combine, size, stream);
     };
   }
 
   Algorithm row_sums() const {
     return [*this](void* scratch, std::size_t& bytes) {
       const auto rows = thrust::make_transform_iterator(thrust::make_counting_iterator(0), RowOf{length});
-      return cub::DeviceScan::InclusiveSumByKey(scratch, bytes, rows, static_cast<float*>(in.data), static_cast<float*>(out.data),
-                                                size, cuda::std::equal_to<>(), stream);
+      return cub::DeviceScan::InclusiveSumByKey(scratch, bytes, rows, static_cast<float*>(in.data),
+                                                static_cast<float*>(out.data), size, cuda::std::equal_to<>(), stream);
     };
   }
 
   Algorithm positions_of_flags() const {
     return [*this](void* scratch, std::size_t& bytes) {
-      return cub::DeviceSelect::Flagged(scratch, bytes, thrust::make_counting_iterator(std::int64_t{0}), static_cast<bool*>(in.data),
-                                        static_cast<std::int64_t*>(out.data), static_cast<int*>(values.data), size, stream);
+      return cub::DeviceSelect::Flagged(scratch, bytes, thrust::make_counting_iterator(std::int64_t{0}),
+                                        static_cast<bool*>(in.data), static_cast<std::int64_t*>(out.data),
+                                        static_cast<int*>(values.data), size, stream);
     };
   }
 

@@ -18,7 +18,8 @@ __device__ T draw(std::uint64_t bits, Distribution distribution, float density) 
   const std::uint64_t more = scrambled(bits);
   const float uniform = (static_cast<float>(more >> 40) + 1) * 0x1p-24F;
   // The low bits of a float64 are random too.
-  const double normal = sqrtf(-2 * logf(uniform)) * cospif(static_cast<unsigned>(bits) * 0x1p-31F) * (1 + (bits >> 32) * 0x1p-56);
+  const double normal =
+      sqrtf(-2 * logf(uniform)) * cospif(static_cast<unsigned>(bits) * 0x1p-31F) * (1 + (bits >> 32) * 0x1p-56);
   const auto chance = static_cast<float>(more % 65536) / 65536;
   switch (distribution) {
     case Distribution::equal: return nd::convert<T>(1);
@@ -52,8 +53,8 @@ void fill_randomly(const nd::NDArray& array, Distribution distribution, double d
   constexpr int kThreads = 256;
   const nd::Context& gpu = nd::Context::current();
   nd::switch_dtype(array.dtype(), [&]<class T>(T) {
-    fill<<<array.size() / kThreads + 1, kThreads, 0, gpu.stream()>>>(array.write<T>(gpu).data(), array.size(), distribution,
-                                                                     static_cast<float>(density), seed);
+    fill<<<array.size() / kThreads + 1, kThreads, 0, gpu.stream()>>>(array.write<T>(gpu).data(), array.size(),
+                                                                     distribution, static_cast<float>(density), seed);
   });
 }
 

@@ -26,7 +26,9 @@ double copy_bytes_per_ms(const nd::Context& gpu) {
   fill_randomly(source, Distribution::random, 0, 1);
   const auto from = source.read<float>(gpu);
   const auto to = target.write<float>(gpu);
-  const auto copy = [&] { cudaMemcpyAsync(to.data(), from.data(), kFloats * 4, cudaMemcpyDeviceToDevice, gpu.stream()); };
+  const auto copy = [&] {
+    cudaMemcpyAsync(to.data(), from.data(), kFloats * 4, cudaMemcpyDeviceToDevice, gpu.stream());
+  };
   return 2.0 * kFloats * 4 / milliseconds(copy, 9);
 }
 
@@ -40,7 +42,8 @@ bool report(const Request& request, const nd::Context& gpu) {
     const double bytes = workload.floor_bytes(inputs, workload.run(inputs, gpu));
     std::cout << workload.id << ',' << bytes / bytes_per_ms << ','
               << milliseconds([&] { workload.run(inputs, gpu); }, request.batches) << ',';
-    if (const auto call = request.cub ? cub_call(workload, inputs[0]) : nullptr) std::cout << milliseconds(call, request.batches);
+    if (const auto call = request.cub ? cub_call(workload, inputs[0]) : nullptr)
+      std::cout << milliseconds(call, request.batches);
     std::cout << '\n' << std::flush;
     if (request.check) checks.emplace_back(workload.id, prepare_check(workload, inputs, workload.run(inputs, gpu)));
   }

@@ -48,8 +48,17 @@ def make_inputs(work: Workload) -> tuple[Any, Any]:
     else:
         flat = torch.empty(size, device="cuda", dtype=dtype).random_(torch.iinfo(dtype).min, None)
     flat = flat[size - math.prod(shape) :]
-    x = flat.view(shape[::-1]).permute(*reversed(range(len(shape)))) if work.layout == "transposed" else flat.view(shape)
-    other = {"sort_by_key": shape, "add": shape, "add_row": shape[-1:], "matrix_set_diag": [*shape[:-2], min(shape[-2:])]}
+    x = (
+        flat.view(shape[::-1]).permute(*reversed(range(len(shape))))
+        if work.layout == "transposed"
+        else flat.view(shape)
+    )
+    other = {
+        "sort_by_key": shape,
+        "add": shape,
+        "add_row": shape[-1:],
+        "matrix_set_diag": [*shape[:-2], min(shape[-2:])],
+    }
     y = torch.randn(other.get(work.op, [1]), device="cuda")
     return x, y if work.op == "sort_by_key" else y.to(dtype)
 

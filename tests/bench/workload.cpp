@@ -24,8 +24,8 @@ nd::Dims integers(const std::string& text, char separator) {
 }
 
 Distribution distribution_named(const std::string& name) {
-  const std::vector<std::string> names{"random", "sorted", "reversed", "equal", "few",    "masked",
-                                       "nans",   "narrow", "sparse",   "near_one"};
+  const std::vector<std::string> names{"random", "sorted", "reversed", "equal",  "few",
+                                       "masked", "nans",   "narrow",   "sparse", "near_one"};
   const auto found = std::ranges::find(names, name);
   if (found == names.end()) throw nd::ArgumentError("unknown data '" + name + "'");
   return static_cast<Distribution>(found - names.begin());
@@ -83,11 +83,14 @@ nd::Arrays Workload::inputs() const {
 
 nd::Arrays Workload::run(const nd::Arrays& inputs, const nd::Context& context) const {
   const nd::Call call{in_place_ ? nd::Arrays{inputs[0]} : nd::Arrays{}, context};
-  return nd::execute(registered_op_, op == "permute_copy" ? nd::Arrays{inputs[0].permute(axes)} : inputs, attributes, call);
+  return nd::execute(registered_op_, op == "permute_copy" ? nd::Arrays{inputs[0].permute(axes)} : inputs, attributes,
+                     call);
 }
 
 double Workload::floor_bytes(const nd::Arrays& inputs, const nd::Arrays& outputs) const {
-  const auto bytes = [](const nd::NDArray& array) { return static_cast<double>(array.size() * size_of(array.dtype())); };
+  const auto bytes = [](const nd::NDArray& array) {
+    return static_cast<double>(array.size() * size_of(array.dtype()));
+  };
   if (in_place_ && op == "matrix_set_diag") return 2 * bytes(inputs[1]);
   double total = 0;
   for (const nd::NDArray& array : inputs) total += bytes(array);

@@ -19,7 +19,8 @@ const nd::Attribute* Settings::find(const std::string& name) const {
 }
 
 std::int64_t Settings::integer(const std::string& name, std::int64_t otherwise) const {
-  return find(name) == nullptr ? otherwise : scalar(name).visit([](auto value) { return static_cast<std::int64_t>(value); });
+  return find(name) == nullptr ? otherwise
+                               : scalar(name).visit([](auto value) { return static_cast<std::int64_t>(value); });
 }
 
 std::optional<Extents> Settings::list(const std::string& name) const {

@@ -58,7 +58,8 @@ std::vector<OpCases> diagonal_cases() {
   return {
       {.op = "matrix_set_diag",
        .reference = [](auto& in, auto& s) { return overlaid(in[0], in[1], s.integer("offset")); },
-       .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::matrix_set_diag(in[0], in[1], {s.integer("offset")}, call)}; },
+       .typed = [](auto& in, auto& s,
+                   auto& call) { return nd::Arrays{nd::matrix_set_diag(in[0], in[1], {s.integer("offset")}, call)}; },
        .data = {Data::spread},
        .samples = at_offsets(small, true),
        .large = at_offsets(large, true),
@@ -70,7 +71,8 @@ std::vector<OpCases> diagonal_cases() {
 
       {.op = "matrix_diag",
        .reference = embedded,
-       .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::matrix_diag(in[0], {s.integer("offset")}, call)}; },
+       .typed = [](auto& in, auto& s,
+                   auto& call) { return nd::Arrays{nd::matrix_diag(in[0], {s.integer("offset")}, call)}; },
        .samples = at_offsets({{1}, {6}, {20, 1}, {2, 3, 4}, {0}, {0, 2}}),
        .large = at_offsets({{1000, 8}, {2, 150}}),
        .known = {{{floats({7})}, {{"offset", -1}}, {floats({0, 0, 7, 0}, {{2, 2}})}}},
@@ -79,7 +81,8 @@ std::vector<OpCases> diagonal_cases() {
 
       {.op = "matrix_diag_part",
        .reference = extracted,
-       .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::matrix_diag_part(in[0], {s.integer("offset")}, call)}; },
+       .typed = [](auto& in, auto& s,
+                   auto& call) { return nd::Arrays{nd::matrix_diag_part(in[0], {s.integer("offset")}, call)}; },
        .samples = at_offsets(small),
        .large = at_offsets({large[0]}),
        .known = {{{x}, {{"offset", 1}}, {floats({2, 6})}}, {{x}, {{"offset", 100}}, {floats({})}}},

@@ -36,8 +36,9 @@ OpCases binary_cases(const char* name, decltype(&nd::add) typed, Operator op, co
                       {{{0, 3}, {1}}}},
           .large = {{{{300, 250}, {300, 250}}}, {{{100, 333}, {333}}}},
           .known = {{{floats({1, 2}, {{2, 1}}), longs({3, 4})}, {}, {floats(answer, {{2, 2}})}}},
-          .refusals = {{{blank({2, 3}), blank({4})}, {}, typeid(nd::ShapeError), {"[2, 3]", "[4]"}},
-                       {{blank({1}, DType::uint64), blank({1}, DType::int8)}, {}, typeid(nd::DTypeError), {"uint64", "int8"}}}};
+          .refusals =
+              {{{blank({2, 3}), blank({4})}, {}, typeid(nd::ShapeError), {"[2, 3]", "[4]"}},
+               {{blank({1}, DType::uint64), blank({1}, DType::int8)}, {}, typeid(nd::DTypeError), {"uint64", "int8"}}}};
 }
 
 }  // namespace

@@ -33,10 +33,11 @@ Tensors accumulated(const Tensor& x, const Settings& settings, Number neutral, O
 }
 
 Tensors running_extreme(const Tensor& x, const Settings& settings, bool maximum) {
-  return scanned(x, x.dtype, settings, maximum ? lowest(x.dtype) : highest(x.dtype), [&](Number state, std::int64_t at) {
-    if (std::isnan(state) || std::isnan(x.values[at])) return Number{NAN};
-    return maximum ? std::max(state, x.values[at]) : std::min(state, x.values[at]);
-  });
+  return scanned(x, x.dtype, settings, maximum ? lowest(x.dtype) : highest(x.dtype),
+                 [&](Number state, std::int64_t at) {
+                   if (std::isnan(state) || std::isnan(x.values[at])) return Number{NAN};
+                   return maximum ? std::max(state, x.values[at]) : std::min(state, x.values[at]);
+                 });
 }
 
 Tensors recurrence(const Tensors& in, const Settings& settings) {
@@ -50,7 +51,8 @@ Tensors recurrence(const Tensors& in, const Settings& settings) {
 }
 
 Samples small_scans() {
-  return joined({along_axes(), along_axes({{"exclusive", true}, {"reverse", true}}),
+  return joined({along_axes(),
+                 along_axes({{"exclusive", true}, {"reverse", true}}),
                  {{{{4, 9}}, {{"exclusive", true}}}, {{{9, 4}}, {{"reverse", true}, {"axis", 0}}}}});
 }
 
@@ -79,13 +81,16 @@ Samples with_weights(Samples samples) {
   return samples;
 }
 
-nd::CumsumOptions sum_options(const Settings& s) { return {s.axis(), s.flag("exclusive"), s.flag("reverse"), s.dtype()}; }
+nd::CumsumOptions sum_options(const Settings& s) {
+  return {s.axis(), s.flag("exclusive"), s.flag("reverse"), s.dtype()};
+}
 nd::CummaxOptions extreme_options(const Settings& s) { return {s.axis(), s.flag("exclusive"), s.flag("reverse")}; }
 
 }  // namespace
 
 std::vector<OpCases> scan_cases() {
-  const Samples narrow = with_dtypes({{11, 3}}, {DType::boolean, DType::int8, DType::uint16, DType::int32, DType::uint64});
+  const Samples narrow =
+      with_dtypes({{11, 3}}, {DType::boolean, DType::int8, DType::uint16, DType::int32, DType::uint64});
   const Tensor x = floats({3, 1, 4, 2});
   return {
       {.op = "cumsum",
@@ -100,7 +105,9 @@ std::vector<OpCases> scan_cases() {
                  {{tensor(DType::boolean, {1, 0, 1})}, {}, {longs({1, 1, 2})}},
                  {{longs({1, 2})}, {{"dtype", "float32"}}, {floats({1, 3})}},
                  {{floats({1, INFINITY, -INFINITY, 1})}, {{"exclusive", true}}, {floats({0, 1, INFINITY, NAN})}},
-                 {{tensor(DType::float16, {2048, 1, 1, 1, 1})}, {}, {tensor(DType::float16, {2048, 2048, 2050, 2052, 2052})}}},
+                 {{tensor(DType::float16, {2048, 1, 1, 1, 1})},
+                  {},
+                  {tensor(DType::float16, {2048, 2048, 2050, 2052, 2052})}}},
        .refusals = bad_axes()},
 
       {.op = "cumprod",
@@ -132,11 +139,15 @@ std::vector<OpCases> scan_cases() {
 
       {.op = "cumsumprod",
        .reference = recurrence,
-       .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::cumsumprod(in[0], in[1], {s.axis(), s.flag("reverse")}, call)}; },
+       .typed =
+           [](auto& in, auto& s, auto& call) {
+             return nd::Arrays{nd::cumsumprod(in[0], in[1], {s.axis(), s.flag("reverse")}, call)};
+           },
        .data = {Data::summands, Data::weights},
        .samples = joined({with_weights(joined({along_axes(), along_axes({{"reverse", true}})})),
                           {{{{6, 7}, {7}}}, {{{6, 7}, {6, 1}}}, {{{6, 7}, {}}, {{"axis", 0}}}}}),
-       .large = joined({with_weights(large_scans(3, false)), {{{{3000, 20}, {20}}, {{"axis", 0}}}, {{{2, 30000}, {}}}}}),
+       .large =
+           joined({with_weights(large_scans(3, false)), {{{{3000, 20}, {20}}, {{"axis", 0}}}, {{{2, 30000}, {}}}}}),
        .known = {{{x, floats({9, 2, 0.5, 0})}, {}, {floats({3, 7, 7.5, 2})}},
                  {{x, floats({NAN, 1, 1, 1})}, {}, {floats({3, 4, 8, 10})}}},
        .refusals = {{{x, blank({3})}, {}, typeid(nd::ShapeError), {"'weights'", "[4]", "[3]"}},

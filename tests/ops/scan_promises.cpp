@@ -38,7 +38,9 @@ TEST_CASE("float scans give the same bits 100 times, with another stream busy", 
   for (const nd::Shape& shape : {nd::Shape{1 << 22, 1}, {1 << 15, 100}}) {
     const nd::NDArray x = positive_floats(shape);
     const nd::NDArray sums = nd::cumsum(x, {.axis = 0}), recurrence = nd::cumsumprod(x, x, {.axis = 0});
-    const auto differences = [](const nd::NDArray& a, const nd::NDArray& b) { return nd::nonzero(a + b * -1).extent(0); };
+    const auto differences = [](const nd::NDArray& a, const nd::NDArray& b) {
+      return nd::nonzero(a + b * -1).extent(0);
+    };
     for (int run = 0; run < 100; ++run) {
       for (int i = 0; i <= run % 3; ++i) nd::sort(noise, {}, {.context = other});
       const nd::NDArray again = nd::cumsum(x, {.axis = 0}), recurrence_again = nd::cumsumprod(x, x, {.axis = 0});
@@ -60,7 +62,8 @@ TEST_CASE("nonzero holds a bit of scratch for each element, and tile counts", "[
 
 TEST_CASE("int32 indices are refused where they could overflow") {
   const nd::NDArray huge = nd::NDArray::scalar(0.0F).broadcast_to({(1LL << 31) + 1});
-  CHECK(mentions(message_of<nd::DTypeError>([&] { nd::nonzero(huge, {.index_dtype = DType::int32}); }), {"2147483649"}));
+  CHECK(
+      mentions(message_of<nd::DTypeError>([&] { nd::nonzero(huge, {.index_dtype = DType::int32}); }), {"2147483649"}));
   CHECK_THROWS_AS(nd::argsort(huge, {.index_dtype = DType::int32}), nd::DTypeError);
   CHECK_THROWS_AS(nd::top_k(huge, {.k = 1, .index_dtype = DType::int32}), nd::DTypeError);
 }

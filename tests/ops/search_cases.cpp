@@ -15,8 +15,9 @@ Tensors nonzeros(const Tensor& x, const Settings& settings) {
   const int rows = settings.flag("row_order", true) ? 0 : 1;
   Extents shape(2, x.rank());
   shape[rows] = std::ssize(found);
-  return {Tensor::generate(settings.index_dtype(), shape, [&](const Extents& at) { return found[at[rows]][at[1 - rows]]; }),
-          count};
+  return {
+      Tensor::generate(settings.index_dtype(), shape, [&](const Extents& at) { return found[at[rows]][at[1 - rows]]; }),
+      count};
 }
 
 std::int64_t first_extreme(const Tensor& x, const Extents& tad, bool maximum) {
@@ -82,7 +83,8 @@ Samples masks(const std::vector<Extents>& shapes, const std::vector<std::int64_t
 OpCases position_cases(const char* op, bool maximum, decltype(&nd::argmax) typed) {
   return {.op = op,
           .reference = [maximum](auto& in, auto& s) { return positions(in[0], s, maximum); },
-          .typed = [typed](auto& in, auto& s, auto& call) { return nd::Arrays{typed(in[0], {s.axes(), s.flag("keep_dims")}, call)}; },
+          .typed = [typed](auto& in, auto& s,
+                           auto& call) { return nd::Arrays{typed(in[0], {s.axes(), s.flag("keep_dims")}, call)}; },
           .samples = joined({over_axes(), {{{{4, 5, 6}}, {{"axes", 1}, {"keep_dims", true}}}}}),
           .large = large_searches(maximum ? 1 : 9),
           .known = {{{floats({2, 7, 7, 1, 1, 3}, {{2, 3}})}, {{"axes", 1}}, {maximum ? longs({1, 2}) : longs({0, 0})}},
@@ -103,14 +105,18 @@ std::vector<OpCases> search_cases() {
   return {
       {.op = "nonzero",
        .reference = [](auto& in, auto& s) { return Tensors{nonzeros(in[0], s)[0]}; },
-       .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::nonzero(in[0], {s.flag("row_order", true), s.index_dtype()}, call)}; },
+       .typed =
+           [](auto& in, auto& s, auto& call) {
+             return nd::Arrays{nd::nonzero(in[0], {s.flag("row_order", true), s.index_dtype()}, call)};
+           },
        .data = {Data::sparse},
        .samples = masks(small),
        .large = masks(large),
        .known = {{{odd}, {}, {longs({0, 1, 1, 0, 1, 2}, {{3, 2}})}},
                  {{odd}, {{"row_order", false}}, {longs({0, 1, 1, 1, 0, 2}, {{2, 3}})}},
                  {{floats({5}, Extents{})}, {}, {longs({}, {{1, 0}})}}},
-       .refusals = {{{odd}, {{"index_dtype", "float32"}}, typeid(nd::DTypeError), {"'index_dtype'", "int32", "float32"}}}},
+       .refusals =
+           {{{odd}, {{"index_dtype", "float32"}}, typeid(nd::DTypeError), {"'index_dtype'", "int32", "float32"}}}},
 
       {.op = "nonzero_bounded",
        .reference = [](auto& in, auto& s) { return nonzeros(in[0], s); },
@@ -135,7 +141,10 @@ std::vector<OpCases> search_cases() {
       {.op = "ismax",
        .reference = marks,
        .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::ismax(in[0], {s.axes(), s.dtype()}, call)}; },
-       .samples = joined({over_axes(), {{{{3, 0}}, {{"axes", 1}}}, {{{6, 7}}, {{"axes", 0}, {"dtype", "bool"}}}, {{{6, 7}}, {{"dtype", "float64"}}}}}),
+       .samples = joined({over_axes(),
+                          {{{{3, 0}}, {{"axes", 1}}},
+                           {{{6, 7}}, {{"axes", 0}, {"dtype", "bool"}}},
+                           {{{6, 7}}, {{"dtype", "float64"}}}}}),
        .large = large_searches(1),
        .known = {{{floats({2, 7, 7, NAN, 1, NAN}, {{2, 3}})}, {{"axes", 1}}, {floats({0, 1, 0, 1, 0, 0}, {{2, 3}})}}},
        .refusals = {{{blank({0})}, {{"axes", 1}}, typeid(nd::AxisError), {"'axes'", "1"}}}},

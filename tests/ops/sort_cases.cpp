@@ -18,7 +18,8 @@ Tensors sorted(const Tensor& keys, const Tensor& values, const Settings& setting
     Extents order(lanes[l].size());
     std::iota(order.begin(), order.end(), 0);
     const auto key = [&](std::int64_t i) { return keys.values[lanes[l][i]]; };
-    std::ranges::stable_sort(order, [&](Number a, Number b) { return descending ? precedes(b, a) : precedes(a, b); }, key);
+    std::ranges::stable_sort(
+        order, [&](Number a, Number b) { return descending ? precedes(b, a) : precedes(a, b); }, key);
     for (std::size_t i = 0; i < targets[l].size(); ++i) {
       results[0].values[targets[l][i]] = key(order[i]);
       results[1].values[targets[l][i]] = order[i];
@@ -44,10 +45,12 @@ Samples large_sorts() {
     add({length, 18000 / length}, 0);
   }
   for (const std::int64_t length : {2048, 4095, 4096, 8192, 8193, 16385, 20481, 32768, 32769}) add({2, length}, 1);
-  add({34, 8200}, 1);     // enough rows for a block each
-  add({700, 5, 3}, 1);    // too few neighbouring lanes for a block
+  add({4, 1000}, 1);  // few lanes
+  add({129, 3}, 0);
+  add({34, 8200}, 1);   // enough rows for a block each
+  add({700, 5, 3}, 1);  // too few neighbouring lanes for a block
   add({3, 1500, 4}, 1);
-  add({250001}, 0);       // more tiles than one look back covers
+  add({250001}, 0);  // more tiles than one look back covers
   return samples;
 }
 
@@ -91,11 +94,14 @@ std::vector<OpCases> sort_cases() {
   return {
       {.op = "sort",
        .reference = [](auto& in, auto& s) { return Tensors{sorted(in, s)[0]}; },
-       .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::sort(in[0], {s.axis(), s.flag("descending")}, call)}; },
+       .typed = [](auto& in, auto& s,
+                   auto& call) { return nd::Arrays{nd::sort(in[0], {s.axis(), s.flag("descending")}, call)}; },
        .samples = small_sorts(),
        .large = joined({large_sorts(), {{{{(1 << 20) + 3}}}}}),
        .known = {{{odd}, {}, {floats({-INFINITY, 0, 0, 0x1p-149, 1, INFINITY, NAN, NAN})}},
-                 {{tensor(DType::int8, {0, -128, 127})}, {{"descending", true}}, {tensor(DType::int8, {127, 0, -128})}}},
+                 {{tensor(DType::int8, {0, -128, 127})},
+                  {{"descending", true}},
+                  {tensor(DType::int8, {127, 0, -128})}}},
        .refusals = plus(bad_axes(), {{{odd}, {{"decending", true}}, typeid(nd::ArgumentError), {"'descending'"}}})},
 
       {.op = "argsort",
@@ -105,10 +111,12 @@ std::vector<OpCases> sort_cases() {
              return nd::Arrays{nd::argsort(in[0], {s.axis(), s.flag("descending"), s.index_dtype()}, call)};
            },
        .samples = joined({small_sorts(), {{{{4, 9}}, {{"index_dtype", "int32"}}}}}),
-       .large = joined({large_sorts(), {{{{3, 2000}}, {{"index_dtype", "int32"}}}, {{{40000}}, {{"index_dtype", "int32"}}}}}),
+       .large = joined(
+           {large_sorts(), {{{{3, 2000}}, {{"index_dtype", "int32"}}}, {{{40000}}, {{"index_dtype", "int32"}}}}}),
        .known = {{{odd}, {}, {longs({2, 4, 5, 7, 1, 6, 0, 3})}},
                  {{odd}, {{"descending", true}}, {longs({0, 3, 6, 1, 7, 4, 5, 2})}}},
-       .refusals = plus(bad_axes(), {{{odd}, {{"index_dtype", "int8"}}, typeid(nd::DTypeError), {"'index_dtype'", "int8"}}})},
+       .refusals =
+           plus(bad_axes(), {{{odd}, {{"index_dtype", "int8"}}, typeid(nd::DTypeError), {"'index_dtype'", "int8"}}})},
 
       {.op = "sort_by_key",
        .reference =
@@ -125,7 +133,8 @@ std::vector<OpCases> sort_cases() {
        .samples = with_values(small_sorts()),
        .large = with_values(joined({large_sorts(), Samples(5, {{{33000}}}), Samples(5, {{{2, 3000}}})})),
        .known = {{{longs({2, 1, 2, 1}), floats({9, 8, 7, 6})}, {}, {longs({1, 1, 2, 2}), floats({8, 6, 9, 7})}}},
-       .refusals = plus(bad_axes(2), {{{blank({3}), blank({4})}, {}, typeid(nd::ShapeError), {"'values'", "[3]", "[4]"}}})},
+       .refusals =
+           plus(bad_axes(2), {{{blank({3}), blank({4})}, {}, typeid(nd::ShapeError), {"'values'", "[3]", "[4]"}}})},
 
       {.op = "top_k",
        .reference =
@@ -143,16 +152,19 @@ std::vector<OpCases> sort_cases() {
                    {{{5, 40}}, {{"k", 7}}},
                    {{{5, 40}}, {{"k", 40}, {"largest", false}}},
                    {{{3, 9, 4}}, {{"k", 2}, {"axis", 1}, {"index_dtype", "int32"}}},
-                   {{{2, 300}}, {{"k", 4}, {"index_dtype", "int32"}}},
+                   {{{15, 300}}, {{"k", 4}, {"index_dtype", "int32"}}},
                    {{{1100}}, {{"k", 3}, {"largest", false}}},
                    {{{4, 3}}, {{"k", 0}}},
                    {{{0, 3}}, {{"k", 2}}}},
        .large = large_selections(),
        .known = {{{odd}, {{"k", 3}}, {floats({NAN, NAN, INFINITY}), longs({0, 3, 6})}},
-                 {{floats({-INFINITY, 2, -INFINITY})}, {{"k", 3}}, {floats({2, -INFINITY, -INFINITY}), longs({1, 0, 2})}}},
-       .refusals = plus(bad_axes(1, {{"k", 0}}), {{{blank({3})}, {{"k", 7}}, typeid(nd::ArgumentError), {"'k'", "3", "7"}},
-                                                  {{blank({3})}, {{"k", -1}}, typeid(nd::ArgumentError), {"'k'", "-1"}},
-                                                  {{blank({3})}, {}, typeid(nd::ArgumentError), {"'k'", "required"}}})},
+                 {{floats({-INFINITY, 2, -INFINITY})},
+                  {{"k", 3}},
+                  {floats({2, -INFINITY, -INFINITY}), longs({1, 0, 2})}}},
+       .refusals =
+           plus(bad_axes(1, {{"k", 0}}), {{{blank({3})}, {{"k", 7}}, typeid(nd::ArgumentError), {"'k'", "3", "7"}},
+                                          {{blank({3})}, {{"k", -1}}, typeid(nd::ArgumentError), {"'k'", "-1"}},
+                                          {{blank({3})}, {}, typeid(nd::ArgumentError), {"'k'", "required"}}})},
   };
 }
 

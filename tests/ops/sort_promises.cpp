@@ -17,14 +17,18 @@ void check_every_length(const std::string& op) {
   on_each_backend([&] {
     std::mt19937_64 random(3);
     const auto any_dtype = [&] { return kKeyTypes[random() % std::size(kKeyTypes)]; };
-    for (std::int64_t length = 0; length <= 4200; ++length) {
-      Sample sample{{{length <= 300 ? 5 : 2, length}}, {{op == "top_k" ? "largest" : "descending", random() % 2 == 0}}, any_dtype()};
+    const auto check = [&](std::int64_t rows, std::int64_t length) {
+      Sample sample{{{rows, length}}, {{op == "top_k" ? "largest" : "descending", random() % 2 == 0}}, any_dtype()};
       if (op == "sort_by_key") sample.shapes.push_back(sample.shapes[0]);
       if (op == "top_k") sample.attributes.push_back({"k", random() % (length + 1) >> random() % 8});
       const Trial trial(cases_of(op), sample, any_dtype(), length % 3 == 0 ? Layout::sliced : Layout::c, length);
       if (length % 2 == 0) trial.check_by_name();
       else trial.check_into(Layout::padded);
       trial.check_in_place();
+    };
+    for (std::int64_t length = 0; length <= 4200; ++length) {
+      check(2, length);
+      if (length > 0 && length <= 1024) check(5000 / length + 1, length);  // more than a few lanes
     }
   });
 }
@@ -35,7 +39,7 @@ TEST_CASE("sort_by_key is right at every length to 4,200", "[lengths]") { check_
 TEST_CASE("top_k is right at every length to 4,200", "[lengths]") { check_every_length("top_k"); }
 
 /// A length for each algorithm.
-const std::vector<Extents> kOneOfEach{{40, 30}, {3, 1000}, {2, 5000}, {2, 40000}};
+const std::vector<Extents> kOneOfEach{{40, 30}, {3, 1000}, {9, 1000}, {2, 5000}, {2, 40000}};
 
 TEST_CASE("NaNs of either sign, zeros and ties obey the rules on every path") {
   on_each_backend([] {
@@ -44,8 +48,10 @@ TEST_CASE("NaNs of either sign, zeros and ties obey the rules on every path") {
         for (const Data data : {Data::extremes, Data::narrow_range}) {
           for (const bool descending : {false, true}) {
             Trial(cases_of("sort"), {{shape}, {{"descending", descending}}}, dtype, Layout::c, 1, data).check_by_name();
-            Trial(cases_of("argsort"), {{shape}, {{"descending", descending}}}, dtype, Layout::c, 2, data).check_by_name();
-            Trial(cases_of("top_k"), {{shape}, {{"k", 30}, {"largest", descending}}}, dtype, Layout::c, 3, data).check_by_name();
+            Trial(cases_of("argsort"), {{shape}, {{"descending", descending}}}, dtype, Layout::c, 2, data)
+                .check_by_name();
+            Trial(cases_of("top_k"), {{shape}, {{"k", 30}, {"largest", descending}}}, dtype, Layout::c, 3, data)
+                .check_by_name();
           }
         }
       }
@@ -53,9 +59,17 @@ TEST_CASE("NaNs of either sign, zeros and ties obey the rules on every path") {
   });
 }
 
+TEST_CASE("very long rows, which take larger tiles, are sorted", "[gpu][big]") {
+  const nd::ContextScope scope(gpu());
+  const Extents shape{(1 << 22) + 5};
+  Trial(cases_of("sort"), {{shape}}, DType::int64, Layout::c, 1, Data::spread).check_in_place();
+  Trial(cases_of("argsort"), {{shape}}, DType::float32, Layout::c, 2, Data::rare_extremes).check_by_name();
+  Trial(cases_of("sort_by_key"), {{shape, shape}}, DType::float64, Layout::c, 3, Data::rare_extremes).check_by_name();
+}
+
 TEST_CASE("top_k reaches into a row that is nearly all masked") {
   on_each_backend([] {
-    for (const nd::Shape& shape : {nd::Shape{2, 1000}, {2048, 1100}, {1, 70000}}) {
+    for (const nd::Shape& shape : {nd::Shape{20, 1000}, {2048, 1100}, {1, 70000}}) {
       const nd::NDArray x = nd::NDArray::empty(shape);
       x.fill(-INFINITY);
       x.slice(nd::all, 500).fill(1);

@@ -83,7 +83,8 @@ void check_refusals(const OpCases& cases) {
 
 class Sweep : public Catch::ITestInvoker {
  public:
-  Sweep(const OpCases& cases, void (*sweep)(const OpCases&), bool on_gpu) : cases_(cases), sweep_(sweep), on_gpu_(on_gpu) {}
+  Sweep(const OpCases& cases, void (*sweep)(const OpCases&), bool on_gpu)
+      : cases_(cases), sweep_(sweep), on_gpu_(on_gpu) {}
 
   void invoke() const override {
     const nd::ContextScope scope(on_gpu_ ? gpu() : nd::Context::cpu());
@@ -100,9 +101,9 @@ class Sweep : public Catch::ITestInvoker {
 [[maybe_unused]] const bool kRegistered = [] {
   const auto add = [](const OpCases& cases, const std::string& what, void (*sweep)(const OpCases&)) {
     for (const std::string backend : {"cpu", "gpu"}) {
-      const Catch::AutoReg test(Catch::Detail::make_unique<Sweep>(cases, sweep, backend == "gpu"), CATCH_INTERNAL_LINEINFO, {},
-                                {cases.op + ": " + what + " on the " + backend,
-                                 "[" + cases.op + "][" + what + "][" + backend + "]"});
+      const Catch::AutoReg test(
+          Catch::Detail::make_unique<Sweep>(cases, sweep, backend == "gpu"), CATCH_INTERNAL_LINEINFO, {},
+          {cases.op + ": " + what + " on the " + backend, "[" + cases.op + "][" + what + "][" + backend + "]"});
     }
   };
   for (const OpCases& cases : all_cases()) {

@@ -43,7 +43,8 @@ void Trial::check_into(Layout layout) const {
   if (layout == Layout::broadcast) layout = Layout::c;
   std::vector<Fenced> outputs;
   nd::Call call;
-  for (const Tensor& wanted : wanted_) call.out.push_back(outputs.emplace_back(wanted.dtype, wanted.shape, layout).array());
+  for (const Tensor& wanted : wanted_)
+    call.out.push_back(outputs.emplace_back(wanted.dtype, wanted.shape, layout).array());
   INFO(description_);
   const nd::Arrays results = cases_.typed(inputs_, Settings(sample_.attributes), call);
   check(call.out, "into " + to_string(layout));

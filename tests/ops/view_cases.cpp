@@ -26,7 +26,8 @@ Tensors flipped(const Tensors& in, const Settings& settings) {
 
 Tensors reshaped(const Tensors& in, const Settings& settings) {
   Extents shape = *settings.list("shape");
-  if (const auto open = std::ranges::find(shape, -1); open != shape.end()) *open = product(in[0].shape) / -product(shape);
+  if (const auto open = std::ranges::find(shape, -1); open != shape.end())
+    *open = product(in[0].shape) / -product(shape);
   return {{in[0].dtype, shape, in[0].values}};
 }
 
@@ -47,12 +48,15 @@ Tensors expanded(const Tensors& in, const Settings& settings) {
 }
 
 Tensors sliced(const Tensors& in, const Settings& settings) {
-  const Extents starts = *settings.list("starts"), stops = *settings.list("stops"), axes = settings.axes_of(in[0].rank());
+  const Extents starts = *settings.list("starts"), stops = *settings.list("stops"),
+                axes = settings.axes_of(in[0].rank());
   const Extents steps = settings.list("steps").value_or(Extents(starts.size(), 1));
   Extents shape = in[0].shape, firsts(starts.size());
   for (std::size_t i = 0; i < starts.size(); ++i) {
     const std::int64_t extent = std::exchange(shape[axes[i]], 0), back = steps[i] < 0 ? 1 : 0;
-    const auto bound = [&](std::int64_t given) { return std::clamp(given < 0 ? given + extent : given, -back, extent - back); };
+    const auto bound = [&](std::int64_t given) {
+      return std::clamp(given < 0 ? given + extent : given, -back, extent - back);
+    };
     firsts[i] = bound(starts[i]);
     for (auto at = firsts[i]; (bound(stops[i]) - at) * steps[i] > 0; at += steps[i]) ++shape[axes[i]];
   }
@@ -81,7 +85,8 @@ std::vector<OpCases> view_cases() {
        .typed = with_axes(nd::permute),
        .samples = {{{{}}}, {{{5, 5}}}, {{{2, 3, 4}}, {{"axes", {1, -1, 0}}}}},
        .known = {{{x}, {}, {floats({1, 4, 2, 5, 3, 6}, {{3, 2}})}}},
-       .refusals = {{{x}, {{"axes", {0, 0}}}, typeid(nd::AxisError), {"'axes'"}}, {{x}, {{"axes", 0}}, typeid(nd::AxisError), {"'axes'"}}}},
+       .refusals = {{{x}, {{"axes", {0, 0}}}, typeid(nd::AxisError), {"'axes'"}},
+                    {{x}, {{"axes", 0}}, typeid(nd::AxisError), {"'axes'"}}}},
 
       {.op = "flip",
        .reference = flipped,
@@ -108,13 +113,19 @@ std::vector<OpCases> view_cases() {
       {.op = "reshape",
        .reference = reshaped,
        .typed = with_shape(nd::reshape),
-       .samples = {{{{4, 6}}, {{"shape", {2, -1, 3}}}}, {{{2, 3, 4}}, {{"shape", 24}}}, {{{1}}, {{"shape", nd::Dims()}}}, {{{0, 3}}, {{"shape", {5, 0}}}}},
+       .samples = {{{{4, 6}}, {{"shape", {2, -1, 3}}}},
+                   {{{2, 3, 4}}, {{"shape", 24}}},
+                   {{{1}}, {{"shape", nd::Dims()}}},
+                   {{{0, 3}}, {{"shape", {5, 0}}}}},
        .known = {{{x}, {{"shape", {3, -1}}}, {floats({1, 2, 3, 4, 5, 6}, {{3, 2}})}}},
        .refusals = {{{x}, {{"shape", {4, -1}}}, typeid(nd::ShapeError), {"[4, -1]", "6"}},
                     {{x}, {{"shape", {-1, -1}}}, typeid(nd::ShapeError), {"[-1, -1]"}}}},
 
       {.op = "broadcast_to",
-       .reference = [](auto& in, auto& s) { return Tensors{Tensor::generate(in[0].dtype, *s.list("shape"), [&](auto& at) { return in[0].at(at); })}; },
+       .reference =
+           [](auto& in, auto& s) {
+             return Tensors{Tensor::generate(in[0].dtype, *s.list("shape"), [&](auto& at) { return in[0].at(at); })};
+           },
        .typed = with_shape(nd::broadcast_to),
        .samples = {{{{3, 1}}, {{"shape", {2, 3, 4}}}}, {{{}}, {{"shape", 5}}}, {{{1}}, {{"shape", 0}}}},
        .known = {{{floats({7, 8})}, {{"shape", {2, 2}}}, {floats({7, 8, 7, 8}, {{2, 2}})}}},
@@ -125,7 +136,8 @@ std::vector<OpCases> view_cases() {
        .reference = sliced,
        .typed =
            [](auto& in, auto& s, auto& call) {
-             return nd::Arrays{nd::slice(in[0], {*s.list("starts"), *s.list("stops"), s.list("steps"), s.axes()}, call)};
+             return nd::Arrays{
+                 nd::slice(in[0], {*s.list("starts"), *s.list("stops"), s.list("steps"), s.axes()}, call)};
            },
        .samples = {{{{6, 7}}, {{"starts", 1}, {"stops", -1}}},
                    {{{6, 7}}, {{"starts", {100, -5}}, {"stops", {-100, 100}}, {"steps", {-2, 3}}, {"axes", {1, 0}}}},

@@ -67,7 +67,8 @@ TEST_CASE("overlap is exact") {
     REQUIRE(overlaps_itself(a) == (std::set(own.begin(), own.end()).size() < own.size()));
     const ShapeInfo b = random_layout(random);
     const auto shift = static_cast<std::int64_t>(random() % 12);
-    REQUIRE(nd::overlap({a, 0, 4}, {b, shift * 4, 4}) == (std::ranges::find_first_of(own, offsets(b, shift)) != own.end()));
+    REQUIRE(nd::overlap({a, 0, 4}, {b, shift * 4, 4}) ==
+            (std::ranges::find_first_of(own, offsets(b, shift)) != own.end()));
   });
 }
 

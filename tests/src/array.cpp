@@ -75,8 +75,8 @@ TEST_CASE("operators broadcast, and a number does not widen an array") {
 
 TEST_CASE("dtypes promote by kind, and within one as the array API standard says") {
   using enum DType;
-  const DType table[][3] = {{int8, uint8, int16},       {int32, uint32, int64},    {int16, uint8, int16},
-                            {uint8, uint64, uint64},    {boolean, int8, int8},     {int64, float16, float16},
+  const DType table[][3] = {{int8, uint8, int16},         {int32, uint32, int64},       {int16, uint8, int16},
+                            {uint8, uint64, uint64},      {boolean, int8, int8},        {int64, float16, float16},
                             {float16, bfloat16, float32}, {bfloat16, float64, float64}, {boolean, boolean, boolean}};
   for (const auto& [a, b, wanted] : table) {
     CHECK(nd::promote(a, b) == wanted);

@@ -12,11 +12,13 @@ TEST_CASE("ops are found by name and by synonym, and near misses get a hint") {
   const NDArray x = counting({2, 2});
   CHECK(ints(nd::execute("MatrixDiagPart", {x})[0]) == Ints{0, 3});
   CHECK(nd::describe("MatrixSetDiag").name == "matrix_set_diag");
-  CHECK(nd::signature(nd::describe("top_k")) == "top_k(x; k, axis=-1, largest=true, index_dtype=int64) -> values, indices");
+  CHECK(nd::signature(nd::describe("top_k")) ==
+        "top_k(x; k, axis=-1, largest=true, index_dtype=int64) -> values, indices");
   CHECK(message_of<ArgumentError>([&] { nd::execute("cumsun", {x}); }) ==
         "ndops: unknown op 'cumsun'; did you mean 'cumsum'?");
   CHECK(mentions(message_of<ArgumentError>([&] { nd::execute("cumsum", {x}, {{"axes", 0}}); }), {"'axes'", "'axis'"}));
-  CHECK(mentions(message_of<ArgumentError>([&] { nd::execute("sort", {x}, {{"stable", true}}); }), {"axis, descending"}));
+  CHECK(
+      mentions(message_of<ArgumentError>([&] { nd::execute("sort", {x}, {{"stable", true}}); }), {"axis, descending"}));
 }
 
 TEST_CASE("a mistyped attribute is named, with what was required and what was given") {
@@ -78,7 +80,8 @@ TEST_CASE("a user's op is registered and called like a built-in one") {
                                   .options = {{"times", &RepeatOptions::times, "How often."}},
                                   .compose = [](auto inputs, const RepeatOptions& options, const nd::Context& context) {
                                     NDArray x = inputs[0];
-                                    for (int i = 0; i < *options.times; ++i) x = nd::cumsum(x, {}, {.context = context});
+                                    for (int i = 0; i < *options.times; ++i)
+                                      x = nd::cumsum(x, {}, {.context = context});
                                     return nd::Arrays{x};
                                   }});
   nd::register_op(op);

@@ -33,7 +33,8 @@ std::vector<int> memory_order(int rank, Layout layout) {
 }  // namespace
 
 std::string to_string(Layout layout) {
-  return std::array{"C", "F", "rotated", "sliced", "padded", "reversed", "misaligned", "broadcast"}[static_cast<int>(layout)];
+  return std::array{
+      "C", "F", "rotated", "sliced", "padded", "reversed", "misaligned", "broadcast"}[static_cast<int>(layout)];
 }
 
 Fenced::Fenced(DType dtype, const Extents& shape, Layout layout) {
@@ -66,7 +67,8 @@ bool Fenced::fence_is_intact() const {
     const auto guard = whole_.read<T>();
     const auto* start = reinterpret_cast<const unsigned char*>(guard.data());
     std::vector<unsigned char> bytes(start, start + whole_.size() * sizeof(T));
-    for_each_offset(view_, [&](std::int64_t at) { std::memset(&bytes[(view_.offset() + at) * sizeof(T)], kSentinel, sizeof(T)); });
+    for_each_offset(
+        view_, [&](std::int64_t at) { std::memset(&bytes[(view_.offset() + at) * sizeof(T)], kSentinel, sizeof(T)); });
     return std::ranges::count(bytes, kSentinel) == std::ssize(bytes);
   });
 }
@@ -79,7 +81,8 @@ Tensor to_tensor(const nd::NDArray& array) {
   nd::switch_dtype(array.dtype(), [&]<class T>(T) {
     const auto guard = array.read<T>();
     // A bool is read as its byte, so that one that is neither 0 nor 1 shows.
-    const auto* data = reinterpret_cast<const std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>*>(guard.data());
+    const auto* data =
+        reinterpret_cast<const std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>*>(guard.data());
     for_each_offset(array, [&](std::int64_t offset) { tensor.values.push_back(data[offset]); });
   });
   return tensor;

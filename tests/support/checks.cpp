@@ -41,7 +41,9 @@ TemporaryFolder::~TemporaryFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-std::int64_t TemporaryFolder::file_count() const { return std::distance(std::filesystem::directory_iterator(path_), {}); }
+std::int64_t TemporaryFolder::file_count() const {
+  return std::distance(std::filesystem::directory_iterator(path_), {});
+}
 
 std::string read_file(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);

@@ -21,7 +21,8 @@ class Source {
       case Data::summands: return floating ? integer(below(9) - 4) : spread();
       case Data::factors: return floating ? factor() : wrapped(random_() | 1, dtype_);
       case Data::weights: return below(50) == 0 ? 0 : below(2) * 2 - 1;
-      case Data::sparse: return below(sparseness_) == 0 ? (below(8) == 0 ? extreme() : spread()) : below(2) == 0 ? 0 : -0.0L;
+      case Data::sparse:
+        return below(sparseness_) == 0 ? (below(8) == 0 ? extreme() : spread()) : below(2) == 0 ? 0 : -0.0L;
       default: return spread();
     }
   }
@@ -29,7 +30,9 @@ class Source {
   std::int64_t below(std::int64_t bound) { return static_cast<std::int64_t>(random_() % bound); }
 
  private:
-  Number epsilon() const { return dtype_ == DType::float64 ? 0x1p-52L : dtype_ == DType::float32 ? 0x1p-23L : 0x1p-12L; }
+  Number epsilon() const {
+    return dtype_ == DType::float64 ? 0x1p-52L : dtype_ == DType::float32 ? 0x1p-23L : 0x1p-12L;
+  }
   Number integer(std::int64_t value) const { return converted(value, DType::int64, dtype_); }
 
   Number spread() {

@@ -71,7 +71,9 @@ nd::NDArray SimulatedGpu::increment(const nd::NDArray& x, const nd::Call& call) 
   return kOp({x}, {}, call)[0];
 }
 
-std::shared_ptr<nd::MemoryResource> SimulatedGpu::default_memory(int /*device*/) { return std::make_shared<Memory>(*this); }
+std::shared_ptr<nd::MemoryResource> SimulatedGpu::default_memory(int /*device*/) {
+  return std::make_shared<Memory>(*this);
+}
 
 nd::StreamHandle SimulatedGpu::create_stream() { return reinterpret_cast<nd::StreamHandle>(&queues_.emplace_back()); }
 

@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <functional>
-
 #include <ndops/call.hpp>
 #include <utility>
 

@@ -72,7 +72,8 @@ Number rounded(Number value, DType dtype) {
 }
 
 std::uint64_t low_bits(Number integer) {
-  return integer < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(integer)) : static_cast<std::uint64_t>(integer);
+  return integer < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(integer))
+                     : static_cast<std::uint64_t>(integer);
 }
 
 Number wrapped(std::uint64_t bits, DType dtype) {

@@ -27,7 +27,8 @@ struct Source {
   const T* data;
   T scalar;
 
-  explicit Source(const Operand& in) : data(in.on_host ? nullptr : in.as<T>()), scalar(in.on_host ? *in.as<T>() : T{}) {}
+  explicit Source(const Operand& in)
+      : data(in.on_host ? nullptr : in.as<T>()), scalar(in.on_host ? *in.as<T>() : T{}) {}
 
   template <int N>
   __device__ __forceinline__ Pack<T, N> load(std::int64_t row, std::int64_t first, std::int64_t stride,
@@ -69,7 +70,8 @@ Plan<Operands> make_plan(Loop<Operands> rows, const Operand& out, int per_pack) 
   const LoopAxis<Operands> row = rows.take(0);
   const bool aligned = reinterpret_cast<std::uintptr_t>(out.data) % (per_pack * size_of(out.dtype)) == 0 &&
                        std::ranges::all_of(rows, [&](const auto& axis) { return axis.strides[0] % per_pack == 0; });
-  const std::int64_t packs_per_row = ceil_div(row.extent + (aligned || row.strides[0] != 1 ? 0 : per_pack - 1), per_pack);
+  const std::int64_t packs_per_row =
+      ceil_div(row.extent + (aligned || row.strides[0] != 1 ? 0 : per_pack - 1), per_pack);
   return {row, packs_per_row, packs_per_row * rows.size(), rows};
 }
 

@@ -1,6 +1,7 @@
 // The GPU's reduction engine. The order of its operations depends on the layout alone, so results are repeatable.
 #pragma once
 
+#include "ops/common/cuda/ptx.cuh"
 #include "ops/common/cuda/reduce_plan.cuh"
 #include "ops/copy/helpers.hpp"
 
@@ -34,7 +35,8 @@ __device__ __forceinline__ auto reduce_segment(const Reducer& reducer, const Sha
       constexpr int kEdgeBatch = std::min(kPer, 8);
       load_in_batches<kEdgeBatch>(segment, head, plan.segments, element, add);
       load_in_batches<4>(
-          head + segment * kPer, tail, plan.segments * kPer, [&](int i) { return load_aligned<kPer>(in + i); },
+          head + segment * kPer, tail, plan.segments * kPer,
+          [&](int i) { return std::bit_cast<Pack<T>>(load_and_prefetch(in + i)); },
           [&](const Pack<T>& pack, int i) {
 #pragma unroll
             for (int e = 0; e < kPer; ++e) add(pack.at[e], i + e);
@@ -53,9 +55,9 @@ __device__ __forceinline__ auto reduce_segment(const Reducer& reducer, const Sha
 // Each thread reduces its segment of a lane's piece, and a tree joins the segments: by shuffles once they are in one
 // warp, else through shared memory.
 template <class Reducer>
-__global__ void __launch_bounds__(kThreads) reduce_shared_lanes(const __grid_constant__ SharedLanes plan,
-                                                                const Reducer reducer, void* out,
-                                                                const typename Reducer::Value* __restrict__ in) {
+__global__ void __launch_bounds__(kThreads)
+    reduce_shared_lanes(const __grid_constant__ SharedLanes plan, const Reducer reducer, void* out,
+                        const typename Reducer::Value* __restrict__ in) {
   using State = typename Reducer::State;
   __shared__ State states[kThreads];
   const int thread = static_cast<int>(threadIdx.x);
@@ -91,9 +93,9 @@ __global__ void __launch_bounds__(kThreads) reduce_shared_lanes(const __grid_con
 
 // A lane of a few bytes is too little for a thread to have in flight, so each takes several, side by side.
 template <class Reducer>
-__global__ void __launch_bounds__(kThreads) reduce_short_lanes(const __grid_constant__ ShortLanes plan,
-                                                               const Reducer reducer, void* out,
-                                                               const typename Reducer::Value* __restrict__ in) {
+__global__ void __launch_bounds__(kThreads)
+    reduce_short_lanes(const __grid_constant__ ShortLanes plan, const Reducer reducer, void* out,
+                       const typename Reducer::Value* __restrict__ in) {
   const BoxGrid::Place place = plan.grid.place(blockIdx.x);
   const auto [row, column] = small_divide(static_cast<int>(threadIdx.x), plan.columns);
   if (column >= place.extents[0] || row >= min(plan.step, place.extents[1])) return;
@@ -123,7 +125,8 @@ __global__ void __launch_bounds__(kThreads) reduce_short_lanes(const __grid_cons
   }
 #pragma unroll
   for (int u = 0; u < kLanesPerThread; ++u) {
-    if (u < lanes) reducer.store(out, first(kOutput) + u * step(kOutput), reducer.finish(partials[u], 0, plan.lane.pace));
+    if (u < lanes)
+      reducer.store(out, first(kOutput) + u * step(kOutput), reducer.finish(partials[u], 0, plan.lane.pace));
   }
 }
 
@@ -151,8 +154,7 @@ void reduce(Cuda on, const Reduction& job, const Reducer& reducer) {
     return run_passes(on, loops, reducer, Merging<typename Reducer::Merger>{reducer}, job.out.data, job.in.as<T>());
   }
   const ShortLanes plan = plan_short_lanes(loops);
-  launch(on, reduce_short_lanes<Reducer>, {plan.blocks, kThreads}, plan, reducer, job.out.data,
-         job.in.as<T>());
+  launch(on, reduce_short_lanes<Reducer>, {plan.blocks, kThreads}, plan, reducer, job.out.data, job.in.as<T>());
 }
 
 }  // namespace ndops

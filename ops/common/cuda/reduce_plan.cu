@@ -29,13 +29,19 @@ void share_out(SharedLanes& plan, std::int64_t inner, int element_size) {
   const std::int64_t loads = ceil_div(plan.lane.length, unit);
   const int line = std::max(kLineBytes / element_size, kWarp);
   plan.columns = inner <= std::min(2 * line, kThreads) ? static_cast<int>(inner) : line;
-  const std::int64_t wanted = loads / (plan.packed ? kFewestPacks : kFewestElements);
+  const std::int64_t resident = device_limits().multiprocessors * kResidentThreads;
+  // Few segments make little to join, but there must be enough threads, and a warp's packs should span whole lines.
+  const std::int64_t most = loads / (plan.packed ? kFewestPacks : kFewestElements);
+  const std::int64_t fewest = loads / (plan.packed ? kMostPacks : kMostElements / 2);
+  const std::int64_t to_coalesce = kLineBytes / (unit * element_size * plan.columns);
+  const std::int64_t wanted = std::min(most, std::max({fewest, to_coalesce, 2 * resident / plan.lanes}));
   plan.segments = static_cast<int>(floor_power_of_two(std::clamp<std::int64_t>(wanted, 1, kThreads / plan.columns)));
   plan.groups = kThreads / (plan.columns * plan.segments);
   plan.blocks_per_piece = ceil_div(plan.lanes, plan.columns * plan.groups);
 
-  const std::int64_t even_share = loads * plan.lanes / (device_limits().multiprocessors * kResidentThreads);
-  const std::int64_t run = std::clamp<std::int64_t>(even_share, kFewestElements, plan.packed ? kMostPacks : kMostElements);
+  const std::int64_t even_share = loads * plan.lanes / resident;
+  const std::int64_t run =
+      std::clamp<std::int64_t>(even_share, kFewestElements, plan.packed ? kMostPacks : kMostElements);
   const std::int64_t piece = run * plan.segments * unit;
   plan.piece_length = plan.lane.length <= 2 * piece ? std::max<std::int64_t>(plan.lane.length, 1)
                                                     : even_piece(plan.lane.length, piece, plan.segments * unit);
@@ -103,7 +109,8 @@ ShortLanes plan_short_lanes(ReductionLoops loops) {
 Operand landing_place(Cuda on, const Reduction& job, const ReductionLoops& loops) {
   constexpr int kHeavyTadBytes = 1024;  // reading this much hides a scattered write
   const bool light = loops.reduced.size() * size_of(job.in.dtype) < kHeavyTadBytes;
-  if (!light || loops.kept.size() < kManyLanes || loops.kept.fastest(kOutput) == 0 || loops.kept.fastest(kInput) != 0) return job.out;
+  if (!light || loops.kept.size() < kManyLanes || loops.kept.fastest(kOutput) == 0 || loops.kept.fastest(kInput) != 0)
+    return job.out;
   const ShapeInfo layout = dense_like(tads_of(job.in.layout, job.axes).starts);
   return {{job.out.dtype, layout}, on->scratch(job.out.dtype, job.out.shape()).data};
 }

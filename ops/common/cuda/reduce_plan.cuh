@@ -5,6 +5,8 @@
 #pragma once
 
 #include "ops/common/cuda/box.cuh"
+#include "ops/common/cuda/pack.cuh"
+#include "ops/common/cuda/warp.cuh"
 #include "ops/common/reduction.hpp"
 
 namespace ndops::reducing {

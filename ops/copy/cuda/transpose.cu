@@ -10,7 +10,12 @@ namespace {
 using namespace transposing;
 
 constexpr int kTarget = 0, kSource = 1;
-constexpr int kBoxBytes = 32 << 10;
+/// For the lean kernel, of which more blocks fit, and for the other.
+constexpr int kLeanBoxBytes = 32 << 10, kBoxBytes = 56 << 10;
+/// Narrow elements gain from moving in groups only if both sides have rows this long.
+constexpr int kLongRow = 96;
+/// Along each side of a block of squares.
+constexpr int kFewestSquares = 8;
 /// A run of memory this long is read or written at full speed.
 constexpr int kEfficientRunBytes = 256;
 
@@ -22,7 +27,7 @@ bool fits_squares(const Loop<2>& loop, const T* target, const T* source) {
   if (phase_of<kSide>(target) != 0 || phase_of<kSide>(source) != 0) return false;
   for (int i = 0; i < loop.rank(); ++i) {
     const auto [extent, strides] = loop[i];
-    if ((i == 0 || i == across) && (extent % kSide != 0 || extent < kSide * kBlockAcross / 2)) return false;
+    if ((i == 0 || i == across) && (extent % kSide != 0 || extent < kSide * kFewestSquares)) return false;
     if ((i != 0 && strides[kTarget] % kSide != 0) || (i != across && strides[kSource] % kSide != 0)) return false;
   }
   return true;
@@ -32,10 +37,18 @@ template <class T>
 void by_squares(Cuda on, Loop<2> batches, T* target, const T* source) {
   const LoopAxis<2> across = batches.take(batches.fastest(kSource));
   const LoopAxis<2> down = batches.take(0);
-  SquarePlan plan{across.extent / kSquare<T>, down.extent / kSquare<T>, {}, {},
-                  across.strides[kTarget],    down.strides[kSource],    batches};
-  plan.blocks_down = ceil_div(plan.down, kBlockDown);
-  plan.blocks_across = ceil_div(plan.across, kBlockAcross);
+  SquarePlan plan{across.extent / kSquare<T>,
+                  down.extent / kSquare<T>,
+                  ceil_log2(kThreads) / 2,
+                  {},
+                  {},
+                  across.strides[kTarget],
+                  down.strides[kSource],
+                  batches};
+  if (plan.across == kFewestSquares) plan.log_block_across = ceil_log2(kFewestSquares);
+  if (plan.down == kFewestSquares) plan.log_block_across = ceil_log2(kThreads / kFewestSquares);
+  plan.blocks_down = ceil_div(plan.down, kThreads >> plan.log_block_across);
+  plan.blocks_across = ceil_div(plan.across, 1 << plan.log_block_across);
   const std::int64_t blocks = plan.blocks_down.value() * plan.blocks_across.value() * batches.size();
   launch(on, transpose_squares<T>, {blocks, kThreads}, plan, target, source);
 }
@@ -46,7 +59,8 @@ class BoxChooser {
   BoxChooser(const Loop<2>& loop, int capacity) : loop_(loop), capacity_(capacity) {
     std::ranges::fill(extents_, 1);
     for (bool open[] = {true, true}; open[kTarget] || open[kSource];) {
-      const int side = !open[kSource] || (open[kTarget] && run(kTarget).length <= run(kSource).length) ? kTarget : kSource;
+      const int side =
+          !open[kSource] || (open[kTarget] && run(kTarget).length <= run(kSource).length) ? kTarget : kSource;
       open[side] = grow(run(side).next_axis);
     }
   }
@@ -91,9 +105,9 @@ class BoxChooser {
   int volume_ = 1, axes_used_ = 0;
 };
 
-template <class T>
+template <bool Lean, class T>
 void by_boxes(Cuda on, const Loop<2>& loop, T* target, const T* source) {
-  const BoxChooser chosen(loop, kBoxBytes / sizeof(T));
+  const BoxChooser chosen(loop, (Lean ? kLeanBoxBytes : kBoxBytes) / sizeof(T));
   LoopAxis<2> axes[3];
   BoxExtents box{1, 1, 1};
   Loop<2> batches;
@@ -105,16 +119,18 @@ void by_boxes(Cuda on, const Loop<2>& loop, T* target, const T* source) {
       box[used++] = chosen.extent(i);
     }
   }
-  // In shared memory the box is in the target's order, with pitches that are odd numbers of banks.
-  constexpr int kBank = std::max<int>(4 / sizeof(T), 1);
-  const auto padded = [](int pitch) { return pitch % (2 * kBank) == 0 && pitch >= 8 * kBank ? pitch + kBank : pitch; };
+  // In shared memory the box is in the target's order. Its pitches are odd numbers of banks, or of elements where a
+  // thread moves a bank's worth.
+  constexpr int kUnit = Lean ? std::max<int>(4 / sizeof(T), 1) : 1;
+  const auto padded = [](int pitch) { return pitch % (2 * kUnit) == 0 && pitch >= 8 * kUnit ? pitch + kUnit : pitch; };
   const BoxExtents pitches{1, padded(box[0]), padded(padded(box[0]) * box[1])};
 
   const BoxGrid grid({axes[0].extent, axes[1].extent, axes[2].extent}, box);
   const auto layout = [&](int side) {
     return BoxLayout(grid, {axes[0].strides[side], axes[1].strides[side], axes[2].strides[side]}, pitches);
   };
-  launch(on, transpose_boxes<T>, {grid.boxes() * batches.size(), kThreads, pitches[2] * box[2] * int{sizeof(T)}},
+  launch(on, transpose_boxes<T, Lean>,
+         {grid.boxes() * batches.size(), kThreads, round_up(pitches[2] * box[2] * int{sizeof(T)}, kPackBytes)},
          {grid, layout(kTarget), layout(kSource), batches}, target, source);
 }
 
@@ -131,8 +147,12 @@ bool needs_transpose(const Loop<2>& loop, DType dtype) {
 
 void transpose(Cuda on, const Loop<2>& loop, const Operand& target, const Operand& source) {
   switch_width(target.dtype, [&]<class T>(T) {
-    if (fits_squares(loop, target.as<T>(), source.as<T>())) by_squares(on, loop, target.as<T>(), source.as<T>());
-    else by_boxes(on, loop, target.as<T>(), source.as<T>());
+    T* to = target.as<T>();
+    const T* from = source.as<T>();
+    if (fits_squares(loop, to, from)) by_squares(on, loop, to, from);
+    else if (loop[0].extent < kLongRow || loop[loop.fastest(kSource)].extent < kLongRow)
+      by_boxes<true>(on, loop, to, from);
+    else by_boxes<sizeof(T) >= 4>(on, loop, to, from);
   });
 }
 

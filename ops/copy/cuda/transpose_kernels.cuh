@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/common/cuda/box.cuh"
+#include "ops/common/cuda/box_mover.cuh"
 
 namespace ndops::transposing {
 
@@ -13,58 +13,74 @@ struct BoxPlan {
 };
 
 // Any layouts: a block loads a box in the source's order and stores it in the target's.
-template <class T>
-__global__ void __launch_bounds__(kThreads, 6)
+template <class T, bool Lean>
+__global__ void __launch_bounds__(kThreads, Lean ? 6 : 3)
     transpose_boxes(const __grid_constant__ BoxPlan plan, T* target, const T* source) {
   T* shared = dynamic_shared<T>();
   const BoxGrid::Place place = plan.grid.place(blockIdx.x);
   const auto [to, from] = plan.batches(place.batch);
   target += to + plan.target.offset(place);
-  load_box(shared, source + from + plan.source.offset(place), plan.source.box(place.extents));
+  load_box<Lean>(shared, source + from + plan.source.offset(place), plan.source.box(place.extents));
   await_loads();
-  store_box(target, shared, plan.target.box(place.extents));
+  store_box<Lean>(target, shared, plan.target.box(place.extents));
 }
 
 /// The side of the square that a thread turns in its registers: a pack, or for bytes half of one.
 template <class T>
 inline constexpr int kSquare = std::min(kPerPack<T>, 8);
-/// A block's squares along the source's rows and along the target's, and a warp's along the source's.
-inline constexpr int kBlockAcross = 16, kBlockDown = kThreads / kBlockAcross, kWarpAcross = 4;
 
+/// In squares: across is along the source's rows, and down is along the target's.
 struct SquarePlan {
-  /// In squares: across is along the source's rows, and down is along the target's.
   std::int64_t across, down;
+  int log_block_across;
   Divisor blocks_down, blocks_across;
   std::int64_t target_pitch, source_pitch;
   DeviceLoop<2> batches;
 };
 
-// Aligned matrices: a thread loads a square as packs, turns it in registers, and stores packs. A warp's squares
-// cover whole sectors on both sides, so no shared memory is needed.
+// Aligned matrices: a thread loads a square as packs and turns it in registers. The turned packs pass through shared
+// memory, so that a warp's accesses run along the rows on both sides.
 template <class T>
 __global__ void __launch_bounds__(kThreads)
     transpose_squares(const __grid_constant__ SquarePlan plan, T* __restrict__ target, const T* __restrict__ source) {
   constexpr int kSide = kSquare<T>;
-  constexpr int kWarpsAcross = kBlockAcross / kWarpAcross;
+  __shared__ Pack<T, kSide> turned[kThreads * kSide];
   const auto [rest, block_down] = plan.blocks_down.divide(blockIdx.x);
   const auto [batch, block_across] = plan.blocks_across.divide(rest);
-  constexpr int kWarpDown = kWarp / kWarpAcross;
-  const std::int64_t across = block_across * kBlockAcross + warp_id() % kWarpsAcross * kWarpAcross + lane_id() / kWarpDown;
-  const std::int64_t down = block_down * kBlockDown + warp_id() / kWarpsAcross * kWarpDown + lane_id() % kWarpDown;
-  if (across >= plan.across || down >= plan.down) return;
+  const int log_down = ceil_log2(kThreads) - plan.log_block_across, down_mask = (1 << log_down) - 1;
+  const std::int64_t first_across = block_across << plan.log_block_across, first_down = block_down << log_down;
   const auto [to, from] = plan.batches(batch);
-  source += from + (down * plan.source_pitch + across) * kSide;
-  target += to + (across * plan.target_pitch + down) * kSide;
+  const auto is_square = [&](int across, int down) {
+    return across < plan.across - first_across && down < plan.down - first_down;
+  };
+  // Twisting each row of packs spreads a warp's stores over the banks.
+  const auto cell = [&](int row, int down) {
+    return turned[0].at + (row << log_down | ((down ^ row / kSide) & down_mask)) * kSide;
+  };
 
-  Pack<T, kSide> rows[kSide];
+  const int thread = static_cast<int>(threadIdx.x);
+  if (const int across = thread & ((1 << plan.log_block_across) - 1), down = thread >> plan.log_block_across;
+      is_square(across, down)) {
+    source += from + ((first_down + down) * plan.source_pitch + first_across + across) * kSide;
+    Pack<T, kSide> rows[kSide];
 #pragma unroll
-  for (int i = 0; i < kSide; ++i) rows[i] = load_aligned<kSide>(source + i * plan.source_pitch);
+    for (int i = 0; i < kSide; ++i) rows[i] = load_aligned<kSide>(source + i * plan.source_pitch);
 #pragma unroll
-  for (int j = 0; j < kSide; ++j) {
-    Pack<T, kSide> column;
+    for (int j = 0; j < kSide; ++j) {
+      Pack<T, kSide> column;
 #pragma unroll
-    for (int i = 0; i < kSide; ++i) column.at[i] = rows[i].at[j];
-    store_aligned(target + j * plan.target_pitch, column);
+      for (int i = 0; i < kSide; ++i) column.at[i] = rows[i].at[j];
+      store_aligned(cell(across * kSide + j, down), column);
+    }
+  }
+  __syncthreads();
+  const int down = thread & down_mask;
+  target += to + (first_across * plan.target_pitch + first_down + down) * kSide;
+#pragma unroll
+  for (int i = 0; i < kSide; ++i) {
+    const int row = (i * kThreads + thread) >> log_down;
+    if (is_square(row / kSide, down))
+      store_aligned(target + row * plan.target_pitch, load_aligned<kSide>(cell(row, down)));
   }
 }
 

@@ -95,7 +95,7 @@ class Columns {
 
  private:
   static constexpr int kPieces = Words<State>::kCount;
-  static constexpr int kPolls = kPieces == 1 ? 3 : kPieces == 2 ? 2 : 1;  // more would spill registers
+  static constexpr int kPolls = std::max(8 / kPieces, 2);
 
   __device__ __forceinline__ void publish(volatile std::uint64_t* slot, State state) const {
     const Words<State> words(state);

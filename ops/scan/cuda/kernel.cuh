@@ -5,22 +5,17 @@
 // stores the tile. Tiles do not overlap, so the output may be the input.
 #pragma once
 
+#include "ops/common/cuda/ptx.cuh"
 #include "ops/scan/cuda/carry.cuh"
 #include "ops/scan/operators.hpp"
 
 namespace ndops::scanning {
 
 /// Pulls a later tile's share of a dense input into L2, which keeps memory busy while blocks wait for their carries.
-__device__ __forceinline__ void prefetch([[maybe_unused]] const Plan& plan, [[maybe_unused]] const void* values,
-                                         [[maybe_unused]] std::int64_t tile) {
-#if __CUDA_ARCH__ >= 900
+__device__ __forceinline__ void prefetch(const Plan& plan, const void* input, int bytes_per_tile, std::int64_t tile) {
   tile += plan.reverse ? -plan.prefetch_distance : plan.prefetch_distance;
-  if (plan.prefetch_bytes == 0 || tile < 0 || tile >= plan.tiles) return;
-  const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(values) + tile * plan.prefetch_bytes;
-  const std::uintptr_t begin = (start + 15) / 16 * 16;
-  const int bytes = static_cast<int>((start + plan.prefetch_bytes) / 16 * 16 - begin);
-  if (bytes > 0) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin), "r"(bytes));
-#endif
+  if (tile >= 0 && tile < plan.tiles)
+    prefetch_to_l2(static_cast<const std::byte*>(input) + tile * bytes_per_tile, bytes_per_tile);
 }
 
 /// Some rows of one column in shared memory, in the order of the scan.
@@ -59,7 +54,7 @@ struct Run {
       state = op.combine(state, element);
       return op.lower(exclusive ? before : state);
     };
-    constexpr int kHeld = sizeof(State) <= 8 ? 4 : 2;  // loads that go ahead of the stores
+    constexpr int kHeld = sizeof(State) <= 8 ? 8 : 4;  // loads that go ahead of the stores
     T* at = cell;
     int left = count;
 #pragma unroll 1
@@ -77,7 +72,7 @@ struct Run {
 
 /// `carries` is zeroed: a ticket counter on the first line, and then each tile's published words.
 template <class Operator>
-__global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
+__global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(sizeof(typename Operator::Value)))
     scan_tiles(const __grid_constant__ Plan plan, const Operator op, typename Operator::Value* out, const void* values,
                const typename Operator::Value* weights, std::uint64_t* carries) {
   using T = typename Operator::Value;
@@ -98,7 +93,8 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
   if (threadIdx.x == kThreads - 1) {
     out_box = box(kOut);
     out_start = out + offset(kOut);
-    prefetch(plan, values, tile);
+    prefetch(plan, values, plan.values_prefetched, tile);
+    if (Operator::kInputs == 2) prefetch(plan, weights, plan.weights_prefetched, tile);
   }
   const std::int64_t weights_offset = Operator::kInputs == 2 ? offset(kWeights) : 0;
   switch_source<T>(plan.source_dtype, [&, start = offset(kValues), from = box(kValues)](auto source) {

@@ -1,3 +1,4 @@
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -11,8 +12,9 @@ constexpr int kWholeRowBytes = 680, kStripBytes = 256;
 /// The least that a stacked tile takes of the output's rows, and of the input's if they run along `outer`.
 constexpr int kLeastRowBytes = 128, kLeastAcross = 16;
 /// Shared memory that the kernel holds beside its tile.
-constexpr int kStaticSharedBytes = 18 << 10;
-constexpr int kPrefetchAheadBytes = 3 << 20, kMostStripsToPrefetch = 32;
+constexpr int kStaticSharedBytes = kThreads * 32 + (2 << 10);
+constexpr int kPrefetchAheadBytes = 1 << 20, kMostStripsToPrefetch = 32;
+constexpr int kShortestGoodRunBytes = 48;
 
 struct TileAxes {
   LoopAxis<3> axes[3];
@@ -57,7 +59,8 @@ struct Tile {
 
 std::optional<Tile> stacked_tile(const TileAxes& axes, int capacity, int size) {
   const std::int64_t period = axes.input_along_outer ? axes.spaced(axes.extent(kLane)) : axes.extent(kLane);
-  const std::int64_t least_outer = axes.input_along_outer ? std::min<std::int64_t>(axes.extent(kOuter), kLeastAcross) : 1;
+  const std::int64_t least_outer =
+      axes.input_along_outer ? std::min<std::int64_t>(axes.extent(kOuter), kLeastAcross) : 1;
   const std::int64_t room = capacity / (period * least_outer);
   std::int64_t inner = axes.extent(kInner);
   if (axes.spaced(inner) > room) {
@@ -93,7 +96,7 @@ Tile chunked_tile(const TileAxes& axes, int capacity, int size) {
 Plan make_plan(const ScanJob& job) {
   const int size = size_of(job.out.dtype);
   const int inputs = job.kind == ScanKind::sum_product ? 2 : 1;
-  const int capacity = std::min(kTileBytes, device_limits().shared_bytes - kStaticSharedBytes) / (size * inputs);
+  const int capacity = std::min(tile_bytes(size), device_limits().shared_bytes - kStaticSharedBytes) / (size * inputs);
   TileAxes axes(job);
   const std::optional<Tile> stacked = stacked_tile(axes, capacity, size);
   if (!stacked && !axes.input_along_outer) axes.batch_outer();
@@ -107,6 +110,9 @@ Plan make_plan(const ScanJob& job) {
         BoxLayout(plan.grid, {axes.axes[kInner].strides[k], axes.axes[kOuter].strides[k], axes.axes[kLane].strides[k]},
                   {1, int(tile.outer_pitch), int(tile.pitch)});
   }
+  const std::int64_t shorter_run =
+      std::min(plan.layouts[kOut].run_length(plan.grid), plan.layouts[kValues].run_length(plan.grid));
+  plan.scattered = axes.turned && shorter_run * size < kShortestGoodRunBytes;
   plan.batches = axes.batches;
   plan.tiles = plan.grid.boxes() * axes.batches.size();
   plan.exclusive = job.exclusive;
@@ -118,7 +124,8 @@ Plan make_plan(const ScanJob& job) {
   plan.elements = int(round_up(tile.rows * tile.pitch, kPackBytes));
   plan.period = stacked ? int(tile.period) : 0;
   plan.segments = std::max(kThreads / plan.width, 1);
-  plan.run = int(ceil_div(tile.rows, plan.segments)) | 1;
+  const int rows_to_a_word = 4 / std::gcd(plan.pitch * size, 4);
+  plan.run = int(ceil_div(tile.rows, plan.segments * rows_to_a_word) | 1) * rows_to_a_word;
 
   plan.chunks = static_cast<unsigned>(plan.grid.counts[kLane].value());
   plan.strips = static_cast<unsigned>(plan.grid.boxes() / plan.chunks);
@@ -126,10 +133,15 @@ Plan make_plan(const ScanJob& job) {
 
   // Tiles cover a dense input roughly in order, unless a chunk has many strips.
   const std::int64_t strips = plan.grid.counts[kInner].value();
-  plan.source_bytes = job.values.size() * size_of(job.values.dtype);
-  const bool in_order = job.values.layout.is_dense() && job.out.layout.is_dense() && strips <= kMostStripsToPrefetch;
-  plan.prefetch_bytes = in_order ? int(plan.source_bytes / plan.tiles) : 0;
-  plan.prefetch_distance = in_order ? int(kPrefetchAheadBytes / plan.prefetch_bytes + strips / 2) : 0;
+  const bool in_order = job.out.layout.is_dense() && strips <= kMostStripsToPrefetch;
+  const auto share_of = [&](const Operand& in) {
+    return in_order && in.layout.is_dense() && in.size() == job.out.size()
+               ? int(in.size() * size_of(in.dtype) / plan.tiles)
+               : 0;
+  };
+  plan.values_prefetched = share_of(job.values);
+  plan.weights_prefetched = inputs == 2 ? share_of(job.weights) : 0;
+  plan.prefetch_distance = int(kPrefetchAheadBytes / tile_bytes(size) + strips / 2);
   return plan;
 }
 

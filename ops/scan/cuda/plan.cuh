@@ -6,15 +6,17 @@
 //   chunked  They do not. Each (outer, inner) is a column, and a lane takes several tiles, which pass on a carry.
 #pragma once
 
-#include "ops/common/cuda/box.cuh"
+#include "ops/common/cuda/box_mover.cuh"
 #include "ops/scan/helpers.hpp"
 
 namespace ndops::scanning {
 
-inline constexpr int kThreads = 512;
-inline constexpr int kBlocksPerMultiprocessor = 3;
-/// 33 words a thread: that many rows apart, the threads of a warp are in different banks at every width.
-inline constexpr int kTileBytes = kThreads * 33 * 4;
+inline constexpr int kThreads = 256;
+/// For elements of `size` bytes. With more blocks the kernels would spill registers, and shared memory leaves no cache
+/// to catch those.
+constexpr int blocks_per_multiprocessor(int size) { return size < 4 ? 3 : 4; }
+/// An odd number of words a thread: that far apart, the threads of a warp are in different banks.
+constexpr int tile_bytes(int size) { return kThreads * (size < 4 ? 65 : 49) * 4; }
 
 enum TileAxis : std::uint8_t { kInner, kOuter, kLane };
 enum ScanOperand : std::uint8_t { kOut, kValues, kWeights };
@@ -25,6 +27,8 @@ struct Plan {
   std::int64_t tiles;
   bool exclusive, reverse;
   DType source_dtype;
+  /// Whether the input runs across the output so that no tile has long runs of both.
+  bool scattered;
 
   /// The matrix in shared memory: its columns, the step between rows, and the room that it takes.
   int width, pitch, elements;
@@ -36,9 +40,8 @@ struct Plan {
   unsigned chunks, strips;
   int radix_bits;
 
-  /// For a dense input, the bytes that each tile fetches into L2, and how many tiles ahead; else 0.
-  int prefetch_bytes, prefetch_distance;
-  std::int64_t source_bytes;
+  /// For a dense input, the bytes that each tile fetches into L2, else 0; and how many tiles ahead.
+  int values_prefetched, weights_prefetched, prefetch_distance;
 
   DeviceLoop<3> batches;
 };

@@ -5,7 +5,7 @@
 #include "ops/common/cuda/indexing.cuh"
 #include "ops/common/cuda/pack.cuh"
 #include "ops/copy/helpers.hpp"
-#include "ops/search/helpers.hpp"
+#include "ops/search/cuda/ismax_tiles.cuh"
 
 namespace ndops {
 namespace {
@@ -84,6 +84,7 @@ __global__ void __launch_bounds__(kThreads)
 void helpers::ismax(Cuda on, const Operand& out, const Operand& x, AxisSet axes) {
   const Tads tads = tads_of(out.layout, axes);
   if (tads.tad.size() == 1) return fill_bits(on, out, bits_of(1, out.dtype));
+  if (mark_in_tiles(on, out, x, axes)) return;
   const std::optional<OneHotPlan> one_hot = plan_one_hot(out, tads);
   const Operand positions = on->scratch(one_hot ? DType::uint8 : DType::int64, tads.starts.shape());
   find_extremes(on, {positions, x, axes}, Seek::maximum);

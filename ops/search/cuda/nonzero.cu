@@ -1,5 +1,6 @@
 // nonzero reads its input once, into a mask. A scan of the tiles' counts then places each tile's coordinates.
 #include "ops/common/cuda/indexing.cuh"
+#include "ops/common/cuda/pack.cuh"
 #include "ops/scan/helpers.hpp"
 #include "ops/search/cuda/nonzero_mask.cuh"
 
@@ -13,6 +14,8 @@ struct Coordinates {
   int rank;
   /// Whether the rows are adjacent in memory, with several coordinates in each.
   bool interleaved;
+  /// Whether, besides, they are aligned pairs, which one store writes.
+  bool pairs;
   Divisor extents[kMaxRank];
 
   /// Writes the coordinates of a C-order position, `stride` apart.
@@ -49,12 +52,13 @@ __device__ __forceinline__ int nth_set_bit(const unsigned* words, const int* bef
 // A thread for each row of the output searches its tile for its bit, so stores coalesce at any density. Interleaved
 // coordinates pass through shared memory, for the same reason. `mask.counts` has been summed.
 template <class Index>
-__global__ void __launch_bounds__(kThreads) expand_mask(Mask mask, const __grid_constant__ Coordinates plan, Index* out) {
+__global__ void __launch_bounds__(kThreads)
+    expand_mask(Mask mask, const __grid_constant__ Coordinates plan, Index* out) {
   __shared__ uint4 words[kThreads];
   __shared__ int4 before[kThreads];
   const std::int64_t tile = mask.tiles - 1 - blockIdx.x;  // the end of the mask is still in L2
   const std::int64_t start = tile > 0 ? mask.counts[tile - 1] : 0;
-  const std::int64_t rows = std::min(mask.counts[tile], plan.capacity) - start;
+  const auto rows = static_cast<int>(std::min(mask.counts[tile], std::max(plan.capacity, start)) - start);
   if (rows <= 0) return;
   const uint4 own = mask.words[tile * kThreads + threadIdx.x];
   const int a = block_sum(count_bits(own)).before, b = a + __popc(own.x), c = b + __popc(own.y);
@@ -69,12 +73,18 @@ __global__ void __launch_bounds__(kThreads) expand_mask(Mask mask, const __grid_
     if (const int row = first + lane_id(); row >= 0 && row < rows) {
       const int bit = nth_set_bit(reinterpret_cast<unsigned*>(words), reinterpret_cast<int*>(before), row);
       const std::int64_t position = tile * kTileBits - mask.skipped + bit;
-      if (plan.interleaved) plan.write(staged + lane_id() * plan.rank, 1, position);
-      else plan.write(out + row * plan.row_stride, plan.axis_stride, position);
+      if (plan.pairs) {
+        const auto [outer, inner] = plan.extents[1].divide(position);
+        store_aligned(out + 2 * row, Pack<Index, 2>{static_cast<Index>(outer), static_cast<Index>(inner)});
+      } else if (plan.interleaved) {
+        plan.write(staged + lane_id() * plan.rank, 1, position);
+      } else {
+        plan.write(out + row * plan.row_stride, plan.axis_stride, position);
+      }
     }
-    if (!plan.interleaved) continue;
+    if (!plan.interleaved || plan.pairs) continue;
     __syncwarp();
-    const int end = min(static_cast<int>(rows) - first, kWarp) * plan.rank;
+    const int end = min(rows - first, kWarp) * plan.rank;
 #pragma unroll 1
     for (int i = max(-first, 0) * plan.rank + lane_id(); i < end; i += kWarp) out[first * plan.rank + i] = staged[i];
     __syncwarp();
@@ -84,17 +94,21 @@ __global__ void __launch_bounds__(kThreads) expand_mask(Mask mask, const __grid_
 // Writes the count, and -1 in the rows past it.
 template <class Index>
 __global__ void __launch_bounds__(kThreads)
-    pad_coordinates(const std::int64_t* found, const __grid_constant__ Coordinates plan, Index* out, std::int64_t* count) {
+    pad_coordinates(const std::int64_t* found, const __grid_constant__ Coordinates plan, Index* out,
+                    std::int64_t* count) {
   const std::int64_t row = thread_in_grid();
   if (row == 0) *count = *found;
   if (row < *found || row >= plan.capacity) return;
   for (int axis = 0; axis < plan.rank; ++axis) out[row * plan.row_stride + axis * plan.axis_stride] = -1;
 }
 
-Coordinates plan_coordinates(const NonzeroJob& job, const ShapeInfo& out) {
+Coordinates plan_coordinates(const NonzeroJob& job, const Operand& coordinates) {
+  const ShapeInfo& out = coordinates.layout;
   const int rows = job.row_order ? 0 : 1;
-  Coordinates plan{out.extent(rows), out.stride(rows), out.stride(1 - rows), job.x.rank(), false, {}};
+  Coordinates plan{out.extent(rows), out.stride(rows), out.stride(1 - rows), job.x.rank(), false, false, {}};
   plan.interleaved = plan.rank > 1 && plan.row_stride == plan.rank && plan.axis_stride == 1;
+  const bool aligned = reinterpret_cast<std::uintptr_t>(coordinates.data) % (2 * size_of(coordinates.dtype)) == 0;
+  plan.pairs = plan.interleaved && plan.rank == 2 && aligned;
   for (int axis = 0; axis < plan.rank; ++axis) plan.extents[axis] = std::max<std::int64_t>(job.x.shape()[axis], 1);
   return plan;
 }
@@ -109,7 +123,7 @@ void helpers::nonzero(Cuda on, const NonzeroJob& job) {
   const Operand& out =
       job.count != nullptr ? on->output(0) : on->resolve_output(0, job.coordinates_shape(read_back(on, found)));
 
-  const Coordinates plan = plan_coordinates(job, out.layout);
+  const Coordinates plan = plan_coordinates(job, out);
   const auto write = [&]<class Index>(Index* coordinates) {
     const int staged_bytes = plan.interleaved ? kThreads * plan.rank * int{sizeof(Index)} : 0;
     if (out.size() > 0) launch(on, expand_mask<Index>, {mask.tiles, kThreads, staged_bytes}, mask, plan, coordinates);

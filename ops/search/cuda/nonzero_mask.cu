@@ -41,7 +41,8 @@ __device__ __forceinline__ void store_tile(const Mask& mask, const uint4* shared
 
 // A dense input: a block reads a tile in aligned packs, and neighbouring lanes join their bits into words.
 template <class T>
-__global__ void __launch_bounds__(kThreads) mask_dense(Mask mask, const T* __restrict__ x, std::int64_t size, T magnitude) {
+__global__ void __launch_bounds__(kThreads)
+    mask_dense(Mask mask, const T* __restrict__ x, std::int64_t size, T magnitude) {
   constexpr int kPer = kPerPack<T>, kLanesPerWord = 32 / kPer;
   __shared__ uint4 shared[kThreads];
   const std::int64_t start = static_cast<std::int64_t>(blockIdx.x) * kTileBits - mask.skipped;
@@ -73,8 +74,8 @@ __global__ void __launch_bounds__(kThreads) mask_dense(Mask mask, const T* __res
 
 // A strided input that runs along its last axis: a lane for each element, and a ballot for each word.
 template <class T>
-__global__ void __launch_bounds__(kThreads) mask_strided(Mask mask, const T* __restrict__ x, std::int64_t size, T magnitude,
-                                                         const __grid_constant__ DeviceLoop<1> offsets) {
+__global__ void __launch_bounds__(kThreads) mask_strided(Mask mask, const T* __restrict__ x, std::int64_t size,
+                                                         T magnitude, const __grid_constant__ DeviceLoop<1> offsets) {
   __shared__ uint4 shared[kThreads];
   const std::int64_t start = static_cast<std::int64_t>(blockIdx.x) * kTileBits;
 #pragma unroll 1

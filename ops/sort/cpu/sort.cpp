@@ -1,6 +1,6 @@
 #include <ndops/type_switch.hpp>
 
-#include "ops/sort/key_codec.hpp"
+#include "ops/common/key_codec.hpp"
 #include "ops/sort/lanes.hpp"
 
 namespace ndops {

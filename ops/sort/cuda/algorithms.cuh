@@ -1,9 +1,9 @@
-// The GPU's ways to sort and select, among which planner.cu chooses. In each, the outputs may be the inputs.
+// The GPU's ways to sort and select, among which planner.cu chooses.
 #pragma once
 
 #include "ops/common/cuda/warp.cuh"
+#include "ops/common/key_codec.hpp"
 #include "ops/sort/helpers.hpp"
-#include "ops/sort/key_codec.hpp"
 
 namespace ndops::sorting {
 
@@ -44,8 +44,13 @@ __device__ __forceinline__ void switch_key_bytes(int width, F f) {
   else switch_bytes<Word>(width, f);
 }
 
-/// A network in each warp's registers. It alone takes any strides, though not all of them suit it.
 inline constexpr int kLongestShortLane = 1024;
+
+/// For so few short lanes that only latency counts. It takes any strides, but does not work in place.
+bool suits_few_lanes(const SortJob& job);
+void sort_few_lanes(Cuda on, const SortJob& job);
+
+/// A network in each warp's registers. It takes any strides, though not all of them suit it.
 bool suits_short_lanes(const SortJob& job);
 void sort_short_lanes(Cuda on, const SortJob& job);
 

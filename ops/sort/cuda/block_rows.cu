@@ -74,10 +74,11 @@ __device__ __forceinline__ void permute_row(const RowSort& job, const Rows& to, 
 }
 
 // Stable, or for 64-bit keys. A word is a digit of a key above its present position, so sorting words is one stable
-// pass of a radix sort, with digits of 17 bits or more. The passes build up the order, by which the outputs are gathered.
+// pass of a radix sort, with digits of 17 bits or more. The passes build up the order, by which the outputs are
+// gathered.
 template <class Word>
-__global__ void __launch_bounds__(kMostThreads) sort_block_stably(const __grid_constant__ RowSort job,
-                                                                  const KeyCodec<Word> codec, int position_bits) {
+__global__ void __launch_bounds__(kMostThreads)
+    sort_block_stably(const __grid_constant__ RowSort job, const KeyCodec<Word> codec, int position_bits) {
   unsigned* cells = dynamic_shared<unsigned>();
   auto* whole_order = reinterpret_cast<std::uint16_t*>(cells + blockDim.x * kLinePitch);
   std::uint16_t* order = whole_order + first_position();
@@ -136,7 +137,8 @@ int shared_bytes_per_warp(const RowSort& job) { return kWarpCells * 4 + (needs_o
 }  // namespace
 
 std::int64_t longest_block_row(const RowSort& job) {
-  return std::int64_t{kWarpSlots} * std::min(kMostThreads / kWarp, device_limits().shared_bytes / shared_bytes_per_warp(job));
+  return std::int64_t{kWarpSlots} *
+         std::min(kMostThreads / kWarp, device_limits().shared_bytes / shared_bytes_per_warp(job));
 }
 
 void sort_in_blocks(Cuda on, const RowSort& job) {

@@ -82,8 +82,8 @@ __device__ __forceinline__ int bin_by_warp(const Count* ends, Count position) {
 
 // A block finds the bins of its two ends, and each thread then searches between those: mostly not at all.
 template <class T>
-__global__ void __launch_bounds__(kWritingThreads)
-    write_keys(const RowSort job, const KeyCodec<unsigned> codec, Divisor blocks_per_row, const Count* __restrict__ ends) {
+__global__ void __launch_bounds__(kWritingThreads) write_keys(const RowSort job, const KeyCodec<unsigned> codec,
+                                                              Divisor blocks_per_row, const Count* __restrict__ ends) {
   constexpr int kPer = kPerPack<T>, kBlockKeys = kWritingThreads * kPacksPerThread * kPer;
   __shared__ int bounds[2];
   const auto [row, block] = blocks_per_row.divide(blockIdx.x);
@@ -91,7 +91,8 @@ __global__ void __launch_bounds__(kWritingThreads)
   ends += row * kBins<T>;
   const std::int64_t start = block * kBlockKeys - phase_of<kPer>(out);
   if (warp_id() < 2) {
-    const int bin = bin_by_warp<kBins<T>>(ends, std::clamp<std::int64_t>(start + warp_id() * kBlockKeys, 0, job.length - 1));
+    const int bin =
+        bin_by_warp<kBins<T>>(ends, std::clamp<std::int64_t>(start + warp_id() * kBlockKeys, 0, job.length - 1));
     if (lane_id() == 0) bounds[warp_id()] = bin;
   }
   __syncthreads();
@@ -117,7 +118,8 @@ __global__ void __launch_bounds__(kWritingThreads)
 template <class T>
 void count_and_write(Cuda on, const RowSort& job) {
   const KeyCodec<unsigned> codec(job.dtype, job.descending);
-  const Operand counts{{DType::uint64, ShapeInfo({job.rows, kBins<T>})}, zeroed_scratch<Count>(on, job.rows * kBins<T>)};
+  const Operand counts{{DType::uint64, ShapeInfo({job.rows, kBins<T>})},
+                       zeroed_scratch<Count>(on, job.rows * kBins<T>)};
 
   // Every block ends by adding to all its bins, so there are no more blocks than fill the GPU.
   const int bins_per_share = std::min<int>(kBins<T>, floor_power_of_two(device_limits().shared_bytes / 4));
@@ -125,14 +127,16 @@ void count_and_write(Cuda on, const RowSort& job) {
   const std::int64_t resident = device_limits().multiprocessors * (sizeof(T) == 1 ? 8 : 1);
   const std::int64_t packs = ceil_div(job.length, kPerPack<T>);
   const std::int64_t wanted_chunks = std::max<std::int64_t>(resident / (shares * job.rows), 1);
-  const auto per_chunk = std::clamp<std::int64_t>(ceil_div(packs, wanted_chunks), kCountingThreads<T> * kPacksPerThread, 1 << 24);
+  const auto per_chunk =
+      std::clamp<std::int64_t>(ceil_div(packs, wanted_chunks), kCountingThreads<T> * kPacksPerThread, 1 << 24);
   const CountingPlan plan{shares, ceil_div(packs, per_chunk), bins_per_share, per_chunk};
-  launch(on, count_keys<T>, {job.rows * plan.chunks.value() * shares, kCountingThreads<T>, bins_per_share * 4}, job, codec,
-         plan, counts.as<Count>());
+  launch(on, count_keys<T>, {job.rows * plan.chunks.value() * shares, kCountingThreads<T>, bins_per_share * 4}, job,
+         codec, plan, counts.as<Count>());
 
   helpers::scan(on, {ScanKind::sum, 1, false, false, counts, counts, counts});
   const std::int64_t blocks_per_row = ceil_div(packs + 1, kWritingThreads * kPacksPerThread);
-  launch(on, write_keys<T>, {job.rows * blocks_per_row, kWritingThreads}, job, codec, blocks_per_row, counts.as<Count>());
+  launch(on, write_keys<T>, {job.rows * blocks_per_row, kWritingThreads}, job, codec, blocks_per_row,
+         counts.as<Count>());
 }
 
 }  // namespace

@@ -75,6 +75,7 @@ class Staged {
 void helpers::sort(Cuda on, const SortJob& job) {
   const std::int64_t length = job.length();
   const std::int64_t rows = job.keys.size() / length;
+  if (suits_few_lanes(job)) return sort_few_lanes(on, job);
   const Algorithm selection = selection_for(rows, length, job.kept());
   const bool is_short = selection == nullptr && length <= kLongestShortLane;
   if (is_short && suits_short_lanes(job)) return sort_short_lanes(on, job);

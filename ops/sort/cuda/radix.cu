@@ -25,7 +25,8 @@ __global__ void __launch_bounds__(kCountingThreads)
     for (int first = threadIdx.x; first < length; first += kBatch * kCountingThreads) {
       T held[kBatch];
 #pragma unroll
-      for (int u = 0; u < kBatch; ++u) held[u] = first + u * kCountingThreads < length ? keys[first + u * kCountingThreads] : 0;
+      for (int u = 0; u < kBatch; ++u)
+        held[u] = first + u * kCountingThreads < length ? keys[first + u * kCountingThreads] : 0;
 #pragma unroll
       for (int u = 0; u < kBatch; ++u) {
         if (first + u * kCountingThreads >= length) break;
@@ -43,32 +44,23 @@ __global__ void __launch_bounds__(kCountingThreads)
   }
 }
 
-/// Where keys and values rest between passes: the even passes write one pair of arrays, and the odd ones another.
-struct Rests {
-  Rows keys[2], values[2];
-
-  Rests() = default;
-  Rests(Cuda on, const RowSort& job, int value_width) {
-    const auto scratch = [&](int width) {
-      return Rows{on->scratch<std::byte>(job.rows * job.length * width), job.length, width};
-    };
-    keys[0] = scratch(job.keys.width);
-    values[0] = scratch(value_width);
-    if (job.keys.width <= 2) return;
-
-    // The first pass has read all the input, and the last reads the even pair, so the outputs can hold the odd one.
-    const auto is_free = [&](const Rows& out) { return out && job.kept == job.length && out.pitch == job.length; };
-    const bool values_free = is_free(job.sorted_values);
-    values[1] = values_free ? Rows{job.sorted_values.data, job.length, value_width} : scratch(value_width);
-    if (is_free(job.sorted_keys)) {
-      keys[1] = job.sorted_keys;
-    } else if (values_free && job.sorted_values.width >= value_width + job.keys.width) {
-      keys[1] = {values[1].row<std::byte>(job.rows * value_width), job.length, job.keys.width};
-    } else {
-      keys[1] = scratch(job.keys.width);
-    }
+/// Room for the items that the odd passes write. The first pass has read all the input, and the last reads what an even
+/// pass wrote, so a dense output can serve.
+template <class Held>
+Held* room_for_odd_passes(Cuda on, const RowSort& job) {
+  for (const Rows& out : {job.sorted_keys, job.sorted_values}) {
+    if (out.width == sizeof(Held) && job.kept == job.length && out.pitch == job.length) return out.row<Held>(0);
   }
-};
+  return on->scratch<Held>(job.rows * job.length);
+}
+
+/// Large tiles make long runs. Those pay for wide items in very long rows, whose runs go far apart in memory.
+template <class Held>
+int threads_for(const RowSort& job) {
+  constexpr int kStaticSharedBytes = 4 << 10, kVeryLong = 1 << 22;
+  const bool fits = shared_bytes_for<Held>(kMostThreads) + kStaticSharedBytes <= device_limits().shared_bytes;
+  return fits && sizeof(Held) > 4 && job.length >= kVeryLong ? kMostThreads : kDigits;
+}
 
 /// With a single pass, a tile could write what another has yet to read.
 Rows apart_from(Cuda on, const RowSort& job, const Rows& in, const Rows& out) {
@@ -81,67 +73,63 @@ Rows apart_from(Cuda on, const RowSort& job, const Rows& in, const Rows& out) {
   return copy;
 }
 
-template <class Word, int ValueBytes, bool Ties, class Count>
-void run_passes(Cuda on, RowSort job, int value_width) {
-  using Shape = Tile<Word, ValueBytes>;
+template <class Word, class Value, bool Ties, class Count>
+void run_passes(Cuda on, RowSort job) {
+  using Held = Item<Word, Value>;
   const int passes = job.keys.width;
   if (passes == 1) {
     job.keys = apart_from(on, job, job.keys, job.sorted_keys);
     job.values = apart_from(on, job, job.values, job.sorted_values);
   }
-  const Rests rests = passes > 1 ? Rests(on, job, value_width) : Rests();
-  const std::int64_t tiles_per_row = ceil_div(job.length, Shape::kSize), tiles = tiles_per_row * job.rows;
+  Held* const rests[] = {on->scratch<Held>(passes > 1 ? job.rows * job.length : 0),
+                         passes > 2 ? room_for_odd_passes<Held>(on, job) : nullptr};
+  const int threads = threads_for<Held>(job);
+  const std::int64_t tiles_per_row = ceil_div(job.length, threads * kItemsPerThread<Held>),
+                     tiles = tiles_per_row * job.rows;
   Count* tickets = zeroed_scratch<Count>(on, (1 + job.rows * passes + tiles) * kDigits);
   Count* totals = tickets + kDigits;
   const KeyCodec<Word> codec(job.dtype, job.descending);
 
   const std::int64_t even_share = job.rows * job.length / (4 * device_limits().multiprocessors);
-  const auto chunk = static_cast<int>(even_piece(job.length, std::clamp<std::int64_t>(even_share, 1 << 12, 1 << 15), 1 << 12));
+  const auto chunk =
+      static_cast<int>(even_piece(job.length, std::clamp<std::int64_t>(even_share, 1 << 12, 1 << 15), 1 << 12));
   const std::int64_t chunks = ceil_div(job.length, chunk);
   launch(on, count_digits<Word, Count>, {chunks * job.rows, kCountingThreads}, job, codec, chunks, chunk, totals);
 
   for (int p = 0; p < passes; ++p) {
-    Pass<Word, Count> pass{job,
-                           codec,
-                           p == 0,
-                           p == passes - 1,
-                           static_cast<int>(sizeof(Word) - passes + p) * kDigitBits,
-                           tiles_per_row,
-                           totals + p * kDigits,
-                           passes * kDigits,
-                           reinterpret_cast<unsigned*>(tickets + p),
-                           totals + job.rows * passes * kDigits,
-                           Status<Count>::running_total(p)};
-    if (!pass.first) {
-      pass.job.keys = rests.keys[(p - 1) % 2];
-      pass.job.values = rests.values[(p - 1) % 2];
-    }
-    if (!pass.last) {
-      pass.job.sorted_keys = rests.keys[p % 2];
-      pass.job.sorted_values = rests.values[p % 2];
-      pass.job.kept = job.length;
-    }
-    launch(on, sort_by_digit<Word, ValueBytes, Ties, Count>, {tiles, kThreads, Shape::kBytes}, pass);
+    launch(on, sort_by_digit<Word, Value, Ties, Count>, {tiles, threads, shared_bytes_for<Held>(threads)},
+           {.job = job,
+            .codec = codec,
+            .from = p > 0 ? rests[(p - 1) % 2] : nullptr,
+            .to = p < passes - 1 ? rests[p % 2] : nullptr,
+            .shift = static_cast<int>(sizeof(Word) - passes + p) * kDigitBits,
+            .tiles_per_row = tiles_per_row,
+            .totals = totals + p * kDigits,
+            .totals_pitch = passes * kDigits,
+            .ticket = reinterpret_cast<unsigned*>(tickets + p),
+            .statuses = totals + job.rows * passes * kDigits,
+            .total_flag = Status<Count>::running_total(p)});
   }
 }
 
-/// The kernel that merges ties as it goes is right for every job, so the rarer ones share it.
+/// The kernel with 64-bit values, which merges ties as it goes, is right for any pairs, so the rarer ones share it.
 template <class Word, class Count>
 void switch_values(Cuda on, const RowSort& job) {
-  if (!job.sorted_values) return run_passes<Word, 0, false, Count>(on, job, 0);
-  const int width = job.values ? job.values.width : job.length <= std::int64_t{1} << 32 ? 4 : 8;
-  if (width == 8) return run_passes<Word, 8, true, Count>(on, job, width);
-  if constexpr (sizeof(Count) == 4) {
-    if (!is_floating(job.dtype) || !job.sorted_keys) return run_passes<Word, 4, false, Count>(on, job, width);
+  if (!job.sorted_values) return run_passes<Word, void, false, Count>(on, job);
+  if constexpr (sizeof(Word) == 4 && sizeof(Count) == 4) {
+    if (job.values.width <= 4) {
+      if (is_floating(job.dtype) && job.sorted_keys) return run_passes<Word, std::uint32_t, true, Count>(on, job);
+      return run_passes<Word, std::uint32_t, false, Count>(on, job);
+    }
   }
-  run_passes<Word, 4, true, Count>(on, job, width);
+  run_passes<Word, std::uint64_t, true, Count>(on, job);
 }
 
 }  // namespace
 
 void sort_by_radix(Cuda on, const RowSort& job) {
   // The padding of a row's last tile is counted too.
-  const bool counts_fit = job.length + Tile<unsigned, 0>::kSize <= Status<unsigned>::kCountMask;
+  const bool counts_fit = job.length + kMostThreads * kItemsPerThread<unsigned> <= Status<unsigned>::kCountMask;
   switch_word(job.dtype, [&]<class Word>(Word) {
     if (counts_fit) switch_values<Word, unsigned>(on, job);
     else switch_values<Word, unsigned long long>(on, job);

@@ -2,31 +2,41 @@
 //
 // A block counts its tile's digits and publishes the counts. It ranks its keys, stably, into shared memory. By then the
 // tiles before it have published too, so it looks back over them to learn where each digit's run goes, and writes them.
+// Each run ends in partly written sectors, which cost more than ranking does. So tiles are large, and between passes a
+// key lies beside its value.
 #pragma once
 
-#include <cuda_pipeline_primitives.h>
-
 #include "ops/common/cuda/indexing.cuh"
+#include "ops/common/cuda/pack.cuh"
 #include "ops/common/cuda/ptx.cuh"
 #include "ops/sort/cuda/algorithms.cuh"
 
 namespace ndops::sorting::radix {
 
 inline constexpr int kDigitBits = 8, kDigits = 1 << kDigitBits;
-/// One for each digit.
-inline constexpr int kThreads = kDigits;
-inline constexpr int kWarps = kThreads / kWarp;
+inline constexpr int kMostThreads = 512;
 /// Published counts that a thread reads at once. With fewer, looking back cannot keep up with new tiles.
 inline constexpr int kLookBack = 8;
 
-/// The shape of a tile, for keys in Word and values of `ValueBytes`: 0, 4 (or fewer) or 8.
-template <class Word, int ValueBytes>
-struct Tile {
-  static constexpr int kPairBytes = sizeof(Word) + ValueBytes;
-  static constexpr int kItems = kPairBytes == 4 ? 32 : sizeof(Word) == 8 && ValueBytes == 0 ? 20 : 184 / kPairBytes;
-  static constexpr int kSize = kThreads * kItems;
-  static constexpr int kBytes = kSize * kPairBytes;
+/// What the passes move: an encoded key, and its value unless that is void.
+template <class Word, class Value>
+struct alignas(2 * std::max(sizeof(Word), sizeof(Value))) Item {
+  Word key;
+  Value value;
 };
+template <class Word>
+struct Item<Word, void> {
+  Word key;
+};
+
+/// As many as fit a thread's registers.
+template <class Item>
+inline constexpr int kItemsPerThread = sizeof(Item) == 4 ? 32 : 160 / sizeof(Item);
+
+template <class Item>
+constexpr int shared_bytes_for(int threads) {
+  return threads * kItemsPerThread<Item> * int{sizeof(Item)} + threads / kWarp * kDigits * 4;
+}
 
 /// A tile's count of one digit is published under two flag bits. Every pass leaves a running total there, under a flag
 /// that alternates, so the memory is cleared only once.
@@ -40,10 +50,11 @@ struct Status {
 
 template <class Word, class Count>
 struct Pass {
-  /// This pass's sources and targets. Keys are encoded, except for the first pass's and the last pass's.
   RowSort job;
   KeyCodec<Word> codec;
-  bool first, last;
+  /// Dense rows of items. The first pass has no `from`, and reads the job's inputs; the last, no `to`.
+  const void* from;
+  void* to;
   int shift;
   Divisor tiles_per_row;
   /// How many of each digit a row has, `totals_pitch` apart.
@@ -101,25 +112,27 @@ __device__ __forceinline__ Count look_back(const volatile Count* own, int earlie
 }
 
 /// With `Ties`, keys that tie have different bits, which must be kept.
-template <class Word, int ValueBytes, bool Ties, class Count>
+template <class Word, class Value, bool Ties, class Count>
 class TileSort {
-  static constexpr int kItems = Tile<Word, ValueBytes>::kItems, kSize = Tile<Word, ValueBytes>::kSize;
-  using Value = std::conditional_t<ValueBytes == 8, std::uint64_t, std::uint32_t>;
+  using Held = Item<Word, Value>;
+  static constexpr int kItems = kItemsPerThread<Held>;
+  static constexpr bool kHasValues = !std::is_void_v<Value>;
 
  public:
   __device__ __forceinline__ TileSort(const Pass<Word, Count>& pass, unsigned tile) : pass_(pass), job_(pass.job) {
     const auto [row, index] = pass.tiles_per_row.divide(tile);
     row_ = static_cast<unsigned>(row);
     index_ = static_cast<int>(index);
-    size_ = static_cast<int>(std::min<std::int64_t>(job_.length - index * kSize, kSize));
+    size_ = static_cast<int>(std::min<std::int64_t>(job_.length - index * capacity(), capacity()));
   }
 
   __device__ __forceinline__ void run() {
-    __shared__ unsigned counters[kWarps][kDigits];
     __shared__ Count offsets[kDigits];
-    unsigned* own_counters = counters[warp_id()];
-    Word items[kItems];
-    load_keys(items);
+    unsigned* counters = reinterpret_cast<unsigned*>(dynamic_shared<Held>() + capacity());
+    unsigned* own_counters = counters + warp_id() * kDigits;
+    Held items[kItems];
+    if (pass_.from == nullptr) load_inputs(items);
+    else load_items(items);
 #pragma unroll
     for (int i = 0; i < kDigits; i += kWarp) own_counters[i + lane_id()] = 0;
     __syncwarp();
@@ -130,48 +143,52 @@ class TileSort {
     }
     __syncthreads();
 
-    const int digit = static_cast<int>(threadIdx.x);
+    // The first threads each look after a digit.
+    const int digit = static_cast<int>(threadIdx.x), counters_end = digit < kDigits ? blockDim.x / kWarp * kDigits : 0;
     int count = 0;
-#pragma unroll
-    for (const auto& warp : counters) count += static_cast<int>(warp[digit]);
+#pragma unroll 4
+    for (int i = digit; i < counters_end; i += kDigits) count += static_cast<int>(counters[i]);
     volatile Count* status = pass_.statuses + (row_ * pass_.tiles_per_row.value() + index_) * kDigits + digit;
     Count start = 0;
-    if (index_ == 0) start = block_sum(pass_.totals[std::int64_t{row_} * pass_.totals_pitch + digit]).before;
-    *status = (index_ == 0 ? pass_.total_flag : Status<Count>::kOwnCount) | (start + count);
+    if (index_ == 0)
+      start = block_sum(digit < kDigits ? pass_.totals[std::int64_t{row_} * pass_.totals_pitch + digit] : 0).before;
+    if (digit < kDigits) *status = (index_ == 0 ? pass_.total_flag : Status<Count>::kOwnCount) | (start + count);
     unsigned place = block_sum(count).before;
-    offsets[digit] = start - place;
-#pragma unroll
-    for (auto& warp : counters) place += std::exchange(warp[digit], place - 1);
+    if (digit < kDigits) offsets[digit] = start - place;
+#pragma unroll 4
+    for (int i = digit; i < counters_end; i += kDigits) place += std::exchange(counters[i], place - 1);
     __syncthreads();
 
 #pragma unroll
     for (int i = 0; i < kItems; ++i) {
       const unsigned own_digit = digit_of(ranked(items, i));
-      const unsigned own_place = claim_place(own_counters + own_digit, lanes_with(own_digit));
-      keys()[own_place] = std::exchange(items[i], own_place);
+      store_item(dynamic_shared<Held>() + claim_place(own_counters + own_digit, lanes_with(own_digit)), items[i]);
     }
-    if constexpr (ValueBytes > 0) place_values(items);
-
-    if (index_ > 0) {
+    if (index_ > 0 && digit < kDigits) {
       start = look_back<Count>(status, index_, pass_.total_flag);
       *status = pass_.total_flag | (start + count);
       offsets[digit] += start;
     }
-    if constexpr (ValueBytes > 0) {
-      __pipeline_commit();
-      __pipeline_wait_prior(0);
-    }
     __syncthreads();
-    store(offsets);
+    if (pass_.to == nullptr) store_outputs(offsets);
+    else
+      scatter(static_cast<Held*>(pass_.to) + row_ * job_.length, offsets, job_.length, [](Held item) { return item; });
   }
 
  private:
-  __device__ __forceinline__ static Word* keys() { return dynamic_shared<Word>(); }
-  __device__ __forceinline__ static Value* values() { return reinterpret_cast<Value*>(keys() + kSize); }
+  __device__ __forceinline__ static int capacity() { return static_cast<int>(blockDim.x) * kItems; }
   /// A thread's items are at this place in the tile, and every 32 after it.
   __device__ __forceinline__ static int first_item() { return warp_id() * kWarp * kItems + lane_id(); }
-  __device__ __forceinline__ std::int64_t first_position() const { return std::int64_t{index_} * kSize + first_item(); }
+  __device__ __forceinline__ std::int64_t first_position() const {
+    return std::int64_t{index_} * capacity() + first_item();
+  }
   __device__ __forceinline__ bool has_item(int i) const { return i * kWarp < size_ - first_item(); }
+
+  __device__ __forceinline__ static Held load_item(const Held* from) { return load_aligned<1>(from).at[0]; }
+  template <class T>
+  __device__ __forceinline__ static void store_item(T* to, T item) {
+    store_aligned(to, Pack<T, 1>{item});
+  }
 
   __device__ __forceinline__ unsigned digit_of(Word key) const {
     const unsigned byte = pass_.shift / kDigitBits;
@@ -179,79 +196,73 @@ class TileSort {
     else return __byte_perm(static_cast<unsigned>(key), static_cast<unsigned>(key >> 32), byte) % kDigits;
   }
   __device__ __forceinline__ Word tied(Word key) const { return Ties ? pass_.codec.tie(key) : key; }
-  /// Padding must not tie with NaNs.
-  __device__ __forceinline__ Word ranked(const Word (&items)[kItems], int i) const {
-    return Ties && !has_item(i) ? items[i] : tied(items[i]);
+  /// A short tile is padded with keys that come after all others, and must not tie with NaNs.
+  __device__ __forceinline__ Word ranked(const Held (&items)[kItems], int i) const {
+    return has_item(i) ? tied(items[i].key) : items[i].key;
   }
 
-  /// A short tile is padded with keys that come after all others.
-  __device__ __forceinline__ void load_keys(Word (&items)[kItems]) const {
-    const Word padding = pass_.first ? pass_.codec.decode(~Word{0}) : ~Word{0};
+  __device__ __forceinline__ void load_items(Held (&items)[kItems]) const {
+    const Held* from = static_cast<const Held*>(pass_.from) + row_ * job_.length + first_position();
+    Held padding{};
+    padding.key = ~Word{0};
+#pragma unroll
+    for (int i = 0; i < kItems; ++i) items[i] = has_item(i) ? load_item(from + i * kWarp) : padding;
+  }
+
+  __device__ __forceinline__ void load_inputs(Held (&items)[kItems]) const {
+    const Word padding = pass_.codec.decode(~Word{0});
     switch_key_bytes<Word>(job_.keys.width, [&]<class T>(T) {
       const T* from = job_.keys.template row<T>(row_) + first_position();
 #pragma unroll
-      for (int i = 0; i < kItems; ++i) items[i] = has_item(i) ? from[i * kWarp] : padding;
+      for (int i = 0; i < kItems; ++i) items[i].key = has_item(i) ? from[i * kWarp] : padding;
     });
-    if (pass_.first) {
+    if constexpr (kHasValues) {
 #pragma unroll
-      for (int i = 0; i < kItems; ++i) {
-        items[i] = pass_.codec.encode(items[i]);
-        if (ValueBytes > 0 && !Ties && has_item(i)) items[i] = pass_.codec.tie(items[i]);
+      for (int i = 0; i < kItems; ++i) items[i].value = static_cast<Value>(first_position() + i * kWarp);
+      if (job_.values) {
+        switch_bytes<Value>(job_.values.width, [&]<class T>(T) {
+          const T* from = job_.values.template row<T>(row_) + first_position();
+#pragma unroll
+          for (int i = 0; i < kItems; ++i) items[i].value = has_item(i) ? from[i * kWarp] : 0;
+        });
       }
-    } else if (pass_.codec.spare_bits() > 0) {
+    }
 #pragma unroll
-      for (Word& item : items) item <<= pass_.codec.spare_bits();
+    for (int i = 0; i < kItems; ++i) {
+      items[i].key = pass_.codec.encode(items[i].key);
+      if (kHasValues && !Ties && has_item(i)) items[i].key = pass_.codec.tie(items[i].key);
     }
   }
 
-  __device__ __forceinline__ void place_values(const Word (&places)[kItems]) const {
-    if (!job_.values) {
-#pragma unroll
-      for (int i = 0; i < kItems; ++i) values()[places[i]] = static_cast<Value>(first_position() + i * kWarp);
-      return;
-    }
-    switch_key_bytes<Value>(job_.values.width, [&]<class T>(T) {
-      const T* from = job_.values.template row<T>(row_) + first_position();
-#pragma unroll
-      for (int i = 0; i < kItems; ++i) {
-        if (!has_item(i)) continue;
-        if constexpr (sizeof(T) >= 4) __pipeline_memcpy_async(values() + places[i], from + i * kWarp, sizeof(T));
-        else values()[places[i]] = __ldg(from + i * kWarp);
-      }
-    });
-  }
-
-  /// Writes `give(place, key)` for each of the tile's keys, to its position in the row.
+  /// Writes `give(item)` for each of the tile's items to its position in the row, if that is before `end`.
   template <class T, class Give>
-  __device__ __forceinline__ void scatter(T* to, const Count* offsets, Give give) const {
+  __device__ __forceinline__ void scatter(T* to, const Count* offsets, std::int64_t end, Give give) const {
     pin_global(to);
     const auto write = [&](int place, bool checked) {
-      const Word key = keys()[place];
-      const Count position = offsets[digit_of(tied(key))] + place;
-      if (!checked || position < static_cast<Count>(job_.kept)) to[position] = static_cast<T>(give(place, key));
+      const Held item = load_item(dynamic_shared<Held>() + place);
+      const Count position = offsets[digit_of(tied(item.key))] + place;
+      if (!checked || position < static_cast<Count>(end)) store_item<T>(to + position, give(item));
     };
-    if (size_ == kSize && job_.kept == job_.length) {
+    if (size_ == capacity() && end == job_.length) {
 #pragma unroll
-      for (int i = 0; i < kItems; ++i) write(i * kThreads + threadIdx.x, false);
+      for (int i = 0; i < kItems; ++i) write(first_item() + i * kWarp, false);
     } else {
 #pragma unroll 2
-      for (int place = threadIdx.x; place < size_; place += kThreads) write(place, true);
+      for (int place = threadIdx.x; place < size_; place += blockDim.x) write(place, true);
     }
   }
 
-  __device__ __forceinline__ void store(const Count* offsets) const {
+  __device__ __forceinline__ void store_outputs(const Count* offsets) const {
     if (job_.sorted_keys) {
       switch_key_bytes<Word>(job_.sorted_keys.width, [&]<class T>(T) {
-        T* to = job_.sorted_keys.template row<T>(row_);
-        if (pass_.last) scatter(to, offsets, [&](int, Word key) { return pass_.codec.decode(key); });
-        else scatter(to, offsets, [&](int, Word key) { return key >> 8 * (sizeof(Word) - sizeof(T)); });
+        scatter(job_.sorted_keys.template row<T>(row_), offsets, job_.kept,
+                [&](Held item) { return static_cast<T>(pass_.codec.decode(item.key)); });
       });
     }
-    if constexpr (ValueBytes > 0) {
+    if constexpr (kHasValues) {
       switch_bytes<std::uint64_t>(job_.sorted_values.width, [&]<class T>(T) {
-        if constexpr (ValueBytes == 4 || sizeof(T) == 8) {
-          scatter(job_.sorted_values.template row<T>(row_), offsets, [&](int place, Word) { return values()[place]; });
-        }
+        scatter(job_.sorted_values.template row<T>(row_), offsets, job_.kept,
+                [](Held item) { return static_cast<T>(item.value); });
       });
     }
   }
@@ -262,9 +273,9 @@ class TileSort {
   int index_, size_;
 };
 
-template <class Word, int ValueBytes, bool Ties, class Count>
-__global__ void __launch_bounds__(kThreads, 4) sort_by_digit(const __grid_constant__ Pass<Word, Count> pass) {
-  TileSort<Word, ValueBytes, Ties, Count>(pass, take_ticket(pass.ticket)).run();
+template <class Word, class Value, bool Ties, class Count>
+__global__ void __launch_bounds__(kMostThreads, 2) sort_by_digit(const __grid_constant__ Pass<Word, Count> pass) {
+  TileSort<Word, Value, Ties, Count>(pass, take_ticket(pass.ticket)).run();
 }
 
 }  // namespace ndops::sorting::radix

@@ -33,7 +33,8 @@ __device__ __forceinline__ Word load_lines(const Rows& keys, const KeyCodec<Word
 #pragma unroll
         for (int i = 0; i < kHeld; ++i) held[i] = has(base + i) ? from[(base + i) * kWarp] : 0;
 #pragma unroll
-        for (int i = 0; i < kHeld; ++i) cells[(base + i) * kLinePitch + lane_id()] = has(base + i) ? codec.encode(held[i]) : 0;
+        for (int i = 0; i < kHeld; ++i)
+          cells[(base + i) * kLinePitch + lane_id()] = has(base + i) ? codec.encode(held[i]) : 0;
       }
     };
     if (length - first >= kWarpSlots) load([](int) { return true; });

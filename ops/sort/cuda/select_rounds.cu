@@ -7,7 +7,8 @@ constexpr int kWarps = 4;
 
 /// Fills the places from `place` on with the first keys of the lowest rank, which the rounds cannot tell from none.
 template <class Word>
-__device__ __forceinline__ void take_lowest(const RowSort& job, const KeyCodec<Word>& codec, std::int64_t row, int place) {
+__device__ __forceinline__ void take_lowest(const RowSort& job, const KeyCodec<Word>& codec, std::int64_t row,
+                                            int place) {
   for (int position = lane_id(); place < job.kept; position += kWarp) {
     const bool lowest = position < job.length && codec.rank(load_key<Word>(job.keys, row, position)) == codec.tie(0);
     const unsigned lanes = __ballot_sync(kWholeWarp, lowest);
@@ -67,8 +68,10 @@ __global__ void __launch_bounds__(kWarps* kWarp) select_rounds(const RowSort job
 void select_in_rounds(Cuda on, const RowSort& job) {
   const auto tiles = static_cast<int>(ceil_div(job.length, kWarpSlots));
   switch_word(job.dtype, [&]<class Word>(Word) {
-    const Grid grid{ceil_div(job.rows, kWarps), kWarps * kWarp, kWarps * (kWarpCells + tiles * kWarp) * int{sizeof(Word)}};
-    launch(on, tiles == 1 ? select_rounds<Word, true> : select_rounds<Word, false>, grid, job, best_is_highest<Word>(job));
+    const Grid grid{ceil_div(job.rows, kWarps), kWarps * kWarp,
+                    kWarps * (kWarpCells + tiles * kWarp) * int{sizeof(Word)}};
+    launch(on, tiles == 1 ? select_rounds<Word, true> : select_rounds<Word, false>, grid, job,
+           best_is_highest<Word>(job));
   });
 }
 

@@ -2,6 +2,7 @@
 // k nodes of each level, which must hold the best k elements.
 #include "ops/common/cuda/indexing.cuh"
 #include "ops/sort/cuda/select.cuh"
+#include "ops/sort/cuda/standings.cuh"
 
 namespace ndops::sorting {
 namespace {
@@ -19,7 +20,8 @@ __global__ void __launch_bounds__(kBuildingWarps* kWarp)
   const auto [row, tile] = tiles.divide(std::int64_t{blockIdx.x} * kBuildingWarps + warp_id());
   if (row >= rows) return;
   const Word best = load_lines(below, codec, row, static_cast<int>(tile) * kWarpSlots, length, cells[warp_id()][0].at);
-  if (const std::int64_t line = tile * kWarp + lane_id(); line < line_bests.pitch) line_bests.row<Word>(row)[line] = best;
+  if (const std::int64_t line = tile * kWarp + lane_id(); line < line_bests.pitch)
+    line_bests.row<Word>(row)[line] = best;
   const Word tile_best = warp_max(best);
   if (lane_id() == 0) tile_bests.row<Word>(row)[tile] = tile_best;
 }
@@ -31,14 +33,11 @@ struct Tree {
   int top;
 };
 
-/// A node's rank, and below it the complement of the last position under the node. Standings are distinct and never 0,
-/// and a node's best child stands no lower than the node. So a bar that k nodes reach is reached by k of their children.
+/// A node stands at the last position under it. Standings are then distinct and never 0, and a node's best child stands
+/// no lower than the node. So a bar that k nodes reach is reached by k of their children.
 template <class Word>
-using Standing = std::conditional_t<sizeof(Word) == 4, std::uint64_t, unsigned __int128>;
-
-template <class Word>
-__device__ __forceinline__ Standing<Word> standing_of(Word rank, unsigned node, int level) {
-  return Standing<Word>{rank} << 32 | ~(((node + 1) << kLevelBits * level) - 1);
+__device__ __forceinline__ Standing<Word> standing_of_node(Word rank, unsigned node, int level) {
+  return standing_of(rank, ((node + 1) << kLevelBits * level) - 1);
 }
 
 /// A bar that exactly k of the block's standings reach, by radix selection. A thread has two, or 0 for none.
@@ -51,7 +50,8 @@ __device__ __forceinline__ Standing<Word> bar_for(const Standing<Word> (&standin
   __syncthreads();
   for (int shift = 8 * sizeof(Word) + 24; shift >= 0; shift -= 8) {
     for (const Standing<Word> standing : standings) {
-      if (standing != 0 && (standing ^ bar) >> shift < kBins) atomicAdd(counts + int(~standing >> shift & (kBins - 1)), 1);
+      if (standing != 0 && (standing ^ bar) >> shift < kBins)
+        atomicAdd(counts + int(~standing >> shift & (kBins - 1)), 1);
     }
     __syncthreads();
     if (warp_id() == 0) {
@@ -75,26 +75,11 @@ __device__ __forceinline__ Standing<Word> bar_for(const Standing<Word> (&standin
   return bar;
 }
 
-/// A bitonic network for any count up to two a thread, highest first. The first step of each merge mirrors its window.
-template <class T>
-__device__ __forceinline__ void sort_falling(T* items, int count) {
-  const int thread = static_cast<int>(threadIdx.x);
-  for (int window = 2; window < 2 * count; window *= 2) {
-    for (int distance = window / 2; distance > 0; distance /= 2) {
-      const int low = 2 * thread - (thread & (distance - 1));
-      const int high = distance == window / 2 ? low ^ (window - 1) : low + distance;
-      if (high < count && items[low] < items[high]) items[low] = std::exchange(items[high], items[low]);
-      if (distance > kWarp || (distance == 1 && window >= 2 * kWarp)) __syncthreads();
-      else __syncwarp();
-    }
-  }
-  __syncthreads();
-}
-
 /// Appends the standings, of the parents' children, that reach `bar`. `found` counts those that did not fit too.
 template <class Word, class RankOf>
 __device__ __forceinline__ void collect_children(const unsigned* parents, int parent_count, unsigned size, int level,
-                                                 Standing<Word> bar, RankOf rank_of, Standing<Word>* standings, int* found) {
+                                                 Standing<Word> bar, RankOf rank_of, Standing<Word>* standings,
+                                                 int* found) {
   constexpr int kBatch = 8;
   const int warps = static_cast<int>(blockDim.x) / kWarp, room = 2 * static_cast<int>(blockDim.x);
   for (int first = warp_id(); first < parent_count; first += kBatch * warps) {
@@ -106,12 +91,13 @@ __device__ __forceinline__ void collect_children(const unsigned* parents, int pa
     }
     rank_of(nodes, ranks);
 #pragma unroll
-    for (int u = 0; u < kBatch; ++u) passed |= nodes[u] < size && standing_of(ranks[u], nodes[u], level) >= bar ? 1U << u : 0;
+    for (int u = 0; u < kBatch; ++u)
+      passed |= nodes[u] < size && standing_of_node(ranks[u], nodes[u], level) >= bar ? 1U << u : 0;
     if (passed == 0) continue;
     int place = atomicAdd(found, __popc(passed));
 #pragma unroll
     for (int u = 0; u < kBatch; ++u) {
-      if ((passed >> u & 1) != 0 && place < room) standings[place++] = standing_of(ranks[u], nodes[u], level);
+      if ((passed >> u & 1) != 0 && place < room) standings[place++] = standing_of_node(ranks[u], nodes[u], level);
     }
   }
 }
@@ -121,7 +107,8 @@ template <class Word>
 __global__ void __launch_bounds__(kMostKeptByTree)
     descend(const __grid_constant__ Tree tree, const __grid_constant__ RowSort job, const KeyCodec<Word> codec) {
   __shared__ int found, chosen;
-  const int thread = static_cast<int>(threadIdx.x), threads = static_cast<int>(blockDim.x), k = static_cast<int>(job.kept);
+  const int thread = static_cast<int>(threadIdx.x), threads = static_cast<int>(blockDim.x),
+            k = static_cast<int>(job.kept);
   auto* standings = dynamic_shared<Standing<Word>>();
   auto* parents = reinterpret_cast<unsigned*>(standings + 2 * threads);
   parents[thread] = thread;
@@ -150,16 +137,15 @@ __global__ void __launch_bounds__(kMostKeptByTree)
     }
     __syncthreads();
     for (const Standing<Word> standing : own) {
-      if (standing < bar) continue;
-      const int place = atomicAdd(&chosen, 1);
-      standings[place] = standing;
-      parents[place] = ~static_cast<unsigned>(standing) >> kLevelBits * level;
+      if (standing >= bar) standings[atomicAdd(&chosen, 1)] = standing;
     }
     __syncthreads();
+    // With the best parents first, an overflow among their children raises the bar a long way.
     parent_count = chosen;
+    sort_falling(standings, parent_count);
+    if (thread < parent_count) parents[thread] = position_of(standings[thread]) >> kLevelBits * level;
   }
-  sort_falling(standings, k);
-  if (thread < k) put_result<Word>(job, blockIdx.x, thread, static_cast<int>(~static_cast<unsigned>(standings[thread])));
+  if (thread < k) put_result<Word>(job, blockIdx.x, thread, static_cast<int>(parents[thread]));
 }
 
 template <class Word>
@@ -173,9 +159,9 @@ void build_and_descend(Cuda on, const RowSort& job) {
       tree.levels[above] = {on->scratch<Word>(job.rows * size), size, sizeof(Word)};
     }
     const int tiles = tree.sizes[level + 2];
-    launch(on, build_levels<Word>, {ceil_div(job.rows * tiles, kBuildingWarps), kBuildingWarps * kWarp}, tree.levels[level],
-           level == 0 ? codec : KeyCodec<Word>(), job.rows, tree.sizes[level], tiles, tree.levels[level + 1],
-           tree.levels[level + 2]);
+    launch(on, build_levels<Word>, {ceil_div(job.rows * tiles, kBuildingWarps), kBuildingWarps * kWarp},
+           tree.levels[level], level == 0 ? codec : KeyCodec<Word>(), job.rows, tree.sizes[level], tiles,
+           tree.levels[level + 1], tree.levels[level + 2]);
   }
   while (tree.sizes[tree.top] > 2 * threads) ++tree.top;
   launch(on, descend<Word>, {job.rows, threads, threads * int{2 * sizeof(Standing<Word>) + 4}}, tree, job, codec);

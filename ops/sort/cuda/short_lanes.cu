@@ -6,13 +6,12 @@
 namespace ndops::sorting {
 namespace {
 
-/// Going across, more threads make longer runs of memory. Going along, warps are independent.
-constexpr int kMostThreads = 256, kThreadsAlong = 64;
+/// The network's code overflows the instruction cache, so warps do best in step, in large blocks.
+constexpr int kMostThreads = 256;
 
 struct ShortPlan {
   SlotWalk walks[4];
   int length, slots;
-  bool across;
   std::int64_t lanes;
   int lanes_per_block;
   Divisor batch_count;
@@ -27,12 +26,11 @@ class Block {
     const auto [block, batch] = plan_.batch_count.divide(blockIdx.x);
     const Offsets<4> at = plan_.batches(batch);
     const std::int64_t first = block * plan_.lanes_per_block;
-    return {operand == 0 ? at[0] : operand == 1 ? at[1] : operand == 2 ? at[2] : at[3], first,
-            static_cast<int>(std::min<std::int64_t>(plan_.lanes - first, plan_.lanes_per_block))};
-  }
-  __device__ __forceinline__ void synchronize() const {
-    if (plan_.across) __syncthreads();
-    else __syncwarp();
+    return {operand == 0   ? at[0]
+            : operand == 1 ? at[1]
+            : operand == 2 ? at[2]
+                           : at[3],
+            first, static_cast<int>(std::min<std::int64_t>(plan_.lanes - first, plan_.lanes_per_block))};
   }
   __device__ __forceinline__ static int warp_cell() { return cell_of(warp_id() * kWarpSlots); }
   __device__ __forceinline__ static int line_cell() { return warp_cell() + lane_id() * kLinePitch; }
@@ -47,14 +45,15 @@ __global__ void __launch_bounds__(kMostThreads, 4)
   const Block block(plan);
   unsigned* cells = dynamic_shared<unsigned>();
   switch_bytes<unsigned>(plan.walks[kKeys].width(), [&]<class T>(T) {
-    plan.walks[kKeys].load<T>(block.place(kKeys), cells, codec.decode(~0U), [&](unsigned bits) { return codec.encode(bits); });
+    plan.walks[kKeys].load<T>(block.place(kKeys), cells, codec.decode(~0U),
+                              [&](unsigned bits) { return codec.encode(bits); });
   });
-  block.synchronize();
+  __syncthreads();
   Line line;
   get_line(line, cells + Block::line_cell());
   sort_slots(line, cells + Block::warp_cell(), plan.slots);
   put_line(cells + Block::line_cell(), line);
-  block.synchronize();
+  __syncthreads();
   switch_bytes<unsigned>(plan.walks[kKeys].width(), [&]<class T>(T) {
     plan.walks[kSortedKeys].store<T>(block.place(kSortedKeys), cells, [&](unsigned key) { return codec.decode(key); });
   });
@@ -121,14 +120,15 @@ __global__ void __launch_bounds__(kMostThreads, 3)
     plan.walks[kKeys].load<T>(block.place(kKeys), static_cast<Word*>(staged), codec.decode(~Word{0}),
                               [&](Word bits) { return codec.rank(bits); });
   });
-  block.synchronize();
+  __syncthreads();
   Line line;
-  order_slots(line, order + Block::warp_cell(), static_cast<Word*>(staged) + Block::warp_cell(), codec.key_bits(), plan);
+  order_slots(line, order + Block::warp_cell(), static_cast<Word*>(staged) + Block::warp_cell(), codec.key_bits(),
+              plan);
   const bool gives_positions = plan.walks[kSortedValues] && !plan.walks[kValues];
 #pragma unroll
   for (unsigned& word : line) word = word & kSlotMask | warp_id() * kWarpSlots;
   put_line(order + Block::line_cell(), line);
-  __syncthreads();  // elements of another width will be staged where other warps' ranks are
+  __syncthreads();
 
   if (gives_positions) {
     const auto store = [&]<class T>(T) {
@@ -145,7 +145,7 @@ __global__ void __launch_bounds__(kMostThreads, 3)
     switch_bytes<std::uint64_t>(plan.walks[from].width(), [&]<class T>(T) {
       auto* cells = static_cast<Wrapping<T>*>(staged);
       plan.walks[from].load<T>(block.place(from), cells, Wrapping<T>{0}, [](auto bits) { return bits; });
-      block.synchronize();
+      __syncthreads();
       plan.walks[to].store<T>(block.place(to), order, [&](unsigned slot) { return cells[cell_of(slot)]; });
     });
     __syncthreads();
@@ -157,12 +157,10 @@ struct LaneAxes {
   LoopAxis<4> lane, neighbours;
   Loop<4> batches;
   int log_slots;
-  bool across = false;
 
   explicit LaneAxes(const SortLanes& lanes)
       : lane(lanes.lane), batches(lanes.starts.in_memory_order(kKeys)), log_slots(ceil_log2(lane.extent)) {
     neighbours = batches.take(0);
-    for (int k = 0; k < 4; ++k) across |= SlotWalk::goes_across(lane.strides[k], neighbours.strides[k]);
   }
   int lanes_for(int threads) const { return threads * kLine >> log_slots; }
 };
@@ -173,7 +171,7 @@ bool suits_short_lanes(const SortJob& job) {
   // Below this, one wasteful launch beats three.
   constexpr std::int64_t kSmallSlots = 1 << 20;
   const LaneAxes axes{SortLanes(job)};
-  const int per_block = axes.lanes_for(axes.across ? kMostThreads : kThreadsAlong);
+  const int per_block = axes.lanes_for(kMostThreads);
   const std::int64_t slots = round_up(axes.neighbours.extent, per_block) * axes.batches.size() << axes.log_slots;
   if (slots <= kSmallSlots || axes.batches.rank() == 0) return true;
   for (int k = 0; k < 4; ++k) {
@@ -190,16 +188,15 @@ void sort_short_lanes(Cuda on, const SortJob& job) {
   const bool stable = job.sorted_values != nullptr || key_width == 8;
   const int staged_width = std::max({4, key_width, job.values != nullptr ? size_of(job.values->dtype) : 0});
   const auto shared_bytes = [&](int threads) { return cell_of(threads * kLine) * (4 + (stable ? staged_width : 0)); };
-  int threads = axes.across ? kMostThreads : kThreadsAlong;
-  while (threads > kWarp &&
-         (axes.lanes_for(threads / 2) >= axes.neighbours.extent || shared_bytes(threads) > device_limits().shared_bytes)) {
+  int threads = kMostThreads;
+  while (threads > kWarp && (axes.lanes_for(threads / 2) >= axes.neighbours.extent ||
+                             shared_bytes(threads) > device_limits().shared_bytes)) {
     threads /= 2;
   }
 
   ShortPlan plan{{},
                  static_cast<int>(job.length()),
                  1 << axes.log_slots,
-                 axes.across,
                  axes.neighbours.extent,
                  axes.lanes_for(threads),
                  axes.batches.size(),
@@ -212,8 +209,9 @@ void sort_short_lanes(Cuda on, const SortJob& job) {
   }
   const Grid grid{ceil_div(plan.lanes, plan.lanes_per_block) * axes.batches.size(), threads, shared_bytes(threads)};
   if (!stable) return launch(on, sort_short_keys, grid, plan, {job.keys.dtype, job.descending});
-  switch_word(job.keys.dtype,
-              [&]<class Word>(Word) { launch(on, sort_short_stably<Word>, grid, plan, {job.keys.dtype, job.descending}); });
+  switch_word(job.keys.dtype, [&]<class Word>(Word) {
+    launch(on, sort_short_stably<Word>, grid, plan, {job.keys.dtype, job.descending});
+  });
 }
 
 }  // namespace ndops::sorting

@@ -27,7 +27,7 @@ class SlotWalk {
         length_(length),
         stride_(stride),
         lane_stride_(lane_stride),
-        across_(goes_across(stride, lane_stride)),
+        across_(Loop<1>::pace(lane_stride) < Loop<1>::pace(stride)),
         log_slots_(log_slots),
         log_threads_(ceil_log2(threads)),
         log_lanes_(log_threads_ + kItemBits - log_slots) {
@@ -43,9 +43,6 @@ class SlotWalk {
     for (int i = 0; i < kLine; i += 1 << fast_bits_) repeat_ |= 1U << i;
   }
 
-  static bool goes_across(std::int64_t stride, std::int64_t lane_stride) {
-    return Loop<1>::pace(lane_stride) < Loop<1>::pace(stride);
-  }
   __host__ __device__ explicit operator bool() const { return data_ != nullptr; }
   __device__ __forceinline__ int width() const { return width_; }
 
@@ -116,7 +113,8 @@ class SlotWalk {
   }
 
   __device__ __forceinline__ std::byte* start(const Place& place) const {
-    const std::int64_t offset = place.batch_offset + place.first_lane * lane_stride_ + offset_of(slot_of(threadIdx.x, 0));
+    const std::int64_t offset =
+        place.batch_offset + place.first_lane * lane_stride_ + offset_of(slot_of(threadIdx.x, 0));
     return static_cast<std::byte*>(data_) + offset * width_;
   }
 
@@ -124,7 +122,9 @@ class SlotWalk {
   /// lane, and its slow bits through the other.
   __device__ __forceinline__ unsigned live_items(int lanes) const {
     const int slot = slot_of(threadIdx.x, 0);
-    const auto steps = [](int room, int log_step) { return min((max(room, 0) + (1 << log_step) - 1) >> log_step, kLine); };
+    const auto steps = [](int room, int log_step) {
+      return min((max(room, 0) + (1 << log_step) - 1) >> log_step, kLine);
+    };
     const int positions = steps(length_ - position_of(slot), across_ ? max(log_threads_ - log_lanes_, 0) : kItemBits);
     lanes = steps(lanes - (slot >> log_slots_), across_ ? log_threads_ : max(kItemBits - log_slots_, 0));
     const auto ones = [](int count) { return count >= kLine ? ~0U : (1U << count) - 1; };

@@ -1,0 +1,88 @@
+#include "ops/common/cuda/indexing.cuh"
+#include "ops/sort/cuda/algorithms.cuh"
+#include "ops/sort/lanes.hpp"
+
+namespace ndops::sorting {
+namespace {
+
+struct FewLanes {
+  int length, kept;
+  /// In the order of SortOperand. An array that the job lacks has width 0.
+  void* data[4];
+  int widths[4];
+  Offsets<4> strides;
+  DeviceLoop<4> starts;
+};
+
+// An element's place is the number of those that go before it. A block counts that for 32 elements, each of its warps
+// comparing them with 32 others. The work is quadratic, but has no steps that wait for each other.
+template <class Word>
+__global__ void __launch_bounds__(kLongestShortLane)
+    place_by_counting(const __grid_constant__ FewLanes plan, const KeyCodec<Word> codec) {
+  __shared__ Word ranks[kLongestShortLane];
+  __shared__ int places[kWarp];
+  const int thread = static_cast<int>(threadIdx.x);
+  const auto [lane, group] = small_divide(static_cast<int>(blockIdx.x), static_cast<int>(blockDim.x) / kWarp);
+  const Offsets<4> start = plan.starts(lane);
+  const int own = group * kWarp + lane_id();
+  const bool moves = warp_id() == group && own < plan.length;
+
+  std::uint64_t held[2] = {codec.decode(~Word{0}), threadIdx.x};
+#pragma unroll
+  for (int k = kKeys; k <= kValues; ++k) {
+    if (k == kKeys ? thread >= plan.length : !moves || plan.widths[k] == 0) continue;
+    switch_bytes<std::uint64_t>(plan.widths[k], [&]<class T>(T) {
+      held[k] = static_cast<T*>(plan.data[k])[start[k] + thread * plan.strides[k]];
+    });
+  }
+  ranks[thread] = codec.rank(static_cast<Word>(held[kKeys]));
+  if (thread < kWarp) places[thread] = 0;
+  __syncthreads();
+
+  const Word rank = ranks[own];
+  int before = 0;
+#pragma unroll
+  for (int i = 0; i < kWarp; ++i) {
+    const int other = warp_id() * kWarp + i;
+    before += (other < own ? ranks[other] <= rank : ranks[other] < rank) ? 1 : 0;
+  }
+  atomicAdd(places + lane_id(), before);
+  __syncthreads();
+
+  const int place = places[lane_id()];
+#pragma unroll
+  for (int k = kSortedKeys; k <= kSortedValues; ++k) {
+    if (!moves || place >= plan.kept || plan.widths[k] == 0) continue;
+    switch_bytes<std::uint64_t>(plan.widths[k], [&]<class T>(T) {
+      static_cast<T*>(plan.data[k])[start[k] + place * plan.strides[k]] = static_cast<T>(held[k - kSortedKeys]);
+    });
+  }
+}
+
+}  // namespace
+
+bool suits_few_lanes(const SortJob& job) {
+  constexpr int kQuickForOneWarp = 128;
+  const auto in_place = [](const Operand* in, const Operand* out) { return in && out && in->data == out->data; };
+  return job.length() > kQuickForOneWarp && job.length() <= kLongestShortLane &&
+         job.keys.size() <= device_limits().multiprocessors * kWarp && !in_place(&job.keys, job.sorted_keys) &&
+         !in_place(job.values, job.sorted_values);
+}
+
+void sort_few_lanes(Cuda on, const SortJob& job) {
+  const SortLanes lanes(job);
+  FewLanes plan{static_cast<int>(job.length()), static_cast<int>(job.kept()), {}, {}, lanes.lane.strides, lanes.starts};
+  for (int k = 0; k < 4; ++k) {
+    if (const Operand* array = operand_of(job, k)) {
+      plan.data[k] = array->data;
+      plan.widths[k] = size_of(array->dtype);
+    }
+  }
+  const int groups = ceil_div(plan.length, kWarp);
+  switch_word(job.keys.dtype, [&]<class Word>(Word) {
+    launch(on, place_by_counting<Word>, {lanes.starts.size() * groups, groups * kWarp}, plan,
+           {job.keys.dtype, job.descending});
+  });
+}
+
+}  // namespace ndops::sorting
