@@ -45,8 +45,7 @@ def variants() -> Iterator[Workload]:
     """The core workloads' neighbours: other options, ops, dtypes and alignments, and odd extents."""
     for base in core():
         yield replace(base, id=f"{base.id}/offset", layout="offset")
-        longest = max(base.extents)
-        odd = "x".join(str(extent - 1 if 32 < extent or extent == longest else extent) for extent in base.extents)
+        odd = "x".join(str(extent - 1 if extent > 32 else extent) for extent in base.extents)
         yield replace(base, id=f"{base.id}/odd", shape=odd)
         if base.op == "cumsum" and base.dtype == "float32":
             for option in ("exclusive", "reverse"):
