@@ -32,7 +32,7 @@ class Required {
       : value_(T(list)) {}
 
   bool has_value() const { return value_.has_value(); }
-  const T& operator*() const { return value_.value(); }
+  const T& operator*() const { return value_.value(); }  // NOLINT(bugprone-unchecked-optional-access): it throws
 
  private:
   std::optional<T> value_;

@@ -44,7 +44,7 @@ struct Option : detail::ErasedOption {
     info = {name, detail::OptionType<Value>::name(), doc, std::same_as<Member, Required<Value>>, {}};
     set = [member](void* options, const Attribute& attribute) {
       const std::optional<Value> value = detail::OptionType<Value>::from(attribute);
-      if (value) static_cast<Options*>(options)->*member = *value;
+      if (value) static_cast<Options*>(options)->*member = Value(*value);
       return value.has_value();
     };
     if constexpr (std::same_as<Member, Value>) {

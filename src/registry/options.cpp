@@ -72,6 +72,7 @@ const ErasedOption& find_option(const ErasedOp& op, std::string_view name) {
     if (option.info.name == name) return option;
   }
   std::vector<std::string_view> known;
+  known.reserve(op.options.size());
   for (const ErasedOption& option : op.options) known.emplace_back(option.info.name);
   std::string hint = did_you_mean(name, known);
   if (hint.empty()) hint = "; it takes " + (known.empty() ? "none" : joined(known, std::identity()));
