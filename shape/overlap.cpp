@@ -23,6 +23,7 @@ class BoundedSum {
   bool may_reach(std::int64_t target) {
     std::ranges::sort(terms_, std::greater(), &Term::step);
     Term later{};
+    // NOLINTNEXTLINE(modernize-loop-convert): clang cannot compile g++ 12's views
     for (auto term = terms_.rbegin(); term != terms_.rend(); ++term) {
       term->span = later.span + term->step * term->most;
       term->divisor = std::gcd(later.divisor, term->step);

@@ -1,4 +1,10 @@
 // Runs the programs in docs/examples.
+#include <algorithm>
+#include <cmath>
+
+#include "docs/examples/neighbours.hpp"
+#include "docs/examples/roc_auc.hpp"
+#include "docs/examples/sampling.hpp"
 #include "tests/support/checks.hpp"
 
 namespace tests {
@@ -23,6 +29,59 @@ TEST_CASE("the README's program is an example, and prints what the README says")
   const Outcome outcome = run_program("example_first", "");
   CHECK(outcome.out.starts_with("[[0 2]"));
   CHECK(mentions(read_file(root / "README.md"), {read_file(root / "docs/examples/first.cpp"), outcome.out}));
+}
+
+TEST_CASE("sampling keeps the likeliest tokens that reach p, and never a masked one") {
+  on_each_backend([] {
+    const nd::NDArray chances = nd::NDArray::from<float>({.125, .5, .0625, .25, .0625, 0});
+    const nd::NDArray logits = nd::cast(nd::log(chances), {.dtype = DType::bfloat16}).broadcast_to({4, 6});
+    const nd::NDArray draws = nd::NDArray::from<float>({0, 0.6, 0.99, 1 - 0x1p-24});
+    CHECK(ints(examples::sample_tokens(logits, draws, 5, 0.8)) == Ints{1, 3, 0, 0});
+    CHECK(ints(examples::sample_tokens(logits, draws, 6, 2)) == Ints{1, 3, 4, 4});
+    CHECK(ints(examples::sample_tokens(logits, draws, 1, 0.8)) == Ints{1, 1, 1, 1});
+  });
+  CHECK(run_program("example_sampling", "").out.starts_with("tokens: ["));
+}
+
+TEST_CASE("ROC-AUC counts ties as half, and needs both classes") {
+  const nd::NDArray scores = nd::NDArray::from<float>({.9, .4, .4, .7, .1, .4});
+  const nd::NDArray labels = nd::NDArray::from<int>({1, 1, 0, 0, 0, 1});
+  on_each_backend([&] {
+    CHECK(examples::roc_auc(scores, labels) == 2.0 / 3);
+    CHECK(examples::roc_auc(nd::where(labels, INFINITY, -INFINITY), labels) == 1);
+    CHECK_THROWS_AS(examples::roc_auc(scores, labels * 0), std::invalid_argument);
+    CHECK_THROWS_AS(examples::roc_auc(scores * NAN, labels), std::invalid_argument);
+  });
+  const TemporaryFolder folder;
+  nd::save_npy(folder / "scores.npy", scores);
+  nd::save_npy(folder / "labels.npy", labels);
+  CHECK(run_program("example_roc_auc", folder / "scores.npy" + " " + folder / "labels.npy").out == "0.666666666666667\n");
+  CHECK(run_program("example_roc_auc", folder / "scores.npy" + " " + folder / "scores.npy").status == 1);
+}
+
+TEST_CASE("the neighbour graph agrees with a search of every pair") {
+  on_each_backend([] {
+    constexpr int kCount = 300, kDimensions = 5, kNeighbours = 4;
+    const nd::NDArray points = nd::random_normal({.shape = {kCount, kDimensions}, .seed = 3, .mean = 1000, .dtype = DType::float64});
+    const examples::Graph graph = examples::nearest_neighbours(points, kNeighbours, 128);
+    const auto x = points.to_vector<double>(), distances = graph.distances.to_vector<double>();
+    const Ints starts = ints(graph.row_starts), columns = ints(graph.columns);
+    REQUIRE(starts.at(kCount) == kCount * kNeighbours);
+    for (int i = 0; i < kCount; ++i) {
+      std::vector<std::pair<double, int>> others;
+      for (int j = 0; j < kCount; ++j) {
+        double square = 0;
+        for (int d = 0; d < kDimensions; ++d) square += std::pow(x[i * kDimensions + d] - x[j * kDimensions + d], 2);
+        if (j != i) others.emplace_back(std::sqrt(square), j);
+      }
+      std::ranges::sort(others);
+      for (int n = 0; n < kNeighbours; ++n) {
+        REQUIRE(columns[starts[i] + n] == others[n].second);
+        REQUIRE(std::abs(distances[starts[i] + n] - others[n].first) < 1e-9);
+      }
+    }
+  });
+  CHECK(mentions(run_program("example_neighbours", "").out, {"row starts: [    0     5    10 ...", "distances"}));
 }
 
 }  // namespace

@@ -35,15 +35,33 @@ struct Operand : ArrayInfo {
   }
 };
 
+/// An index that a kernel found out of range.
+struct IndexFault {
+  std::int64_t index, extent;
+  bool is_unsigned;
+  /// Null until there is a fault.
+  const char* op;
+};
+
+/// A kernel reports a fault by writing it, with this `op`, to `*fault`. The host throws IndexError when it next waits
+/// for the stream.
+struct IndexReport {
+  IndexFault* fault = nullptr;
+  const char* op = nullptr;
+};
+
 /// One run of a helper. The operands are validated and in place; a CUDA helper queues its work on `stream()`.
 class Launch {
  public:
+  virtual int input_count() const = 0;
   virtual const Operand& input(int i) const = 0;
   virtual const Operand& output(int i) const = 0;
   /// Provides an output whose shape depends on the data, once that shape is known.
   virtual const Operand& resolve_output(int i, const Shape& shape) = 0;
 
   virtual StreamHandle stream() const = 0;
+  /// Only for a CUDA helper.
+  virtual IndexReport index_report() = 0;
 
   /// Uninitialised memory that lasts until the helper's work is done. Take it before writing any output, so that
   /// running out of memory changes nothing.

@@ -4,9 +4,17 @@
 #include <ndops/error.hpp>
 #include <ndops/io.hpp>
 #include <ndops/ndarray.hpp>
+#include <ndops/operators.hpp>
 #include <ndops/ops/copy.hpp>
+#include <ndops/ops/create.hpp>
 #include <ndops/ops/diagonal.hpp>
 #include <ndops/ops/elementwise.hpp>
+#include <ndops/ops/index.hpp>
+#include <ndops/ops/join.hpp>
+#include <ndops/ops/lookup.hpp>
+#include <ndops/ops/matrix.hpp>
+#include <ndops/ops/random.hpp>
+#include <ndops/ops/reduce.hpp>
 #include <ndops/ops/scan.hpp>
 #include <ndops/ops/search.hpp>
 #include <ndops/ops/sort.hpp>

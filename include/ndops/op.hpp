@@ -11,6 +11,7 @@ namespace ndops {
 /// What an op's `infer` works with: it checks the inputs' metadata, throws if they are bad, and states the outputs.
 class Inference {
  public:
+  virtual int input_count() const = 0;
   virtual const ArrayInfo& input(int i) const = 0;
   /// The caller's array for an output, in an op that declares `needs_out`.
   virtual ArrayInfo supplied_output(int i) const = 0;
@@ -41,6 +42,8 @@ struct Declaration {
 
   /// Whether the output takes its shape from an array that the caller must supply.
   bool needs_out = false;
+  /// Whether the one output of a composition stands for any number of arrays.
+  bool output_repeats = false;
   InPlace in_place = InPlace::never;
   /// Whether the CUDA helper takes one-element inputs from the host, which saves their upload.
   bool scalars_by_value = false;
@@ -100,7 +103,7 @@ template <class Options>
 class Op : public AnyOp {
  public:
   explicit Op(Declaration<Options> d)
-      : AnyOp({{d.name, d.synonyms, d.doc, d.inputs, d.outputs, {}, d.needs_out},
+      : AnyOp({{d.name, d.synonyms, d.doc, d.inputs, d.outputs, {}, d.needs_out, d.output_repeats},
                {d.options.begin(), d.options.end()},
                d.in_place,
                d.scalars_by_value,
@@ -112,6 +115,9 @@ class Op : public AnyOp {
                run_by_name}) {}
 
   Arrays operator()(std::initializer_list<NDArray> inputs, const Options& options = {}, const Call& call = {}) const {
+    return detail::run(erased(), inputs, &options, call);
+  }
+  Arrays operator()(const Arrays& inputs, const Options& options = {}, const Call& call = {}) const {
     return detail::run(erased(), inputs, &options, call);
   }
 

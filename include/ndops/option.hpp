@@ -34,7 +34,8 @@ struct ErasedOption {
 
 }  // namespace detail
 
-/// One row of an op's table of options. The member is a bool, int64_t, Scalar, DType, Order, Axes or Dims, or a
+/// One row of an op's table of options. The member is a bool, int64_t, Scalar, DType, Order, Axes, Dims or
+/// vector of int64_t, or a
 /// std::optional or Required of one. Its initialiser is the default.
 template <class Options>
 struct Option : detail::ErasedOption {

@@ -22,6 +22,10 @@ class DTypeSet {
   static constexpr DTypeSet all() { return between(DType::boolean, DType::float64); }
 
   constexpr bool contains(DType dtype) const { return (bits_ >> static_cast<int>(dtype) & 1) != 0; }
+  friend constexpr DTypeSet operator|(DTypeSet a, DTypeSet b) {
+    a.bits_ |= b.bits_;
+    return a;
+  }
   friend bool operator==(DTypeSet, DTypeSet) = default;
 
  private:
@@ -36,9 +40,13 @@ class DTypeSet {
 
 std::string to_string(DTypeSet dtypes);
 
+/// How many arrays an input takes. Only an op's last input may take other than one.
+enum class Count : std::uint8_t { one, optional, one_or_more };
+
 struct InputInfo {
   std::string name;
   DTypeSet dtypes = DTypeSet::all();
+  Count count = Count::one;
 };
 
 struct OptionInfo {
@@ -60,6 +68,8 @@ struct OpInfo {
   std::vector<OptionInfo> options;
   /// Whether it can only write to an array that the caller supplies.
   bool needs_out = false;
+  /// Whether its one output stands for any number of arrays.
+  bool output_repeats = false;
 };
 
 /// The registered ops' names, sorted, without synonyms.

@@ -4,6 +4,7 @@
 #include "ops/common/backend.hpp"
 #include "ops/common/families.hpp"
 #include "shape/fail.hpp"
+#include "shape/tad.hpp"
 
 namespace ndops {
 
@@ -25,6 +26,13 @@ Result both(Arrays results) {
 /// The default dtype of a sum or a product.
 constexpr DType accumulated_dtype(DType dtype) {
   return is_floating(dtype) ? dtype : is_unsigned_integer(dtype) ? DType::uint64 : DType::int64;
+}
+
+inline void check_tads_have_elements(const ArrayInfo& x, AxisSet axes) {
+  if (x.size() > 0) return;
+  if (const ShapeInfo tad = tads_of(x.layout, axes).tad; tad.size() == 0) {
+    fail<ShapeError>("'axes' must span at least one element of 'x' {}, got an empty {}", x.shape(), tad.shape());
+  }
 }
 
 /// Checks an `index_dtype` that must hold positions along an axis of this extent.

@@ -6,8 +6,15 @@
 namespace ndops {
 
 std::vector<AnyOp> copy_ops();
+std::vector<AnyOp> create_ops();
 std::vector<AnyOp> diagonal_ops();
 std::vector<AnyOp> elementwise_ops();
+std::vector<AnyOp> index_ops();
+std::vector<AnyOp> join_ops();
+std::vector<AnyOp> lookup_ops();
+std::vector<AnyOp> matrix_ops();
+std::vector<AnyOp> random_ops();
+std::vector<AnyOp> reduce_ops();
 std::vector<AnyOp> scan_ops();
 std::vector<AnyOp> search_ops();
 std::vector<AnyOp> sort_ops();

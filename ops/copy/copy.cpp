@@ -10,12 +10,7 @@
 namespace ndops {
 namespace {
 
-constexpr auto kConvert = [](auto on, const auto& /*options*/) {
-  const Operand& source = on->input(0);
-  const Operand& target = on->output(0);
-  if (source.dtype != target.dtype) helpers::cast(on, target, source);
-  else if (source.data != target.data) helpers::copy(on, target, source);
-};
+constexpr auto kConvert = [](auto on, const auto& /*options*/) { helpers::copy_or_cast(on, on->output(0), on->input(0)); };
 
 const auto& cast_op() {
   static const auto kOp = kernel_op<CastOptions>(

@@ -14,6 +14,19 @@ void copy(Cuda on, const Operand& target, const Operand& source);
 void cast(Cpu on, const Operand& target, const Operand& source);
 void cast(Cuda on, const Operand& target, const Operand& source);
 
+/// Whichever of those two applies.
+template <class On>
+void copy_or_cast(On on, const Operand& target, const Operand& source) {
+  if (source.dtype != target.dtype) cast(on, target, source);
+  else if (source.data != target.data) copy(on, target, source);
+}
+
+/// `source`, or if it runs across `target` and that would be slow, a scratch copy that runs along it.
+inline Operand aligned_with(Cpu /*on*/, const Operand& /*target*/, const Operand& source) { return source; }
+#ifdef NDOPS_WITH_CUDA
+Operand aligned_with(Cuda on, const Operand& target, const Operand& source);
+#endif
+
 /// Sets every element to the low bytes of `bits`.
 template <class On>
 void fill_bits(On on, const Operand& target, std::uint64_t bits) {

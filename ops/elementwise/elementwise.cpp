@@ -1,73 +1,130 @@
-#include <ndops/ops/elementwise.hpp>
-
+// Declares an op for each functor in the table.
 #include "ops/common/declare.hpp"
+#include "ops/common/numbers.hpp"
 #include "ops/elementwise/helpers.hpp"
+#include "ops/elementwise/run.hpp"
 #include "shape/broadcast.hpp"
 
 namespace ndops {
 namespace {
 
-void infer_binary(Inference& op, const NoOptions& /*options*/) {
-  const ArrayInfo& a = op.input(0);
-  const ArrayInfo& b = op.input(1);
-  const std::optional<Shape> shape = broadcast_shapes(a.shape(), b.shape());
-  if (!shape) fail<ShapeError>("'a' and 'b' must broadcast together, got {} and {}", a.shape(), b.shape());
-  const DType dtype = promote(a.dtype, b.dtype);
-  op.cast_input(0, dtype);
-  op.cast_input(1, dtype);
-  op.add_output(dtype, *shape);
+using namespace elementwise;
+
+/// A functor's constants, as values.
+struct Rules {
+  About about;
+  int inputs;
+  Domain domain;
+  bool tests, chooses, compares;
+
+  const char* name_of(int input) const {
+    if (chooses) return std::array{"condition", "a", "b"}[input];
+    return inputs == 2 ? std::array{"a", "b"}[input] : std::array{"x", "low", "high"}[input];
+  }
+
+  DTypeSet accepted() const {
+    if (domain == Domain::bits || domain == Domain::integers) return DTypeSet::integers() | DTypeSet{DType::boolean};
+    return domain == Domain::numbers && inputs == 1 ? DTypeSet::integers() | DTypeSet::floats() : DTypeSet::all();
+  }
+
+  DType working_dtype(const Inference& op) const {
+    if (domain == Domain::truth) return DType::boolean;
+    bool any_floats = false;
+    for (int i = 0; i < inputs; ++i) any_floats |= is_floating(op.input(i).dtype);
+    if (domain == Domain::real && !any_floats) return DType::float64;
+    DType dtype = op.input(inputs - 1).dtype;
+    for (int i = chooses ? 1 : 0; i < inputs - 1; ++i) dtype = promote(op.input(i).dtype, dtype);
+    if (dtype == DType::boolean && (domain == Domain::numbers || domain == Domain::integers)) {
+      fail<DTypeError>("'a' or 'b' must be a number, got bool and bool");
+    }
+    return dtype;
+  }
+
+  void infer(Inference& op) const {
+    Shape shape = op.input(0).shape();
+    for (int i = 1; i < inputs; ++i) {
+      const std::optional<Shape> wider = broadcast_shapes(shape, op.input(i).shape());
+      if (!wider) fail<ShapeError>("'{}' must broadcast with {}, got {}", name_of(i), shape, op.input(i).shape());
+      shape = *wider;
+    }
+    const DType dtype = working_dtype(op);
+    for (int i = 0; i < inputs; ++i) op.cast_input(i, chooses && i == 0 ? DType::boolean : dtype);
+    op.add_output(tests ? DType::boolean : dtype, shape);
+  }
+
+  /// The array for argument `i`, among arrays that promote to `beside`.
+  NDArray array_for(int i, ArrayOrScalar argument, std::optional<DType> beside) const {
+    if (const Scalar* number = argument.number(); number != nullptr && !number->fits(dtype_for(*number, beside))) {
+      // Such an integer is beyond every element, as an infinity is.
+      if (compares) return NDArray::scalar(number_as<double>(*number) * INFINITY);
+      if (domain == Domain::real || domain == Domain::truth) return NDArray::scalar(number_as<double>(*number));
+    }
+    return as_array(name_of(i), argument, beside);
+  }
+};
+
+struct Declared {
+  Rules rules;
+  Op<NoOptions> op;
+};
+
+template <class List>
+Declared declare(const List& functor) {
+  const Rules rules = std::visit(
+      []<class F>(const F&) { return Rules{F::kAbout, F::kInputs, F::kDomain, F::kTests, F::kChooses, F::kCompares}; }, functor);
+  Declaration<NoOptions> declaration{.name = rules.about.name,
+                                     .doc = rules.about.doc,
+                                     .outputs = {"result"},
+                                     .in_place = InPlace::any_input,
+                                     .scalars_by_value = true,
+                                     .infer = [rules](Inference& op, NoOptions) { rules.infer(op); }};
+  if (rules.about.synonym != nullptr) declaration.synonyms = {rules.about.synonym};
+  for (int i = 0; i < rules.inputs; ++i) declaration.inputs.push_back({rules.name_of(i), rules.accepted()});
+  return {rules, kernel_op(std::move(declaration), [functor](auto on, NoOptions) { helpers::apply(on, functor); })};
 }
 
-Op<NoOptions> binary_op(elementwise::Binary functor, const char* name, const char* doc) {
-  return kernel_op<NoOptions>(
-      {.name = name,
-       .doc = doc,
-       .inputs = {{"a"}, {"b"}},
-       .outputs = {"result"},
-       .in_place = InPlace::any_input,
-       .scalars_by_value = true,
-       .infer = infer_binary},
-      [functor](auto on, NoOptions) { helpers::binary(on, functor, on->output(0), on->input(0), on->input(1)); });
+/// In the order of the list.
+template <class... Functors>
+const auto& declared(const std::variant<Functors...>& /*list*/) {
+  static const std::array kOps{declare(std::variant<Functors...>(Functors()))...};
+  return kOps;
 }
 
-const auto& add_op() {
-  static const auto kOp = binary_op(elementwise::Add(), "add", "a + b, broadcasting. Integers wrap.");
-  return kOp;
-}
-
-const auto& multiply_op() {
-  static const auto kOp = binary_op(elementwise::Multiply(), "multiply", "a * b, broadcasting. Integers wrap.");
-  return kOp;
-}
-
-/// A number takes the dtype of the array beside it, unless it is of a higher kind.
-NDArray as_array(ArrayOrScalar argument, const char* name, ArrayOrScalar beside) {
-  if (argument.array() != nullptr) return *argument.array();
-  const Scalar number = *argument.number();
-  const auto kind = [](DType dtype) { return is_floating(dtype) ? 2 : is_integer(dtype) ? 1 : 0; };
-  const bool follows = beside.array() != nullptr && kind(beside.array()->dtype()) >= kind(number.dtype());
-  const DType own = is_integer(number.dtype()) && number.fits(DType::int64) ? DType::int64 : number.dtype();
-  const DType dtype = follows ? beside.array()->dtype() : own;
-  if (!number.fits(dtype)) fail<ArgumentError>("'{}' must fit {}, got {}", name, dtype, to_string(number));
-  return NDArray::scalar(number, dtype);
-}
-
-NDArray run_binary(const Op<NoOptions>& op, ArrayOrScalar a, ArrayOrScalar b, const Call& call) try {
-  return only(op({as_array(a, "a", b), as_array(b, "b", a)}, {}, call));
-} catch (Error& error) {
-  error.set_op(op.erased().info.name);
-  throw;
+NDArray run_declared(const Declared& declared, std::initializer_list<ArrayOrScalar> arguments, const Call& call) {
+  const Rules& rules = declared.rules;
+  return on_behalf_of(rules.about.name, [&] {
+    std::optional<DType> beside;
+    const auto values = std::span(arguments).subspan(rules.chooses ? 1 : 0);
+    if (std::ranges::any_of(values, &ArrayOrScalar::number)) {
+      for (const ArrayOrScalar& value : values) {
+        if (const NDArray* array = value.array()) beside = promote(beside.value_or(array->dtype()), array->dtype());
+      }
+    }
+    const auto array = [&](int i) { return rules.array_for(i, arguments.begin()[i], beside); };
+    if (rules.inputs == 1) return only(declared.op({array(0)}, {}, call));
+    if (rules.inputs == 2) return only(declared.op({array(0), array(1)}, {}, call));
+    return only(declared.op({array(0), array(1), array(2)}, {}, call));
+  });
 }
 
 }  // namespace
 
-std::vector<AnyOp> elementwise_ops() { return {add_op(), multiply_op()}; }
-
-NDArray add(ArrayOrScalar a, ArrayOrScalar b, NoOptions /*options*/, const Call& call) {
-  return run_binary(add_op(), a, b, call);
+NDArray elementwise::run(const Arithmetic& functor, std::initializer_list<ArrayOrScalar> arguments, const Call& call) {
+  return run_declared(declared(functor)[functor.index()], arguments, call);
 }
-NDArray multiply(ArrayOrScalar a, ArrayOrScalar b, NoOptions /*options*/, const Call& call) {
-  return run_binary(multiply_op(), a, b, call);
+NDArray elementwise::run(const Logic& functor, std::initializer_list<ArrayOrScalar> arguments, const Call& call) {
+  return run_declared(declared(functor)[functor.index()], arguments, call);
+}
+NDArray elementwise::run(const Maths& functor, std::initializer_list<ArrayOrScalar> arguments, const Call& call) {
+  return run_declared(declared(functor)[functor.index()], arguments, call);
+}
+
+std::vector<AnyOp> elementwise_ops() {
+  std::vector<AnyOp> ops;
+  for (const Declared& entry : declared(Arithmetic())) ops.push_back(entry.op);
+  for (const Declared& entry : declared(Logic())) ops.push_back(entry.op);
+  for (const Declared& entry : declared(Maths())) ops.push_back(entry.op);
+  return ops;
 }
 
 }  // namespace ndops

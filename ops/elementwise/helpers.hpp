@@ -1,12 +1,16 @@
 #pragma once
 
 #include "ops/common/backend.hpp"
-#include "ops/elementwise/functors.hpp"
+#include "ops/elementwise/table.hpp"
 
 namespace ndops::helpers {
 
-/// out = functor(a, b). The inputs have one dtype, and broadcast to `out`.
-void binary(Cpu on, elementwise::Binary functor, const Operand& out, const Operand& a, const Operand& b);
-void binary(Cuda on, elementwise::Binary functor, const Operand& out, const Operand& a, const Operand& b);
+/// Sets the launch's output from its inputs, which have the dtype that the functor works in.
+void apply(Cpu on, const elementwise::Arithmetic& functor);
+void apply(Cpu on, const elementwise::Logic& functor);
+void apply(Cpu on, const elementwise::Maths& functor);
+void apply(Cuda on, const elementwise::Arithmetic& functor);
+void apply(Cuda on, const elementwise::Logic& functor);
+void apply(Cuda on, const elementwise::Maths& functor);
 
 }  // namespace ndops::helpers

@@ -16,8 +16,6 @@ struct NonzeroJob {
   Shape coordinates_shape(std::int64_t found) const {
     return row_order ? Shape{found, x.rank()} : Shape{x.rank(), found};
   }
-  /// The bits of which a nonzero element has at least one.
-  std::uint64_t magnitude_bits() const { return all_bits(x.dtype) & ~(is_floating(x.dtype) ? sign_bit(x.dtype) : 0); }
 };
 
 namespace helpers {

@@ -58,9 +58,7 @@ const auto& nonzero_bounded_op() {
 void infer_position(Inference& op, const ArgmaxOptions& options) {
   const ArrayInfo& x = op.input(0);
   const AxisSet axes(options.axes, x.rank());
-  if (const ShapeInfo tad = tads_of(x.layout, axes).tad; tad.size() == 0) {
-    fail<ShapeError>("'axes' must span at least one element of 'x' {}, got an empty {}", x.shape(), tad.shape());
-  }
+  check_tads_have_elements(x, axes);
   op.add_output(DType::int64, reduced_shape(x.shape(), axes, options.keep_dims));
 }
 

@@ -7,6 +7,7 @@
 
 #include "shape/fail.hpp"
 #include "src/io/npy.hpp"
+#include "src/registry/outputs.hpp"
 
 namespace ndops::cli {
 namespace {
@@ -23,9 +24,9 @@ bool is_attribute(const std::string& argument) {
          !std::filesystem::is_regular_file(argument, unreadable);
 }
 
-void check_output_files(const OpInfo& op, const std::vector<std::string>& files) {
-  if (!files.empty() && files.size() != op.outputs.size()) {
-    fail<ArgumentError>("{}: needs one -o for each output ({}), got {}", op.name, joined(op.outputs, std::identity()),
+void check_output_files(const OpInfo& op, const std::vector<std::string>& files, std::size_t outputs) {
+  if (!files.empty() && files.size() != outputs) {
+    fail<ArgumentError>("{}: needs one -o for each output ({}: {}), got {}", op.name, outputs, joined(op.outputs, std::identity()),
                         files.size());
   }
   std::set<std::filesystem::path> seen;
@@ -52,8 +53,8 @@ void save_all(const std::vector<std::string>& paths, const Arrays& arrays) {
 
 void run(const RunRequest& request) {
   const OpInfo& op = ndops::describe(request.op);
-  check_output_files(op, request.outputs);
-  Call call{.context = request.device.empty() ? Context::current() : Context(Device::parse(request.device))};
+  const Context context = request.device.empty() ? Context::current() : Context(Device::parse(request.device));
+  Call call{.context = context};
 
   Arrays inputs;
   Attributes attributes;
@@ -73,8 +74,10 @@ void run(const RunRequest& request) {
   }
 
   const Arrays results = execute(op.name, inputs, attributes, call);
+  context.synchronize();  // an index out of range shows only now
+  check_output_files(op, request.outputs, results.size());
   if (!request.outputs.empty()) return save_all(request.outputs, results);
-  for (std::size_t i = 0; i < results.size(); ++i) print(op.outputs[i], results[i]);
+  for (std::size_t i = 0; i < results.size(); ++i) print(detail::output_name(op, i), results[i]);
 }
 
 void list() {

@@ -24,7 +24,7 @@ Buffer::~Buffer() {
     if (wrapped_ == nullptr) {
       writer_->with_handle([&](StreamHandle stream) { device_.memory->deallocate(device_.data, bytes_, stream); });
     } else if (owner_) {
-      writer_->synchronize();  // the owner knows nothing of streams
+      writer_->drain();  // the owner knows nothing of streams
     }
   });
 }

@@ -9,12 +9,15 @@ namespace ndops::detail {
 namespace {
 
 void check_inputs(const OpInfo& op, std::span<const NDArray> inputs) {
-  if (inputs.size() != op.inputs.size()) {
-    fail<ArgumentError>("takes {} input{} ({}), got {}", op.inputs.size(), op.inputs.size() == 1 ? "" : "s",
+  const Count last = op.inputs.empty() ? Count::one : op.inputs.back().count;
+  const std::size_t named = op.inputs.size();
+  if (inputs.size() < named - (last == Count::optional ? 1 : 0) || (inputs.size() > named && last != Count::one_or_more)) {
+    const char* bound = last == Count::optional ? "at most " : last == Count::one_or_more ? "at least " : "";
+    fail<ArgumentError>("takes {}{} input{} ({}), got {}", bound, named, named == 1 ? "" : "s",
                         joined(op.inputs, std::mem_fn(&InputInfo::name)), inputs.size());
   }
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const InputInfo& declared = op.inputs[i];
+    const InputInfo& declared = op.inputs[std::min(i, named - 1)];
     if (!declared.dtypes.contains(inputs[i].dtype())) {
       fail<DTypeError>("'{}' must be one of {}, got {}", declared.name, to_string(declared.dtypes), inputs[i].dtype());
     }
@@ -34,8 +37,9 @@ const Context& context_of(const Call& call) { return call.context ? *call.contex
 /// Hands over the results of a view or a composition, copying them if the caller supplied outputs.
 Arrays deliver(const OpInfo& op, Arrays results, const Call& call) {
   if (call.out.empty()) return results;
+  if (call.out.size() != results.size()) fail<ArgumentError>("'out' must have {} arrays, got {}", results.size(), call.out.size());
   for (std::size_t i = 0; i < results.size(); ++i) {
-    check_matches(op.outputs[i], call.out[i], results[i].dtype(), results[i].shape());
+    check_matches(output_name(op, i), call.out[i], results[i].dtype(), results[i].shape());
     call.out[i].buffer()->check_guards(Access::write);
     for (std::size_t earlier = 0; earlier < i; ++earlier) {
       if (overlap(results[i], call.out[earlier])) results[i] = results[i].to(context_of(call));
@@ -55,6 +59,9 @@ Arrays run(const ErasedOp& op, std::span<const NDArray> inputs, const void* opti
   if (op.view) return deliver(op.info, {op.view(inputs[0], options)}, call);
   if (op.compose) return deliver(op.info, op.compose(inputs, options, context_of(call)), call);
   return run_kernel(op, inputs, options, call.out, context_of(call));
+} catch (IndexError& error) {
+  if (error.op().empty()) error.set_op(op.info.name);  // else an earlier op on the GPU met it
+  throw;
 } catch (Error& error) {
   error.set_op(op.info.name);
   throw;

@@ -58,9 +58,11 @@ class KernelRun final : Inference, Launch {
     bool sized;
   };
 
+  int input_count() const override { return static_cast<int>(inputs_.size()); }
   const Operand& input(int i) const override { return inputs_.at(i).operand; }
   const Operand& output(int i) const override { return outputs_.at(i).operand; }
   StreamHandle stream() const override { return context_.stream(); }
+  IndexReport index_report() override { return {context_.state().stream->index_fault(), op_.info.name.c_str()}; }
 
   ArrayInfo supplied_output(int i) const override { return {supplied_.at(i).dtype(), supplied_.at(i).shape_info()}; }
 

@@ -14,6 +14,7 @@ template <> const char* OptionType<Scalar>::name() { return "a number"; }
 template <> const char* OptionType<DType>::name() { return "a dtype"; }
 template <> const char* OptionType<Order>::name() { return "C or F"; }
 template <> const char* OptionType<Dims>::name() { return "a list of up to 16 integers"; }
+template <> const char* OptionType<Attribute::List>::name() { return "a list of integers"; }
 template <> const char* OptionType<Axes>::name() { return "a list of axes, or all"; }
 // clang-format on
 
@@ -53,10 +54,15 @@ std::optional<Order> OptionType<Order>::from(const Attribute& attribute) {
 }
 
 template <>
+std::optional<Attribute::List> OptionType<Attribute::List>::from(const Attribute& attribute) {
+  if (const auto only = OptionType<std::int64_t>::from(attribute)) return Attribute::List{*only};
+  return attribute.list() != nullptr ? std::optional(*attribute.list()) : std::nullopt;
+}
+
+template <>
 std::optional<Dims> OptionType<Dims>::from(const Attribute& attribute) {
-  if (const auto only = OptionType<std::int64_t>::from(attribute)) return Dims{*only};
-  if (attribute.list() == nullptr || attribute.list()->size() > kMaxRank) return std::nullopt;
-  return Dims(*attribute.list());
+  const auto list = OptionType<Attribute::List>::from(attribute);
+  return list && list->size() <= kMaxRank ? std::optional(Dims(*list)) : std::nullopt;
 }
 
 template <>

@@ -24,19 +24,23 @@ bool overlap(const NDArray& a, const NDArray& b) { return comparable(a, b) && ov
 
 bool coincide(const NDArray& a, const NDArray& b) { return comparable(a, b) && coincide(footprint(a), footprint(b)); }
 
+std::string output_name(const OpInfo& op, std::size_t i) {
+  return op.output_repeats ? text("{}[{}]", op.outputs[0], i) : op.outputs[i];
+}
+
 void check_writable(const OpInfo& op, const Arrays& outputs) {
-  if (outputs.size() != op.outputs.size()) {
+  if (outputs.size() != op.outputs.size() && !op.output_repeats) {
     fail<ArgumentError>("'out' must have {} array{} ({}), got {}", op.outputs.size(), op.outputs.size() == 1 ? "" : "s",
                         joined(op.outputs, std::identity()), outputs.size());
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (overlaps_itself(outputs[i].shape_info())) {
-      fail<ArgumentError>("the output '{}' must not overlap itself, got strides {} for {}", op.outputs[i],
+      fail<ArgumentError>("the output '{}' must not overlap itself, got strides {} for {}", output_name(op, i),
                           outputs[i].strides(), outputs[i].shape());
     }
     for (std::size_t j = 0; j < i; ++j) {
       if (overlap(outputs[j], outputs[i])) {
-        fail<ArgumentError>("the outputs '{}' and '{}' must not overlap", op.outputs[j], op.outputs[i]);
+        fail<ArgumentError>("the outputs '{}' and '{}' must not overlap", output_name(op, j), output_name(op, i));
       }
     }
   }

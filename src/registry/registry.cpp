@@ -38,6 +38,7 @@ class Registry {
     const std::shared_lock lock(mutex_);
     if (const auto found = ops_.find(name); found != ops_.end()) return *found->second;
     std::vector<std::string_view> known;
+    known.reserve(ops_.size());
     for (const auto& entry : ops_) known.push_back(entry.first);
     fail<ArgumentError>("unknown op '{}'{}", name, detail::did_you_mean(name, known));
   }
@@ -106,8 +107,11 @@ std::string signature(const OpInfo& op) {
   const std::string options = joined(op.options, [](const OptionInfo& option) {
     return option.default_value.empty() ? option.name : option.name + '=' + option.default_value;
   });
-  return text("{}({}{}{}) -> {}", op.name, joined(op.inputs, std::mem_fn(&InputInfo::name)),
-              options.empty() ? "" : "; ", options, joined(op.outputs, std::identity()));
+  const std::string inputs = joined(op.inputs, [](const InputInfo& input) {
+    return input.name + (input.count == Count::optional ? "?" : input.count == Count::one_or_more ? "..." : "");
+  });
+  return text("{}({}{}{}) -> {}{}", op.name, inputs,
+              options.empty() ? "" : "; ", options, joined(op.outputs, std::identity()), op.output_repeats ? "..." : "");
 }
 
 }  // namespace ndops

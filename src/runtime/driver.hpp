@@ -33,6 +33,9 @@ class Driver {
   virtual std::unique_ptr<Event> mark(StreamHandle stream) = 0;
   virtual bool is_idle(StreamHandle stream) = 0;
 
+  /// Host memory that kernels can write too. It is never freed.
+  virtual void* allocate_mapped(std::size_t bytes) = 0;
+
   /// Queues a transfer between host and device, in either direction.
   virtual void copy(void* target, const void* source, std::size_t bytes, StreamHandle stream) = 0;
   /// Throws if a kernel that this thread launched was refused.

@@ -1,5 +1,7 @@
 #include "src/runtime/stream.hpp"
 
+#include "src/runtime/index_fault.hpp"
+
 namespace ndops::detail {
 
 Stream::Stream(Driver& driver, int device) : driver_(driver), device_(device), handle_(nullptr), owned_(true) {
@@ -20,9 +22,21 @@ void Stream::wait_for(Stream& leader) {
   if (handle_ != leader.handle_) driver_.order_after(handle_, leader.handle_);
 }
 
-void Stream::synchronize() {
+void Stream::drain() {
   // The wait itself is outside the lock, so that it does not hold up other threads that use the stream.
   with_handle([&](StreamHandle handle) { return driver_.mark(handle); })->wait();
+}
+
+void Stream::synchronize() {
+  drain();
+  const std::scoped_lock lock(mutex_);
+  if (fault_ != nullptr && fault_->op != nullptr) throw_index_error(std::exchange(*fault_, {}));
+}
+
+IndexFault* Stream::index_fault() {
+  const std::scoped_lock lock(mutex_);
+  if (fault_ == nullptr) fault_ = new (driver_.allocate_mapped(sizeof(IndexFault))) IndexFault{};
+  return fault_;
 }
 
 void Stream::retire() noexcept {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <ndops/launch.hpp>
 #include <utility>
 
 #include "src/runtime/driver.hpp"
@@ -32,7 +33,13 @@ class Stream {
 
   /// Makes later work on this stream wait for the work now on `leader`.
   void wait_for(Stream& leader);
+  /// Blocks until the work now on this stream is done.
+  void drain();
+  /// The same, and then throws if that work met an index out of range.
   void synchronize();
+
+  /// Where this stream's kernels report such an index.
+  IndexFault* index_fault();
 
   /// Called when the last Context on this stream goes.
   void retire() noexcept;
@@ -46,6 +53,7 @@ class Stream {
   StreamHandle handle_;
   bool owned_;
   bool retired_ = false;
+  IndexFault* fault_ = nullptr;
 };
 
 }  // namespace ndops::detail

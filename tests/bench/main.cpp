@@ -7,6 +7,7 @@
 
 #include "tests/bench/check.hpp"
 #include "tests/bench/cub_peer.hpp"
+#include "tests/bench/cublas_peer.hpp"
 #include "tests/bench/kernels.hpp"
 #include "tests/bench/latency.hpp"
 #include "tests/bench/timing.hpp"
@@ -36,7 +37,7 @@ double copy_bytes_per_ms(const nd::Context& gpu) {
 bool report(const Request& request, const nd::Context& gpu) {
   const double bytes_per_ms = copy_bytes_per_ms(gpu);
   std::vector<std::pair<std::string, std::function<bool()>>> checks;
-  std::cout << "id,floor_ms,ndops_ms,cub_ms\n";
+  std::cout << "id,floor_ms,ndops_ms,cub_ms,cublas_ms\n";
   for (const Workload& workload : read_workloads(request.list)) {
     const nd::Arrays inputs = workload.inputs();
     const double bytes = workload.floor_bytes(inputs, workload.run(inputs, gpu));
@@ -44,6 +45,8 @@ bool report(const Request& request, const nd::Context& gpu) {
               << milliseconds([&] { workload.run(inputs, gpu); }, request.batches) << ',';
     if (const auto call = request.cub ? cub_call(workload, inputs[0]) : nullptr)
       std::cout << milliseconds(call, request.batches);
+    std::cout << ',';
+    if (workload.op == "matmul") std::cout << milliseconds(cublas_call(inputs[0], inputs[1]), request.batches);
     std::cout << '\n' << std::flush;
     if (request.check) checks.emplace_back(workload.id, prepare_check(workload, inputs, workload.run(inputs, gpu)));
   }

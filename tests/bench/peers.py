@@ -53,9 +53,13 @@ def make_inputs(work: Workload) -> tuple[Any, Any]:
         if work.layout == "transposed"
         else flat.view(shape)
     )
+    if work.op == "sampling":
+        return x.masked_fill(torch.rand_like(x) < 0.99, -math.inf), torch.rand(shape[0], device="cuda")
+    if work.op == "roc_auc":
+        return 1 + torch.randint_like(x, 4096) * 2**-23, torch.rand_like(x) < 0.5
     other = {
         "sort_by_key": shape,
-        "add": shape,
+        "add": shape, "matmul": shape,
         "add_row": shape[-1:],
         "matrix_set_diag": [*shape[:-2], min(shape[-2:])],
     }
@@ -69,6 +73,7 @@ def as_one_axis(x: Any, axes: list[int]) -> Any:
 
 def in_torch(work: Workload, x: Any, y: Any) -> Call | None:
     import torch
+    import torch_jobs
 
     axes = work.axis_list
 
@@ -98,6 +103,12 @@ def in_torch(work: Workload, x: Any, y: Any) -> Call | None:
         "cast": lambda: x.to(getattr(torch, work.param)),
         "add": lambda: x + y,
         "add_row": lambda: x + y,
+        "reduce_sum": lambda: x.sum(axes[0]),
+        "softmax": lambda: x.softmax(axes[0]),
+        "matmul": lambda: x @ y,
+        "sampling": lambda: torch_jobs.sample_tokens(x, y, int(work.param), 0.9),
+        "roc_auc": lambda: torch_jobs.roc_auc(x, y),
+        "neighbours": lambda: torch_jobs.nearest_neighbours(x, int(work.param)),
     }
     return calls.get(work.op)
 
@@ -150,6 +161,7 @@ def in_cupy(work: Workload, x: Any, y: Any) -> Call | None:
         "cast": lambda: x.astype(work.param),
         "add": lambda: x + y,
         "add_row": lambda: x + y,
+        "reduce_sum": lambda: x.sum(axes[0]),
     }
     return calls.get(work.op)
 
@@ -188,6 +200,8 @@ def in_jax(work: Workload, x: Any, y: Any) -> Call | None:
         "cast": lambda x, _: x.astype(work.param),
         "add": jnp.add,
         "add_row": jnp.add,
+        "reduce_sum": lambda x, _: x.sum(axes[0]),
+        "softmax": lambda x, _: jax.nn.softmax(x, axes[0]),
     }
     if work.op not in functions or (work.op == "nonzero" and x.numel() > 1 << 28):
         return None

@@ -99,6 +99,16 @@ def selections() -> Iterator[Workload]:
                 yield Workload(f"{n}/{k}", "top_k", "float32", shape, "1", str(k))
 
 
+def jobs() -> Iterator[Workload]:
+    """The programs in docs/examples, and products of square matrices."""
+    for batch in (1, 64, 256):
+        yield Workload(f"sampling/{batch}", "sampling", "bfloat16", f"{batch}x151936", param="50", data="masked")
+    yield Workload("roc_auc", "roc_auc", "float32", "100000000", data="narrow")
+    yield Workload("neighbours", "neighbours", "float32", "50000x64", param="16")
+    for dtype, shape in product(("float32", "bfloat16"), ("1024x1024", "8192x8192", "256x512x512")):
+        yield Workload(f"matmul/{dtype}/{shape}", "matmul", dtype, shape)
+
+
 SUITES: dict[str, Callable[[], Iterator[Workload]]] = {
-    suite.__name__: suite for suite in (core, variants, distributions, lanes, lengths, selections)
+    suite.__name__: suite for suite in (core, variants, distributions, lanes, lengths, selections, jobs)
 }

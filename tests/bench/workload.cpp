@@ -5,6 +5,9 @@
 #include <random>
 #include <sstream>
 
+#include "docs/examples/neighbours.hpp"
+#include "docs/examples/roc_auc.hpp"
+#include "docs/examples/sampling.hpp"
 #include "tests/bench/kernels.hpp"
 
 namespace bench {
@@ -58,6 +61,7 @@ Workload::Workload(std::map<std::string, std::string> row)
                      : op == "add_row"    ? "add"
                                           : op) {
   if (data.empty()) data = op.starts_with("nonzero") ? "sparse" : op == "cumprod" ? "near_one" : "random";
+  if (op == "sampling" || op == "roc_auc" || op == "neighbours") return;
   for (const nd::OptionInfo& option : nd::describe(registered_op_).options) {
     if (option.name == "axis") attributes.push_back({"axis", axes[0]});
     if (option.name == "axes") attributes.push_back({"axes", axes});
@@ -74,7 +78,9 @@ nd::Arrays Workload::inputs() const {
   const nd::NDArray x = arrays[0];
   if (data == "sorted" || data == "reversed") nd::sort(x, {axes[0], data == "reversed"}, {.out = {x}});
   if (op == "sort_by_key") arrays.push_back(random_array(shape, nd::DType::float32, layout, "random"));
-  if (op == "add") arrays.push_back(random_array(shape, dtype, layout, "random"));
+  if (op == "sampling") arrays.push_back(nd::random_uniform({.shape = {shape[0]}, .seed = 1}));
+  if (op == "roc_auc") arrays.push_back(random_array(shape, nd::DType::boolean, "", "sparse", 0.5));
+  if (op == "add" || op == "matmul") arrays.push_back(random_array(shape, dtype, layout, "random"));
   if (op == "cumsumprod") arrays.push_back(random_array(shape, dtype, layout, "near_one"));
   if (op == "add_row") arrays.push_back(random_array({shape.back()}, dtype, "", "random"));
   if (op == "matrix_set_diag") arrays.push_back(random_array(x.diagonal().shape(), dtype, "", "random"));
@@ -82,6 +88,9 @@ nd::Arrays Workload::inputs() const {
 }
 
 nd::Arrays Workload::run(const nd::Arrays& inputs, const nd::Context& context) const {
+  if (op == "sampling") return {examples::sample_tokens(inputs[0], inputs[1], std::stoll(param), 0.9)};
+  if (op == "roc_auc") return {nd::NDArray::scalar(examples::roc_auc(inputs[0], inputs[1]))};
+  if (op == "neighbours") return {examples::nearest_neighbours(inputs[0], std::stoll(param)).columns};
   const nd::Call call{in_place_ ? nd::Arrays{inputs[0]} : nd::Arrays{}, context};
   return nd::execute(registered_op_, op == "permute_copy" ? nd::Arrays{inputs[0].permute(axes)} : inputs, attributes,
                      call);

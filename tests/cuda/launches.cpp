@@ -1,6 +1,7 @@
 // What ops put on a stream. Capturing them in a graph counts their launches, and fails if one waits for the GPU.
 #include <cuda_runtime_api.h>
 
+#include "docs/examples/sampling.hpp"
 #include "tests/ops/cases.hpp"
 #include "tests/support/checks.hpp"
 
@@ -59,13 +60,23 @@ TEST_CASE("no sort waits for the GPU, at any row count", "[gpu][launches]") {
 
 TEST_CASE("no op waits for the GPU, unless its output's size depends on the data", "[gpu][launches]") {
   for (const OpCases& cases : all_cases()) {
-    if (cases.op == "nonzero" || cases.large.empty() || nd::describe(cases.op).needs_out) continue;
+    const bool counts_first = cases.op == "nonzero" || cases.op == "unique" || cases.op == "boolean_mask";
+    const nd::OpInfo& op = nd::describe(cases.op);
+    if (counts_first || cases.large.empty() || op.needs_out) continue;
     INFO(cases.op);
     const Sample& sample = cases.large[0];
     nd::Arrays inputs;
-    for (const Extents& shape : sample.shapes) inputs.push_back(nd::NDArray::empty(shape));
+    for (const Extents& shape : sample.shapes) {
+      const bool floats = op.inputs[std::min(inputs.size(), op.inputs.size() - 1)].dtypes.contains(DType::float32);
+      inputs.push_back(to_array(blank(shape, floats ? DType::float32 : DType::int32)));
+    }
     CHECK(launches_of([&] { nd::execute(cases.op, inputs, sample.attributes); }) > 0);
   }
+}
+
+TEST_CASE("the sampling example does not wait for the GPU", "[gpu][launches]") {
+  const nd::NDArray logits = nd::NDArray::empty({4, 151936}, DType::bfloat16), draws = nd::NDArray::empty({4});
+  CHECK(launches_of([&] { examples::sample_tokens(logits, draws, 50, 0.9); }) > 0);
 }
 
 }  // namespace

@@ -23,6 +23,10 @@ std::int64_t Settings::integer(const std::string& name, std::int64_t otherwise) 
                                : scalar(name).visit([](auto value) { return static_cast<std::int64_t>(value); });
 }
 
+Number Settings::number(const std::string& name, Number otherwise) const {
+  return find(name) == nullptr ? otherwise : scalar(name).visit([](auto value) { return static_cast<Number>(value); });
+}
+
 std::optional<Extents> Settings::list(const std::string& name) const {
   if (find(name) == nullptr) return std::nullopt;
   return find(name)->list() != nullptr ? *find(name)->list() : Extents{integer(name)};
@@ -49,7 +53,7 @@ const std::vector<OpCases>& all_cases() {
   static const auto kCases = [] {
     std::vector<OpCases> cases;
     for (const auto family :
-         {copy_cases, diagonal_cases, elementwise_cases, scan_cases, search_cases, sort_cases, view_cases}) {
+         {copy_cases, create_cases, diagonal_cases, elementwise_cases, index_cases, join_cases, lookup_cases, matrix_cases, random_cases, reduce_cases, scan_cases, search_cases, sort_cases, view_cases}) {
       std::ranges::move(family(), std::back_inserter(cases));
     }
     return cases;
@@ -80,6 +84,33 @@ std::vector<Extents> lane_shapes(std::int64_t size) {
     }
   }
   return shapes;
+}
+
+Samples over_axes() {
+  return {{{{}}},
+          {{{70}}},
+          {{{5, 6, 7}}},
+          {{{5, 40}}, {{"axes", -1}}},
+          {{{19, 6}}, {{"axes", 0}}},
+          {{{4, 5, 6}}, {{"axes", {2, 0}}}},
+          {{{3, 4, 5, 2}}, {{"axes", {1, 2}}}},
+          {{{4, 5}}, {{"axes", nd::Axes::none()}}},
+          {{{0, 3}}, {{"axes", 1}}}};
+}
+
+Samples large_reductions(std::size_t stride) {
+  Samples samples{{{{600001}}},
+                  {{{300, 700}}},
+                  {{{70000, 3}}, {{"axes", 1}}},
+                  {{{3, 2, 70001}}, {{"axes", 1}}},
+                  {{{700, 2, 100}}, {{"axes", 1}}},
+                  {{{40, 3, 2, 900}}, {{"axes", 1}}},
+                  {{{30, 9, 400}}, {{"axes", {0, 2}}}},
+                  {{{400, 9, 3, 5}}, {{"axes", {0, 2}}}},
+                  {{{6, 5, 40, 50}}, {{"axes", {2, 3}}}}};
+  const std::vector<Extents> shapes = lane_shapes(30000);
+  for (std::size_t i = 0; i < shapes.size(); i += stride) samples.push_back({{shapes[i]}, {{"axes", 1}}});
+  return samples;
 }
 
 Samples joined(const std::vector<Samples>& lists) {

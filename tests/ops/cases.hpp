@@ -20,6 +20,8 @@ class Settings {
   bool flag(const std::string& name, bool otherwise = false) const { return integer(name, otherwise ? 1 : 0) != 0; }
   std::int64_t axis() const { return integer("axis", -1); }
   nd::Scalar scalar(const std::string& name) const { return *find(name)->number(); }
+  Number number(const std::string& name, Number otherwise = 0) const;
+  nd::Scalar scalar(const std::string& name, nd::Scalar otherwise) const { return find(name) != nullptr ? scalar(name) : otherwise; }
   std::optional<Extents> list(const std::string& name) const;
   std::optional<DType> dtype(const std::string& name = "dtype") const;
   DType index_dtype() const { return dtype("index_dtype").value_or(DType::int64); }
@@ -38,6 +40,8 @@ struct Sample {
   nd::Attributes attributes;
   /// For the inputs after the first; by default the same as its.
   std::optional<DType> other_dtype;
+  /// For inputs of indices.
+  std::int64_t bound = 1;
 };
 using Samples = std::vector<Sample>;
 
@@ -61,6 +65,9 @@ struct OpCases {
   std::function<nd::Arrays(const nd::Arrays&, const Settings&, const nd::Call&)> typed;
   /// For each input; the last serves any more.
   std::vector<Data> data{Data::awkward};
+  Tolerance tolerance;
+  /// Whether the op refuses bool for all its inputs at once.
+  bool needs_numbers = false;
   /// Each runs in every dtype and layout.
   Samples samples;
   /// On both sides of each switch between kernels. Each runs in every element width, densely and in one other layout.
@@ -70,8 +77,15 @@ struct OpCases {
 };
 
 std::vector<OpCases> copy_cases();
+std::vector<OpCases> create_cases();
 std::vector<OpCases> diagonal_cases();
 std::vector<OpCases> elementwise_cases();
+std::vector<OpCases> index_cases();
+std::vector<OpCases> join_cases();
+std::vector<OpCases> lookup_cases();
+std::vector<OpCases> matrix_cases();
+std::vector<OpCases> random_cases();
+std::vector<OpCases> reduce_cases();
 std::vector<OpCases> scan_cases();
 std::vector<OpCases> search_cases();
 std::vector<OpCases> sort_cases();
@@ -94,11 +108,11 @@ inline Tensor blank(const Extents& shape, DType dtype = DType::float32) { return
 Samples along_axes(const nd::Attributes& more = {});
 /// [outer, n, inner] of about `size` elements, for n and inner from tiny to large.
 std::vector<Extents> lane_shapes(std::int64_t size);
+/// The same for ops with `axes`, and large shapes for them: every `stride`th of the lane shapes.
+Samples over_axes();
+Samples large_reductions(std::size_t stride);
 Samples joined(const std::vector<Samples>& lists);
 /// What every op with an `axis` refuses.
 std::vector<Refusal> bad_axes(int inputs = 1, const nd::Attributes& more = {});
-
-/// The order of sorts: NaNs are equal, and above everything.
-inline bool precedes(Number a, Number b) { return a < b || (std::isnan(b) && !std::isnan(a)); }
 
 }  // namespace tests

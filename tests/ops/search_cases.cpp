@@ -44,33 +44,6 @@ Tensors marks(const Tensors& in, const Settings& settings) {
   return {result};
 }
 
-Samples over_axes() {
-  return {{{{}}},
-          {{{70}}},
-          {{{5, 6, 7}}},
-          {{{5, 40}}, {{"axes", -1}}},
-          {{{19, 6}}, {{"axes", 0}}},
-          {{{4, 5, 6}}, {{"axes", {2, 0}}}},
-          {{{3, 4, 5, 2}}, {{"axes", {1, 2}}}},
-          {{{4, 5}}, {{"axes", nd::Axes::none()}}},
-          {{{0, 3}}, {{"axes", 1}}}};
-}
-
-Samples large_searches(std::size_t stride) {
-  Samples samples{{{{600001}}},
-                  {{{300, 700}}},
-                  {{{70000, 3}}, {{"axes", 1}}},
-                  {{{3, 2, 70001}}, {{"axes", 1}}},
-                  {{{700, 2, 100}}, {{"axes", 1}}},
-                  {{{40, 3, 2, 900}}, {{"axes", 1}}},
-                  {{{30, 9, 400}}, {{"axes", {0, 2}}}},
-                  {{{400, 9, 3, 5}}, {{"axes", {0, 2}}}},
-                  {{{6, 5, 40, 50}}, {{"axes", {2, 3}}}}};
-  const std::vector<Extents> shapes = lane_shapes(30000);
-  for (std::size_t i = 0; i < shapes.size(); i += stride) samples.push_back({{shapes[i]}, {{"axes", 1}}});
-  return samples;
-}
-
 Samples masks(const std::vector<Extents>& shapes, const std::vector<std::int64_t>& capacities = {}) {
   Samples samples;
   for (std::size_t i = 0; i < 2 * shapes.size(); ++i) {
@@ -86,7 +59,7 @@ OpCases position_cases(const char* op, bool maximum, decltype(&nd::argmax) typed
           .typed = [typed](auto& in, auto& s,
                            auto& call) { return nd::Arrays{typed(in[0], {s.axes(), s.flag("keep_dims")}, call)}; },
           .samples = joined({over_axes(), {{{{4, 5, 6}}, {{"axes", 1}, {"keep_dims", true}}}}}),
-          .large = large_searches(maximum ? 1 : 9),
+          .large = large_reductions(maximum ? 1 : 9),
           .known = {{{floats({2, 7, 7, 1, 1, 3}, {{2, 3}})}, {{"axes", 1}}, {maximum ? longs({1, 2}) : longs({0, 0})}},
                     {{floats({1, INFINITY, -INFINITY, -NAN, NAN})}, {}, {longs({3}, Extents{})}},
                     {{floats({-INFINITY, -INFINITY})}, {}, {longs({0}, Extents{})}},
@@ -145,7 +118,7 @@ std::vector<OpCases> search_cases() {
                           {{{{3, 0}}, {{"axes", 1}}},
                            {{{6, 7}}, {{"axes", 0}, {"dtype", "bool"}}},
                            {{{6, 7}}, {{"dtype", "float64"}}}}}),
-       .large = large_searches(1),
+       .large = large_reductions(1),
        .known = {{{floats({2, 7, 7, NAN, 1, NAN}, {{2, 3}})}, {{"axes", 1}}, {floats({0, 1, 0, 1, 0, 0}, {{2, 3}})}}},
        .refusals = {{{blank({0})}, {{"axes", 1}}, typeid(nd::AxisError), {"'axes'", "1"}}}},
   };

@@ -58,8 +58,8 @@ void check_known_answers(const OpCases& cases) {
     const nd::Arrays results = execute(cases.op, known.inputs, known.attributes);
     const Tensors referred = cases.reference(known.inputs, Settings(known.attributes));
     for (std::size_t i = 0; i < known.outputs.size(); ++i) {
-      CHECK(difference(to_tensor(results.at(i)), known.outputs[i]) == "");
-      CHECK(difference(referred.at(i), known.outputs[i]) == "");
+      CHECK(difference(to_tensor(results.at(i)), known.outputs[i], cases.tolerance) == "");
+      CHECK(difference(referred.at(i), known.outputs[i], cases.tolerance) == "");
     }
   }
 }
@@ -69,6 +69,7 @@ void check_refusals(const OpCases& cases) {
     INFO("refusal " << &refusal - cases.refusals.data());
     try {
       execute(cases.op, refusal.inputs, refusal.attributes);
+      nd::Context::current().synchronize();
       FAIL_CHECK("it was accepted");
     } catch (const nd::Error& error) {
       INFO(error.what());
@@ -77,8 +78,10 @@ void check_refusals(const OpCases& cases) {
       CHECK(mentions(error.what(), refusal.words));
     }
   }
-  const nd::Arrays too_many(nd::describe(cases.op).inputs.size() + 1, counting({2}));
-  CHECK(mentions(message_of<nd::ArgumentError>([&] { nd::execute(cases.op, too_many); }), {cases.op, "takes"}));
+  const auto& declared = nd::describe(cases.op).inputs;
+  const bool has_no_limit = !declared.empty() && declared.back().count == nd::Count::one_or_more;
+  const nd::Arrays wrong_count(has_no_limit ? 0 : declared.size() + 1, counting({2}));
+  CHECK(mentions(message_of<nd::ArgumentError>([&] { nd::execute(cases.op, wrong_count); }), {cases.op, "takes"}));
 }
 
 class Sweep : public Catch::ITestInvoker {

@@ -10,13 +10,14 @@ Trial::Trial(const OpCases& cases, const Sample& sample, DType dtype, Layout lay
              std::optional<Data> data)
     : cases_(cases), sample_(sample), layout_(layout), description_(cases.op + ", seed " + std::to_string(seed)) {
   for (std::size_t i = 0; i < sample.shapes.size(); ++i) {
-    const DType own = i == 0 ? dtype : sample.other_dtype.value_or(dtype);
     const Data kind = data.value_or(cases.data[std::min(i, cases.data.size() - 1)]);
+    DType own = i == 0 ? dtype : sample.other_dtype.value_or(dtype);
+    if (i > 0 && kind == Data::indices) own = nd::kDTypes[1 + seed / 2 % 8];
     // Half the time, the other inputs are laid out differently from the first.
     const Layout own_layout = i > 0 && seed % 2 == 0 ? Layout::c : layout;
-    fenced_.emplace_back(random_tensor(own, sample.shapes[i], kind, seed * 8 + i), own_layout);
+    fenced_.emplace_back(random_tensor(own, sample.shapes[i], kind, seed * 8 + i, sample.bound), own_layout);
     given_.push_back(to_tensor(fenced_.back().array()));
-    if (i < nd::describe(cases.op).inputs.size()) inputs_.push_back(fenced_.back().array());
+    if (i + 1 < sample.shapes.size() || !nd::describe(cases.op).needs_out) inputs_.push_back(fenced_.back().array());
     description_ += ", " + std::string(nd::to_string(own)) + to_string(sample.shapes[i]) + " " + to_string(own_layout);
   }
   for (const auto& [name, value] : sample.attributes) description_ += ", " + name + "=" + nd::to_string(value);
@@ -28,7 +29,7 @@ void Trial::check(const nd::Arrays& results, const std::string& how) const {
   REQUIRE(results.size() == wanted_.size());
   for (std::size_t i = 0; i < results.size(); ++i) {
     INFO("output " << i);
-    REQUIRE(difference(to_tensor(results[i]), wanted_[i]) == "");
+    REQUIRE(difference(to_tensor(results[i]), wanted_[i], cases_.tolerance) == "");
   }
 }
 
@@ -70,9 +71,11 @@ void Trial::check_in_place() const {
 
 std::vector<DType> dtypes_of(const std::string& op) {
   const auto& inputs = nd::describe(op).inputs;
+  if (inputs.empty() ? !nd::describe(op).needs_out : inputs[0].count == nd::Count::optional) return {DType::int64};
   std::vector<DType> dtypes;
-  std::ranges::copy_if(nd::kDTypes, std::back_inserter(dtypes),
-                       [&](DType dtype) { return inputs.empty() || inputs[0].dtypes.contains(dtype); });
+  std::ranges::copy_if(nd::kDTypes, std::back_inserter(dtypes), [&](DType dtype) {
+    return (inputs.empty() || inputs[0].dtypes.contains(dtype)) && (dtype != DType::boolean || !cases_of(op).needs_numbers);
+  });
   return dtypes;
 }
 

@@ -73,6 +73,35 @@ TEST_CASE("operators broadcast, and a number does not widen an array") {
   });
 }
 
+TEST_CASE("each operator is its op") {
+  on_each_backend([] {
+    const NDArray x = NDArray::from<int>({-7, 2, 6});
+    CHECK(ints(1 - x) == Ints{8, -1, -5});
+    CHECK((x / 4).to_vector<double>() == std::vector{-1.75, 0.5, 1.5});
+    CHECK(ints(-x % 4) == Ints{3, 2, 2});
+    CHECK(ints((x & 3) | (1 << (x ^ 2) >> 1)) == Ints{1, 2, 10});
+    CHECK(ints(~x) == Ints{6, -3, -7});
+    CHECK(ints(nd::stack({x == 2, 2 != x, x < 2, x <= 2, 2 > x, x >= 2, !x}).slice(nd::all, 1)) ==
+          Ints{1, 0, 0, 1, 0, 1, 0});
+    ((x -= 1) *= 3) %= 7;
+    CHECK(ints(x) == Ints{4, 3, 1});
+  });
+}
+
+TEST_CASE("an integer that does not fit an array compares exactly") {
+  on_each_backend([] {
+    const NDArray bytes = NDArray::from<std::uint8_t>({0, 44, 255}), large = NDArray::from<std::int64_t>({INT64_MAX});
+    CHECK(ints(bytes == 300) == Ints{0, 0, 0});
+    CHECK(ints(bytes > -1) == Ints{1, 1, 1});
+    CHECK(ints(256 <= bytes) == Ints{0, 0, 0});
+    CHECK(ints(large < std::uint64_t{1} << 63) == Ints{1});
+    CHECK(ints(large == INT64_MAX - 1) == Ints{0});
+    CHECK((bytes / 510)[2].item<double>() == 0.5);
+    CHECK(nd::clip(bytes, 10, 50).to_vector<std::uint8_t>() == std::vector<std::uint8_t>{10, 44, 50});
+    CHECK(nd::where(bytes, 1, 0.5).dtype() == DType::float64);
+  });
+}
+
 TEST_CASE("dtypes promote by kind, and within one as the array API standard says") {
   using enum DType;
   const DType table[][3] = {{int8, uint8, int16},         {int32, uint32, int64},       {int16, uint8, int16},

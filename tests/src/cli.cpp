@@ -44,6 +44,16 @@ TEST_CASE_METHOD(Cli, "bad input to ndops run gets a message and exit 1, and tou
   CHECK(ndops("run sort " + x + " --device cuda:99").status == 1);
 }
 
+TEST_CASE_METHOD(Cli, "ndops run takes any number of arrays where the op does") {
+  CHECK(ndops("run split " + x + " sizes=1,2 axis=1 -o " + a + " -o " + b).status == 0);
+  CHECK(ndops("run concat " + b + " " + a + " axis=1").out == "result: float32 [2, 3]\n[[1. 2. 3.]\n [7. 8. 9.]]\n");
+  CHECK(ndops("run arange stop=3 -o " + a).status == 0);
+  const Outcome outcome = ndops("run take " + x + " " + a + " -o " + b);
+  CHECK(outcome.status == 1);
+  CHECK(mentions(outcome.errors, {"take", "got 2"}));
+  CHECK(nd::load_npy(b).shape() == nd::Shape{2, 2});
+}
+
 TEST_CASE_METHOD(Cli, "ndops lists and describes ops, and shows files") {
   CHECK(mentions(ndops("list").out, {"sort(x; axis=-1, descending=false) -> sorted\n", "nonzero_bounded("}));
   CHECK(mentions(ndops("describe cumsumprod").out, {"weights", "float16", "reverse"}));

@@ -62,6 +62,6 @@ struct Outcome {
   std::string out, errors;
 };
 /// Runs a program that was built beside the tests, through the shell.
-Outcome run_program(const std::string& name, const std::string& arguments);
+Outcome run_program(const std::string& name, const std::string& arguments, const std::string& environment = "");
 
 }  // namespace tests

@@ -1,5 +1,6 @@
 #include "tests/support/data.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <random>
@@ -59,11 +60,21 @@ class Source {
 
 }  // namespace
 
-Tensor random_tensor(DType dtype, const Extents& shape, Data data, std::uint64_t seed) {
+Tensor random_tensor(DType dtype, const Extents& shape, Data data, std::uint64_t seed, std::int64_t bound) {
   Tensor tensor = Tensor::zeros(dtype, shape);
   Source source(dtype, product(shape), seed);
-  if (data == Data::awkward) data = static_cast<Data>(static_cast<int>(Data::spread) + source.below(5));
-  for (Number& value : tensor.values) value = source.next(data);
+  if (data == Data::indices || data == Data::bins) {
+    const auto least = static_cast<std::int64_t>(data == Data::bins ? 0 : std::max<Number>(-bound, lowest(dtype)));
+    const auto most = static_cast<std::int64_t>(std::min<Number>(bound - 1, highest(dtype)));
+    for (Number& value : tensor.values) value = least + source.below(most - least + 1);
+    return tensor;
+  }
+  const bool awkward = data == Data::awkward || data == Data::sorted;
+  const Data kind = awkward ? static_cast<Data>(static_cast<int>(Data::spread) + source.below(5)) : data;
+  for (Number& value : tensor.values) value = source.next(kind);
+  for (auto row = tensor.values.begin(); data == Data::sorted && row != tensor.values.end(); row += shape.back()) {
+    std::sort(row, row + shape.back(), precedes);
+  }
   return tensor;
 }
 

@@ -19,8 +19,13 @@ enum class Data : std::uint8_t {
   weights,
   /// Mostly zeros of both signs, at a density that depends on the seed.
   sparse,
+  /// Awkward, but rising along the last axis.
+  sorted,
+  /// Positions below a bound, which may count from the end; and ones that may not.
+  indices,
+  bins,
 };
 
-Tensor random_tensor(DType dtype, const Extents& shape, Data data, std::uint64_t seed);
+Tensor random_tensor(DType dtype, const Extents& shape, Data data, std::uint64_t seed, std::int64_t bound = 1);
 
 }  // namespace tests

@@ -34,6 +34,7 @@ class SimulatedGpu final : public nd::detail::Driver {
   bool is_idle(nd::StreamHandle stream) override;
   void copy(void* target, const void* source, std::size_t bytes, nd::StreamHandle stream) override;
   void check_launches() override {}
+  void* allocate_mapped(std::size_t bytes) override { return blocks_.emplace_back(bytes / 8 + 1).data(); }
 
  private:
   struct Queue {

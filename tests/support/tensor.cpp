@@ -1,6 +1,7 @@
 #include "tests/support/tensor.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <sstream>
@@ -96,14 +97,28 @@ std::string to_string(const Extents& extents) {
   return "[" + text + "]";
 }
 
-std::string difference(const Tensor& got, const Tensor& wanted) {
+Extents broadcast(Extents a, Extents b) {
+  if (a.size() < b.size()) std::swap(a, b);
+  std::transform(b.rbegin(), b.rend(), a.rbegin(), a.rbegin(), [](auto x, auto y) { return x == 1 ? y : x; });
+  return a;
+}
+
+std::string difference(const Tensor& got, const Tensor& wanted, Tolerance tolerance) {
   std::ostringstream text;
   text.precision(20);
   if (got.dtype != wanted.dtype || got.shape != wanted.shape) {
     text << "got " << got.dtype << to_string(got.shape) << ", wanted " << wanted.dtype << to_string(wanted.shape);
     return text.str();
   }
-  const auto same = [](Number a, Number b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+  const int floating = static_cast<int>(got.dtype) - static_cast<int>(DType::float16);
+  const Number ulp = floating < 0 ? 0 : std::array{0x1p-10L, 0x1p-7L, 0x1p-23L, 0x1p-52L}[floating];
+  const Number least_normal = floating < 0 ? 0 : std::array{0x1p-14L, 0x1p-126L, 0x1p-126L, 0x1p-1022L}[floating];
+  // 16-bit results are worked out in float32, so they are never off by more than their own rounding.
+  const Number allowed = ulp * (size_of(got.dtype) == 2 ? std::min(tolerance.ulps, 1.0) : tolerance.ulps);
+  const auto same = [&](Number a, Number b) {
+    if (a == b || (std::isnan(a) && std::isnan(b))) return true;
+    return std::isfinite(b) && std::abs(a - b) <= allowed * std::max({std::abs(b), least_normal, Number{tolerance.scale}});
+  };
   const auto [a, b] = std::ranges::mismatch(got.values, wanted.values, same);
   if (a != got.values.end()) text << "element " << a - got.values.begin() << " is " << *a << ", not " << *b;
   return text.str();

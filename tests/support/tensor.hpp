@@ -1,6 +1,7 @@
 // The tests' own idea of an array, which shares no code with the library.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <ndops/dtype.hpp>
@@ -41,6 +42,9 @@ using Tensors = std::vector<Tensor>;
 /// The positions in `values` of each sub-array that `axes` span. Both levels are in C order.
 std::vector<Extents> sub_arrays(const Extents& shape, const Extents& axes);
 
+/// The order of sorts: NaNs are equal, and above everything.
+inline bool precedes(Number a, Number b) { return a < b || (std::isnan(b) && !std::isnan(a)); }
+
 Number lowest(DType dtype);
 Number highest(DType dtype);
 /// The nearest value of a floating dtype.
@@ -51,8 +55,15 @@ Number wrapped(std::uint64_t bits, DType dtype);
 /// What `cast` promises.
 Number converted(Number value, DType from, DType to);
 
+/// How far a float may be off: this many units in the last place of its value, or of `scale` if that is larger.
+struct Tolerance {
+  double ulps = 0, scale = 0;
+};
+
 /// Empty if they are equal, NaN equalling NaN.
-std::string difference(const Tensor& got, const Tensor& wanted);
+std::string difference(const Tensor& got, const Tensor& wanted, Tolerance tolerance = {});
+/// The shape that both broadcast to.
+Extents broadcast(Extents a, Extents b);
 std::string to_string(const Extents& extents);
 
 }  // namespace tests

@@ -1,42 +1,76 @@
-// Broadcasting arithmetic.
+// Broadcasting arithmetic, comparisons and maths. `ndops describe OP` explains each.
 #pragma once
 
+#include <ndops/array_or_scalar.hpp>
 #include <ndops/call.hpp>
-#include <variant>
 
 namespace ndops {
 
-/// An argument that may be an array or a C++ number. A number does not widen an array of its own kind or a higher one.
-class ArrayOrScalar {
- public:
-  ArrayOrScalar(const NDArray& array) : value_(&array) {}
-  ArrayOrScalar(Scalar number) : value_(number) {}
-  template <Element T>
-  ArrayOrScalar(T number) : value_(Scalar(number)) {}
+NDArray add(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray subtract(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray multiply(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray divide(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray floor_divide(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray remainder(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray pow(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray maximum(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray minimum(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray atan2(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray equal(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray not_equal(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray less(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray less_equal(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray greater(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray greater_equal(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray logical_and(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray logical_or(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray logical_xor(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray bitwise_and(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray bitwise_or(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray bitwise_xor(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray bitwise_left_shift(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray bitwise_right_shift(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
 
-  /// Each is null unless the argument is of that kind.
-  const NDArray* array() const { return number() != nullptr ? nullptr : std::get<const NDArray*>(value_); }
-  const Scalar* number() const { return std::get_if<Scalar>(&value_); }
+NDArray abs(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray negative(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray sign(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray square(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray sqrt(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray rsqrt(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray reciprocal(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray exp(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray expm1(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray log(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray log1p(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray log2(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray log10(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray sin(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray cos(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray tan(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray asin(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray acos(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray atan(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray sinh(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray cosh(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray tanh(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray asinh(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray acosh(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray atanh(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray erf(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray floor(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray ceil(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray round(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray trunc(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray isnan(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray isinf(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray isfinite(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray logical_not(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray bitwise_invert(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray sigmoid(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray relu(const NDArray& x, NoOptions = {}, const Call& call = {});
+NDArray gelu(const NDArray& x, NoOptions = {}, const Call& call = {});
 
- private:
-  std::variant<const NDArray*, Scalar> value_;
-};
-
-NDArray add(ArrayOrScalar a, ArrayOrScalar b, NoOptions options = {}, const Call& call = {});
-NDArray multiply(ArrayOrScalar a, ArrayOrScalar b, NoOptions options = {}, const Call& call = {});
-
-/// Two arrays, or an array and a number in either order.
-template <class B, class A>
-concept OperandWith = std::convertible_to<A, ArrayOrScalar> && std::convertible_to<B, ArrayOrScalar> &&
-                      (std::derived_from<A, NDArray> || std::derived_from<B, NDArray>);
-
-// clang-format off
-template <class A> NDArray operator+(const A& a, const OperandWith<A> auto& b) { return add(a, b); }
-template <class A> NDArray operator*(const A& a, const OperandWith<A> auto& b) { return multiply(a, b); }
-// clang-format on
-
-/// These write the elements of `a`, which every view of them sees. The result must have its shape and dtype.
-inline NDArray operator+=(const NDArray& a, ArrayOrScalar b) { return add(a, b, {}, {.out = {a}}); }
-inline NDArray operator*=(const NDArray& a, ArrayOrScalar b) { return multiply(a, b, {}, {.out = {a}}); }
+NDArray where(const NDArray& condition, ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
+NDArray clip(const NDArray& x, ArrayOrScalar low, ArrayOrScalar high, NoOptions = {}, const Call& call = {});
 
 }  // namespace ndops

@@ -5,9 +5,21 @@
 #include <utility>
 
 #include "ops/common/backend.hpp"
+#include "ops/common/position.hpp"
 #include "shape/loop.hpp"
 
 namespace ndops {
+
+/// Something to subscript for an input's elements from `offset` on.
+template <class T>
+auto cursor_at(const Operand& in, std::int64_t offset) {
+  struct Positions {
+    Position operator[](std::int64_t i) const { return {first + i}; }
+    std::int64_t first;
+  };
+  if constexpr (std::same_as<T, Position>) return Positions{offset};
+  else return in.as<const T>() + offset;
+}
 
 /// out = f(in...) at each position. The inputs broadcast to `out`.
 template <class Out, class... In, class F>
@@ -19,7 +31,7 @@ void map(Cpu, F f, const Operand& out, const std::same_as<Operand> auto&... in) 
   [&]<std::size_t... I>(std::index_sequence<I...>) {
     rows.for_each([&](const Offsets<kOperands>& at) {
       Out* to = out.as<Out>() + at[0];
-      const std::tuple from{(in.template as<const In>() + at[I + 1])...};
+      const std::tuple from{(cursor_at<In>(in, at[I + 1]))...};
       const auto [count, step] = row;
       if (dense) {
         for (std::int64_t i = 0; i < count; ++i) to[i] = f(std::get<I>(from)[i]...);

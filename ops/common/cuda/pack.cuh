@@ -27,41 +27,47 @@ __host__ __device__ __forceinline__ int phase_of(const T* pointer) {
 template <int Bytes>
 using Chunk = std::tuple_element_t<ceil_log2(Bytes), std::tuple<std::uint8_t, std::uint16_t, unsigned, uint2, uint4>>;
 
+template <class To, class From>
+__device__ __forceinline__ To same_bits(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  std::memcpy(&to, &from, sizeof(to));
+  return to;
+}
+
 template <int N, class T>
 __device__ __forceinline__ Pack<T, N> load_aligned(const T* from) {
   const auto chunk = *reinterpret_cast<const Chunk<N * sizeof(T)>*>(from);
-  Pack<T, N> pack;
-  std::memcpy(&pack, &chunk, sizeof(pack));
-  return pack;
+  return same_bits<Pack<T, N>>(chunk);
 }
 
 template <class T, int N>
 __device__ __forceinline__ void store_aligned(T* to, const Pack<T, N>& pack) {
-  Chunk<N * sizeof(T)> chunk;
-  std::memcpy(&chunk, &pack, sizeof(pack));
-  *reinterpret_cast<decltype(chunk)*>(to) = chunk;
+  *reinterpret_cast<Chunk<N * sizeof(T)>*>(to) = same_bits<Chunk<N * sizeof(T)>>(pack);
 }
 
-/// N adjacent elements at any alignment.
+/// N adjacent elements at any alignment. As a chunk they take fewer registers, until they are needed.
 template <int N, class T>
-__device__ __forceinline__ Pack<T, N> load_adjacent(const T* from) {
-  if (phase_of<N>(from) == 0) return load_aligned<N>(from);
-  Pack<T, N> pack;
-  if constexpr (sizeof(T) < 4 && sizeof(pack) >= 8) {  // read the aligned words that hold them, and shift
-    constexpr int kWords = sizeof(pack) / 4;
+__device__ __forceinline__ Chunk<N * sizeof(T)> load_chunk(const T* from) {
+  using Loaded = Chunk<N * sizeof(T)>;
+  if (phase_of<N>(from) == 0) return *reinterpret_cast<const Loaded*>(from);
+  if constexpr (sizeof(T) < 4 && sizeof(Loaded) >= 8) {  // read the aligned words that hold them, and shift
+    constexpr int kWords = sizeof(Loaded) / 4;
     const int skipped = static_cast<int>(reinterpret_cast<std::uintptr_t>(from) % 4);
     const auto* start = reinterpret_cast<const unsigned*>(reinterpret_cast<const char*>(from) - skipped);
     unsigned words[kWords + 1];
 #pragma unroll
     for (int i = 0; i <= kWords; ++i) words[i] = i < kWords || skipped > 0 ? start[i] : 0;
+    Pack<unsigned, kWords> shifted;
 #pragma unroll
-    for (int i = 0; i < kWords; ++i) words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skipped);
-    std::memcpy(&pack, words, sizeof(pack));
+    for (int i = 0; i < kWords; ++i) shifted.at[i] = __funnelshift_r(words[i], words[i + 1], 8 * skipped);
+    return same_bits<Loaded>(shifted);
   } else {
+    Pack<T, N> pack;
 #pragma unroll
     for (int i = 0; i < N; ++i) pack.at[i] = from[i];
+    return same_bits<Loaded>(pack);
   }
-  return pack;
 }
 
 /// The elements of a pack that lie within their array.
@@ -78,14 +84,19 @@ struct PackSpan {
 };
 
 template <int N, class T>
-__device__ __forceinline__ Pack<T, N> load_pack(const T* from, std::int64_t stride, PackSpan span) {
-  if (stride == 1 && span.size() == N) return load_adjacent<N>(from);
+__device__ __forceinline__ Chunk<N * sizeof(T)> load_chunk(const T* from, std::int64_t stride, PackSpan span) {
+  if (stride == 1 && span.size() == N) return load_chunk<N>(from);
   Pack<T, N> pack{};
 #pragma unroll
   for (int i = 0; i < N; ++i, from += stride) {
     if (span.has(i)) pack.at[i] = *from;
   }
-  return pack;
+  return same_bits<Chunk<N * sizeof(T)>>(pack);
+}
+
+template <int N, class T>
+__device__ __forceinline__ Pack<T, N> load_pack(const T* from, std::int64_t stride, PackSpan span) {
+  return same_bits<Pack<T, N>>(load_chunk<N>(from, stride, span));
 }
 
 /// With a stride of 1, `to` must be aligned.

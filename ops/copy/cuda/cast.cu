@@ -1,6 +1,5 @@
 #include "ops/common/cuda/map.cuh"
 #include "ops/copy/conversion.hpp"
-#include "ops/copy/cuda/transpose.cuh"
 #include "ops/copy/helpers.hpp"
 
 namespace ndops {

@@ -13,7 +13,7 @@ void helpers::copy(Cuda on, const Operand& target, const Operand& source) {
   switch_width(target.dtype, [&]<class T>(T) { map<T, T>(on, ConvertTo<T>(), target, source); });
 }
 
-Operand aligned_with(Cuda on, const Operand& target, const Operand& source) {
+Operand helpers::aligned_with(Cuda on, const Operand& target, const Operand& source) {
   // A small array is served from cache in any order, and saves a launch by going without.
   constexpr std::int64_t kCachedElements = 1 << 16;
   if (source.size() <= kCachedElements || source.size() != target.size()) return source;

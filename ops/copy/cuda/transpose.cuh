@@ -12,7 +12,4 @@ bool needs_transpose(const Loop<2>& loop, DType dtype);
 /// `loop` is in the memory order of the target, its operand 0.
 void transpose(Cuda on, const Loop<2>& loop, const Operand& target, const Operand& source);
 
-/// `source`, or if it runs across `target`, a scratch copy that runs along it.
-Operand aligned_with(Cuda on, const Operand& target, const Operand& source);
-
 }  // namespace ndops

@@ -1,4 +1,4 @@
-#include "ops/copy/cuda/transpose.cuh"
+#include "ops/copy/helpers.hpp"
 #include "ops/scan/cuda/kernel.cuh"
 
 namespace ndops {

@@ -12,7 +12,7 @@ void for_each_nonzero(const NonzeroJob& job, Visit visit) {
   Loop<1> rows = loop_over(job.x.layout).merged();
   const LoopAxis<1> row = rows.take(0);
   switch_width(job.x.dtype, [&]<class T>(T) {
-    const auto magnitude = static_cast<T>(job.magnitude_bits());
+    const auto magnitude = static_cast<T>(magnitude_bits(job.x.dtype));
     std::int64_t first = 0;
     rows.for_each([&](const Offsets<1>& at) {
       const T* x = job.x.as<T>() + at[0];

@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(kThreads)
     int position = static_cast<int>(along);
     Pack<T> pack;
     if (span.size() == kPer && inner - column >= kPer) {
-      const auto argmaxes = load_adjacent<kPer>(argmax);
+      const auto argmaxes = same_bits<Pack<std::uint8_t, kPer>>(load_chunk<kPer>(argmax));
 #pragma unroll
       for (int e = 0; e < kPer; ++e) pack.at[e] = argmaxes.at[e] == position ? one : 0;
     } else {  // the pack crosses the end of a row

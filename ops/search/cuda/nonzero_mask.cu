@@ -129,7 +129,7 @@ __global__ void __launch_bounds__(kThreads) count_tiles(Mask mask) { count_tile(
 Mask mask_of_nonzeros(Cuda on, const NonzeroJob& job) {
   return switch_width(job.x.dtype, [&]<class T>(T) {
     const T* x = job.x.as<T>();
-    const auto magnitude = static_cast<T>(job.magnitude_bits());
+    const auto magnitude = static_cast<T>(magnitude_bits(job.x.dtype));
     const Loop<1> elements = loop_over(job.x.layout).merged();
     const bool dense = job.x.layout.is_dense();
     const bool turned = !dense && elements.fastest(0) > 0;

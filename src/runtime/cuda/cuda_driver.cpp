@@ -1,5 +1,6 @@
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "shape/fail.hpp"
 #include "src/memory/cuda/device_pool.hpp"
@@ -76,6 +77,19 @@ class CudaDriver final : public Driver {
 
   bool is_idle(StreamHandle stream) override { return cudaStreamQuery(stream) == cudaSuccess; }
 
+  // Pinning is slow, so small blocks are cut from pages.
+  void* allocate_mapped(std::size_t bytes) override {
+    constexpr std::size_t kPageBytes = 1 << 16;
+    const std::scoped_lock lock(mutex_);
+    if (std::align(alignof(std::max_align_t), bytes, page_, page_left_) == nullptr) {
+      const std::size_t size = std::max(bytes, kPageBytes);
+      check_cuda(cudaHostAlloc(&page_, size, cudaHostAllocMapped | cudaHostAllocPortable), "pinning host memory");
+      page_left_ = size;
+    }
+    page_left_ -= bytes;
+    return std::exchange(page_, static_cast<std::byte*>(page_) + bytes);
+  }
+
   void copy(void* target, const void* source, std::size_t bytes, StreamHandle stream) override {
     check_cuda(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream), "copying between host and GPU");
   }
@@ -92,6 +106,8 @@ class CudaDriver final : public Driver {
 
   std::mutex mutex_;
   std::map<int, std::shared_ptr<DevicePool>> pools_;
+  void* page_ = nullptr;
+  std::size_t page_left_ = 0;
 };
 
 }  // namespace

@@ -1,0 +1,168 @@
+#include <ndops/ops/create.hpp>
+
+#include "ops/common/declare.hpp"
+#include "ops/common/numbers.hpp"
+#include "ops/create/helpers.hpp"
+#include "ops/diagonal/helpers.hpp"
+
+namespace ndops {
+namespace {
+
+template <class Options>
+Option<Options> shape_option() {
+  return {"shape", &Options::shape, "The result's shape."};
+}
+
+template <class Options>
+Option<Options> dtype_option(const char* doc = "The result's dtype.") {
+  return {"dtype", &Options::dtype, doc};
+}
+
+void fill_with(auto on, Scalar value) { helpers::fill_bits(on, on->output(0), helpers::bits_of(value, on->output(0).dtype)); }
+
+Op<ZerosOptions> constant_op(int value, const char* name, const char* doc) {
+  return kernel_op<ZerosOptions>(
+      {.name = name,
+       .doc = doc,
+       .outputs = {"result"},
+       .options = {shape_option<ZerosOptions>(), dtype_option<ZerosOptions>()},
+       .infer = [](Inference& op, const ZerosOptions& options) { op.add_output(options.dtype, *options.shape); }},
+      [value](auto on, const ZerosOptions&) { fill_with(on, value); });
+}
+
+const auto& zeros_op() {
+  static const auto kOp = constant_op(0, "zeros", "An array of zeros.");
+  return kOp;
+}
+
+const auto& ones_op() {
+  static const auto kOp = constant_op(1, "ones", "An array of ones.");
+  return kOp;
+}
+
+void infer_full(Inference& op, const FullOptions& options) {
+  const DType dtype = options.dtype.value_or(dtype_for(*options.value));
+  check_fits("value", *options.value, dtype);
+  op.add_output(dtype, *options.shape);
+}
+
+const auto& full_op() {
+  static const auto kOp = kernel_op<FullOptions>(
+      {.name = "full",
+       .doc = "An array of one value.",
+       .outputs = {"result"},
+       .options = {shape_option<FullOptions>(),
+                   {"value", &FullOptions::value, "Converted as by cast, but an integer must fit."},
+                   dtype_option<FullOptions>("By default bool, int64 or float64, as the value is.")},
+       .infer = infer_full},
+      [](auto on, const FullOptions& options) { fill_with(on, *options.value); });
+  return kOp;
+}
+
+bool all_integers(const ArangeOptions& options) {
+  return std::ranges::none_of(std::array{options.start, *options.stop, options.step}, is_floating, &Scalar::dtype);
+}
+
+void infer_arange(Inference& op, const ArangeOptions& options) {
+  const DType dtype = options.dtype.value_or(all_integers(options) ? DType::int64 : DType::float64);
+  if (number_as<double>(options.step) == 0) fail<ArgumentError>("'step' must not be 0");
+  double count = std::ceil((number_as<double>(*options.stop) - number_as<double>(options.start)) / number_as<double>(options.step));
+  if (all_integers(options)) {
+    const auto start = number_as<__int128>(options.start), step = number_as<__int128>(options.step);
+    const __int128 exact = (number_as<__int128>(*options.stop) - start + step + (step > 0 ? -1 : 1)) / step;
+    const __int128 last = start + (exact - 1) * step;
+    count = static_cast<double>(exact);
+    const Scalar last_number = last < 0 ? Scalar(static_cast<std::int64_t>(last)) : Scalar(static_cast<std::uint64_t>(last));
+    if (exact > 0 && !(options.start.fits(dtype) && last_number.fits(dtype))) {
+      fail<ArgumentError>("the numbers must fit {}, got {} to {}", dtype, to_string(options.start), to_string(last_number));
+    }
+  }
+  if (!(count < 0x1p53)) {
+    fail<ShapeError>("the result's size overflows: from {} to {} by {}", to_string(options.start), to_string(*options.stop), to_string(options.step));
+  }
+  op.add_output(dtype, {static_cast<std::int64_t>(std::max(count, 0.0))});
+}
+
+const auto& arange_op() {
+  static const auto kOp = kernel_op<ArangeOptions>(
+      {.name = "arange",
+       .synonyms = {"range"},
+       .doc = "Evenly spaced numbers, up to but without the stop.",
+       .outputs = {"result"},
+       .options = {{"start", &ArangeOptions::start, "The first."},
+                   {"stop", &ArangeOptions::stop, "The bound."},
+                   {"step", &ArangeOptions::step, "The distance between them."},
+                   dtype_option<ArangeOptions>("By default int64 if all three are integers, else float64.")},
+       .infer = infer_arange},
+      [](auto on, const ArangeOptions& options) {
+        const bool exact = all_integers(options);
+        const auto bits = [&](Scalar number) { return exact ? number_as<std::uint64_t>(number) : 0; };
+        helpers::write_steps(on, on->output(0),
+                             {exact, bits(options.start), bits(options.step), number_as<double>(options.start), number_as<double>(options.step), 0, -1});
+      });
+  return kOp;
+}
+
+void check_count(const char* name, std::int64_t count) {
+  if (count < 0) fail<ArgumentError>("'{}' must be 0 or more, got {}", name, count);
+}
+
+void infer_linspace(Inference& op, const LinspaceOptions& options) {
+  check_count("count", *options.count);
+  op.add_output(options.dtype, {*options.count});
+}
+
+const auto& linspace_op() {
+  static const auto kOp = kernel_op<LinspaceOptions>(
+      {.name = "linspace",
+       .synonyms = {"lin_space"},
+       .doc = "Evenly spaced numbers, with both ends. For an integer dtype they are rounded down.",
+       .outputs = {"result"},
+       .options = {{"start", &LinspaceOptions::start, "The first."},
+                   {"stop", &LinspaceOptions::stop, "The last."},
+                   {"count", &LinspaceOptions::count, "How many."},
+                   dtype_option<LinspaceOptions>()},
+       .infer = infer_linspace},
+      [](auto on, const LinspaceOptions& options) {
+        const auto start = number_as<double>(*options.start), stop = number_as<double>(*options.stop);
+        const std::int64_t gaps = std::max<std::int64_t>(*options.count - 1, 1);
+        helpers::write_steps(on, on->output(0), {false, 0, 0, start, (stop - start) / static_cast<double>(gaps), stop, gaps});
+      });
+  return kOp;
+}
+
+void infer_eye(Inference& op, const EyeOptions& options) {
+  check_count("rows", *options.rows);
+  check_count("columns", options.columns.value_or(0));
+  op.add_output(options.dtype, {*options.rows, options.columns.value_or(*options.rows)});
+}
+
+const auto& eye_op() {
+  static const auto kOp = kernel_op<EyeOptions>(
+      {.name = "eye",
+       .doc = "A matrix with ones on a diagonal, and zeros elsewhere.",
+       .outputs = {"result"},
+       .options = {{"rows", &EyeOptions::rows, "How many."},
+                   {"columns", &EyeOptions::columns, "By default as many."},
+                   {"offset", &EyeOptions::offset, "Which diagonal: positive is above the main one."},
+                   dtype_option<EyeOptions>()},
+       .infer = infer_eye},
+      [](auto on, const EyeOptions& options) {
+        fill_with(on, 0);
+        helpers::fill_bits(on, helpers::diagonal_view(on->output(0), options.offset), helpers::bits_of(1, options.dtype));
+      });
+  return kOp;
+}
+
+}  // namespace
+
+std::vector<AnyOp> create_ops() { return {zeros_op(), ones_op(), full_op(), arange_op(), linspace_op(), eye_op()}; }
+
+NDArray zeros(const ZerosOptions& options, const Call& call) { return only(zeros_op()({}, options, call)); }
+NDArray ones(const OnesOptions& options, const Call& call) { return only(ones_op()({}, options, call)); }
+NDArray full(const FullOptions& options, const Call& call) { return only(full_op()({}, options, call)); }
+NDArray arange(const ArangeOptions& options, const Call& call) { return only(arange_op()({}, options, call)); }
+NDArray linspace(const LinspaceOptions& options, const Call& call) { return only(linspace_op()({}, options, call)); }
+NDArray eye(const EyeOptions& options, const Call& call) { return only(eye_op()({}, options, call)); }
+
+}  // namespace ndops

@@ -1,0 +1,59 @@
+// An elementwise op is a functor that derives from Functor, with a `kAbout`. It sees 16-bit floats as floats.
+#pragma once
+
+#include "ops/common/arithmetic.hpp"
+
+namespace ndops::elementwise {
+
+/// The dtypes that an op takes, and the one in which it then works.
+enum class Domain : std::uint8_t {
+  any,
+  /// Not bool.
+  numbers,
+  /// Integers and bool.
+  bits,
+  integers,
+  /// Works in floats, to which others are cast as float64.
+  real,
+  /// Works in floats, and leaves others as they are.
+  rounded,
+  /// Works in bool, to which others are cast.
+  truth,
+};
+
+/// If an op gives the same bits for both, signed integers come to it as unsigned ones.
+enum class Signs : std::uint8_t { ignored, matter };
+
+template <int Inputs, Domain Takes, Signs Signedness = Signs::ignored>
+struct Functor {
+  static constexpr int kInputs = Inputs;
+  static constexpr Domain kDomain = Takes;
+  static constexpr Signs kSigns = Signedness;
+  /// Whether the result is bool; whether the first input is; and whether an integer of any size may be an input.
+  static constexpr bool kTests = false, kChooses = false, kCompares = false;
+};
+
+struct About {
+  const char* name;
+  const char* doc;
+  const char* synonym = nullptr;
+};
+
+template <class T>
+NDOPS_HOST_DEVICE Wrapping<T> wrapping(T value) {
+  return static_cast<Wrapping<T>>(value);
+}
+
+template <class T>
+NDOPS_HOST_DEVICE bool is_negative(T value) {
+  if constexpr (std::is_signed_v<T>) return value < 0;
+  else return false;
+}
+
+template <class T>
+NDOPS_HOST_DEVICE bool is_nan(T value) {
+  if constexpr (Floating<T>) return value != value;
+  else return false;
+}
+
+}  // namespace ndops::elementwise

@@ -1,0 +1,99 @@
+// Sums the sorted additions without atomics. A thread takes one column of a chunk of them. The runs that lie within the
+// chunk go to the output. Its first and last may continue in other chunks, so they become a list a sixteenth as long,
+// which is summed the same way.
+#include <vector>
+
+#include "ops/common/cuda/visit.cuh"
+#include "ops/index/sums.hpp"
+
+namespace ndops {
+namespace {
+
+constexpr int kChunk = 32;
+
+template <class T>
+struct SumChunk {
+  using Sum = std::conditional_t<Floating<T>, Widened<T>, Wrapping<T>>;
+
+  /// A list of additions that one level leaves to the next.
+  struct List {
+    std::int64_t* slices;
+    /// [additions, columns].
+    Sum* sums;
+  };
+
+  __device__ __forceinline__ void operator()(const Offsets<2>& /*at*/, std::int64_t number) const {
+    const auto [chunk, column] = column_count.divide(number);
+    const Offsets<2> at = columns(column);
+    const std::int64_t first = chunk * kChunk, end = std::min<std::int64_t>(first + kChunk, length);
+    const auto slice_of = [&](std::int64_t i) { return load_integer(slices, slice_dtype, i); };
+    const auto leave = [&](int side, std::int64_t slice, Sum sum) {
+      left.sums[(2 * chunk + side) * column_count.value() + column] = sum;
+      if (column == 0) left.slices[2 * chunk + side] = slice;
+    };
+    for (std::int64_t i = first; i < end;) {
+      const bool opens = i == first;
+      const std::int64_t slice = slice_of(i);
+      Sum sum = kNothing;
+      for (; i < end && slice_of(i) == slice; ++i) {
+        sum += sources != nullptr ? convert<Sum>(values[sources[i] + at[1]]) : sums[i * column_count.value() + column];
+      }
+      if (left.sums != nullptr && (opens || i == end)) {
+        if (opens) leave(0, slice, sum);
+        if (i == end) leave(1, slice, opens ? kNothing : sum);
+      } else if (slice >= 0) {
+        T& target = out[slice * slice_stride + at[0]];
+        target = convert<T>(convert<Sum>(target) + sum);
+      }
+    }
+  }
+
+  static constexpr Sum kNothing = static_cast<Sum>(-0.0);
+
+  T* out;
+  std::int64_t slice_stride, length;
+  const void* slices;
+  DType slice_dtype;
+  /// The first level reads the values at these offsets; the others, `sums`.
+  const std::int64_t* sources;
+  const T* values;
+  const Sum* sums;
+  List left;
+  Divisor column_count;
+  DeviceLoop<2> columns;
+};
+
+}  // namespace
+
+void helpers::scatter_add(Cuda on, const Operand& out, const Operand& x, int axis, const Operand& indices,
+                          const Operand& values) {
+  const indexing::SortedAdditions sorted(on, out, axis, indices, values);
+  const std::int64_t columns = sorted.columns.size();
+  indexing::switch_summand(out.dtype, [&]<class T>(T) {
+    using Level = SumChunk<T>;
+    std::vector<typename Level::List> lists;
+    for (std::int64_t length = indices.size(); length > kChunk;) {
+      length = 2 * ceil_div(length, kChunk);
+      lists.push_back({on->scratch<std::int64_t>(length), on->scratch<typename Level::Sum>(length * columns)});
+    }
+    lists.emplace_back();
+    if (out.data != x.data) copy(on, out, x);
+
+    Level level{out.as<T>(), sorted.slice_stride, indices.size(), sorted.slices.data, sorted.slices.dtype,
+                sorted.sources.as<std::int64_t>(), values.as<T>(), nullptr, {}, columns, sorted.columns};
+    for (const auto& list : lists) {
+      const std::int64_t chunks = ceil_div(level.length, kChunk);
+      level.left = list;
+      Loop<2> threads;
+      threads.add({chunks * columns});
+      visit_all(on, threads, level);
+      level.length = 2 * chunks;
+      level.slices = list.slices;
+      level.slice_dtype = DType::int64;
+      level.sources = nullptr;
+      level.sums = list.sums;
+    }
+  });
+}
+
+}  // namespace ndops

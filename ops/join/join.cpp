@@ -1,0 +1,246 @@
+// Every op here is copies between views, so it needs no helpers of its own.
+#include <ndops/ops/join.hpp>
+
+#include "ops/common/declare.hpp"
+#include "ops/common/numbers.hpp"
+#include "ops/copy/helpers.hpp"
+#include "shape/loop.hpp"
+#include "shape/views.hpp"
+
+namespace ndops {
+namespace {
+
+Operand part_of(const Operand& array, int axis, std::int64_t first, std::int64_t count) {
+  return array.view({array.shape().with(axis, count), array.layout.strides()}, first * array.layout.stride(axis));
+}
+
+std::int64_t checked_sum(std::int64_t a, std::int64_t b) {
+  if (b > INT64_MAX - a) fail<ShapeError>("the result's size overflows: an extent is {} + {}", a, b);
+  return a + b;
+}
+
+/// The shape of an input as it is joined: with a new axis if it is stacked.
+ShapeInfo as_joined(const ShapeInfo& layout, bool stacks, std::int64_t axis) {
+  return stacks ? expanded(layout, resolve_axis(axis, layout.rank() + 1)) : layout;
+}
+
+void infer_join(Inference& op, bool stacks, std::int64_t given_axis) {
+  Shape shape = as_joined(op.input(0).layout, stacks, given_axis).shape();
+  const int axis = resolve_axis(given_axis, shape.size());
+  DType dtype = op.input(0).dtype;
+  for (int i = 1; i < op.input_count(); ++i) {
+    const ArrayInfo& x = op.input(i);
+    const Shape own = x.rank() == op.input(0).rank() ? as_joined(x.layout, stacks, axis).shape() : Shape();
+    if (own.empty() || own.without(axis) != shape.without(axis)) {
+      fail<ShapeError>("each of 'xs' must have the first's shape {}{}, got {}", op.input(0).shape(),
+                       stacks ? "" : text(" but for axis {}", axis), x.shape());
+    }
+    shape[axis] = checked_sum(shape[axis], own[axis]);
+    dtype = promote(dtype, x.dtype);
+  }
+  for (int i = 0; i < op.input_count(); ++i) op.cast_input(i, dtype);
+  op.add_output(dtype, shape);
+}
+
+Op<ConcatOptions> join_op(bool stacks, const char* name, const char* doc) {
+  return kernel_op<ConcatOptions>(
+      {.name = name,
+       .doc = doc,
+       .inputs = {{.name = "xs", .count = Count::one_or_more}},
+       .outputs = {"result"},
+       .options = {{"axis", &ConcatOptions::axis, "The result's axis along which they follow each other."}},
+       .infer = [stacks](Inference& op, const ConcatOptions& options) { infer_join(op, stacks, options.axis); }},
+      [stacks](auto on, const ConcatOptions& options) {
+        const int axis = resolve_axis(options.axis, on->output(0).rank());
+        std::int64_t first = 0;
+        for (int i = 0; i < on->input_count(); ++i) {
+          const Operand x = on->input(i).view(as_joined(on->input(i).layout, stacks, axis));
+          helpers::copy(on, part_of(on->output(0), axis, first, x.shape()[axis]), x);
+          first += x.shape()[axis];
+        }
+      });
+}
+
+const auto& concat_op() {
+  static const auto kOp = join_op(false, "concat", "Joins arrays along one of their axes.");
+  return kOp;
+}
+
+const auto& stack_op() {
+  static const auto kOp = join_op(true, "stack", "Joins arrays of one shape along a new axis.");
+  return kOp;
+}
+
+Arrays compose_split(std::span<const NDArray> inputs, const SplitOptions& options, const Context& /*context*/) {
+  const NDArray& x = inputs[0];
+  const int axis = resolve_axis(options.axis, x.rank());
+  const auto refuse = [&] {
+    fail<ShapeError>("'sizes' must be 0 or more, and add up to {}, the extent of axis {} of 'x', got {}", x.extent(axis), axis,
+                     to_string(Attribute(*options.sizes)));
+  };
+  Arrays parts;
+  std::vector<Index> subscripts(axis + 1, all);
+  std::int64_t first = 0;
+  for (const std::int64_t size : *options.sizes) {
+    if (size < 0 || size > x.extent(axis) - first) refuse();
+    subscripts.back() = Range{first, first + size};
+    parts.push_back(x.slice(subscripts));
+    first += size;
+  }
+  if (first != x.extent(axis)) refuse();
+  return parts;
+}
+
+const auto& split_op() {
+  static const Op<SplitOptions> kOp({.name = "split",
+                                     .doc = "Views of consecutive parts of an axis.",
+                                     .inputs = {{"x"}},
+                                     .outputs = {"parts"},
+                                     .options = {{"sizes", &SplitOptions::sizes, "Each part's extent."},
+                                                 {"axis", &SplitOptions::axis, "The axis to cut."}},
+                                     .output_repeats = true,
+                                     .compose = compose_split});
+  return kOp;
+}
+
+/// An entry of `dims` aligned with the last axes of `rank`, or 1 before its start.
+std::int64_t from_end(const Dims& dims, int axis, int rank) { return axis < rank - dims.size() ? 1 : dims[axis - rank + dims.size()]; }
+
+void infer_tile(Inference& op, const TileOptions& options) {
+  const Dims& repeats = *options.repeats;
+  Shape shape = Dims::filled(std::max(op.input(0).rank(), repeats.size()), 0);
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    const std::int64_t times = from_end(repeats, axis, shape.size());
+    if (times < 0) fail<ArgumentError>("'repeats' must be 0 or more, got {}", repeats);
+    if (__builtin_mul_overflow(times, from_end(op.input(0).shape(), axis, shape.size()), &shape[axis])) {
+      fail<ShapeError>("the result's size overflows: 'x' is {} and 'repeats' {}", op.input(0).shape(), repeats);
+    }
+  }
+  op.add_output(op.input(0).dtype, shape);
+}
+
+/// Copies over more loops than an array can have axes, the innermost first.
+void copy_over(auto on, const Operand& out, const Operand& x, std::span<const LoopAxis<2>> loops) {
+  if (loops.size() > kMaxRank) {
+    const auto [extent, strides] = loops.back();
+    for (std::int64_t i = 0; i < extent; ++i) {
+      copy_over(on, out.view({}, i * strides[0]), x.view({}, i * strides[1]), loops.first(loops.size() - 1));
+    }
+    return;
+  }
+  Dims shape, to, from;
+  for (const auto& [extent, strides] : loops) {
+    shape.push_back(extent);
+    to.push_back(strides[0]);
+    from.push_back(strides[1]);
+  }
+  helpers::copy(on, out.view({shape, to}), x.view({shape, from}));
+}
+
+const auto& tile_op() {
+  static const auto kOp = kernel_op<TileOptions>(
+      {.name = "tile",
+       .doc = "Repeats the whole of x along each axis.",
+       .inputs = {{"x"}},
+       .outputs = {"result"},
+       .options = {{"repeats", &TileOptions::repeats, "How often, aligned with the last axes."}},
+       .infer = infer_tile},
+      [](auto on, const TileOptions& /*options*/) {
+        const Operand &out = on->output(0), &x = on->input(0);
+        std::vector<LoopAxis<2>> loops;
+        for (int axis = out.rank() - 1; axis >= 0; --axis) {
+          const std::int64_t extent = from_end(x.shape(), axis, out.rank()), stride = out.layout.stride(axis);
+          loops.push_back({extent, {stride, broadcast_stride(x.layout, axis, out.rank())}});
+          loops.push_back({out.layout.extent(axis) / extent, {stride * extent, 0}});
+        }
+        std::erase_if(loops, [](const LoopAxis<2>& loop) { return loop.extent == 1; });
+        copy_over(on, out, x, loops);
+      });
+  return kOp;
+}
+
+Dims padding(const char* name, const Dims& given, int rank) {
+  if ((given.size() != rank && given.size() != 1) || std::ranges::any_of(given, [](auto n) { return n < 0; })) {
+    fail<ArgumentError>("'{}' must be one count of 0 or more, or one for each of {} axes, got {}", name, rank, given);
+  }
+  return given.size() == 1 ? Dims::filled(rank, given[0]) : given;
+}
+
+void infer_pad(Inference& op, const PadOptions& options) {
+  const ArrayInfo& x = op.input(0);
+  const Dims before = padding("before", *options.before, x.rank()), after = padding("after", *options.after, x.rank());
+  check_fits("value", options.value, x.dtype);
+  Shape shape = x.shape();
+  for (int axis = 0; axis < x.rank(); ++axis) shape[axis] = checked_sum(checked_sum(shape[axis], before[axis]), after[axis]);
+  op.add_output(x.dtype, shape);
+}
+
+const auto& pad_op() {
+  static const auto kOp = kernel_op<PadOptions>(
+      {.name = "pad",
+       .doc = "Surrounds x with a constant.",
+       .inputs = {{"x"}},
+       .outputs = {"result"},
+       .options = {{"before", &PadOptions::before, "How much goes before each axis; one count serves them all."},
+                   {"after", &PadOptions::after, "How much goes after."},
+                   {"value", &PadOptions::value, "The constant."}},
+       .infer = infer_pad},
+      [](auto on, const PadOptions& options) {
+        const Operand& x = on->input(0);
+        const Dims before = padding("before", *options.before, x.rank());
+        const std::uint64_t bits = helpers::bits_of(options.value, x.dtype);
+        Operand inside = on->output(0);
+        for (int axis = 0; axis < x.rank(); ++axis) {
+          const std::int64_t end = before[axis] + x.shape()[axis];
+          helpers::fill_bits(on, part_of(inside, axis, 0, before[axis]), bits);
+          helpers::fill_bits(on, part_of(inside, axis, end, inside.shape()[axis] - end), bits);
+          inside = part_of(inside, axis, before[axis], x.shape()[axis]);
+        }
+        helpers::copy(on, inside, x);
+      });
+  return kOp;
+}
+
+void roll_along(auto on, const Operand& out, const Operand& x, int axis, std::int64_t shift) {
+  const std::int64_t extent = x.shape()[axis], wrapped = shift % extent + (shift % extent < 0 ? extent : 0);
+  helpers::copy(on, part_of(out, axis, 0, wrapped), part_of(x, axis, extent - wrapped, wrapped));
+  helpers::copy(on, part_of(out, axis, wrapped, extent - wrapped), part_of(x, axis, 0, extent - wrapped));
+}
+
+void infer_roll(Inference& op, const RollOptions& options) {
+  if (options.axis) resolve_axis(*options.axis, op.input(0).rank());
+  op.add_output(op.input(0).dtype, op.input(0).shape());
+}
+
+const auto& roll_op() {
+  static const auto kOp = kernel_op<RollOptions>(
+      {.name = "roll",
+       .doc = "Moves the elements along, and those that fall off the end to the start.",
+       .inputs = {{"x"}},
+       .outputs = {"result"},
+       .options = {{"shift", &RollOptions::shift, "How far."},
+                   {"axis", &RollOptions::axis, "By default the elements move in C order."}},
+       .infer = infer_roll},
+      [](auto on, const RollOptions& options) {
+        const Operand &out = on->output(0), &x = on->input(0);
+        if (options.axis) return roll_along(on, out, x, resolve_axis(*options.axis, x.rank()), *options.shift);
+        const Operand dense = out.layout.is_dense() ? out : on->scratch(out.dtype, out.shape());
+        const ShapeInfo flat({x.size()});
+        roll_along(on, dense.view(flat), helpers::dense(on, x).view(flat), 0, *options.shift);
+        if (dense.data != out.data) helpers::copy(on, out, dense);
+      });
+  return kOp;
+}
+
+}  // namespace
+
+std::vector<AnyOp> join_ops() { return {concat_op(), stack_op(), split_op(), tile_op(), pad_op(), roll_op()}; }
+
+NDArray concat(const Arrays& xs, const ConcatOptions& options, const Call& call) { return only(concat_op()(xs, options, call)); }
+NDArray stack(const Arrays& xs, const StackOptions& options, const Call& call) { return only(stack_op()(xs, options, call)); }
+Arrays split(const NDArray& x, const SplitOptions& options, const Call& call) { return split_op()({x}, options, call); }
+NDArray tile(const NDArray& x, const TileOptions& options, const Call& call) { return only(tile_op()({x}, options, call)); }
+NDArray pad(const NDArray& x, const PadOptions& options, const Call& call) { return only(pad_op()({x}, options, call)); }
+NDArray roll(const NDArray& x, const RollOptions& options, const Call& call) { return only(roll_op()({x}, options, call)); }
+
+}  // namespace ndops

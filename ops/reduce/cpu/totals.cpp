@@ -1,0 +1,10 @@
+#include "ops/common/cpu/reduce.hpp"
+#include "ops/reduce/totals.hpp"
+
+namespace ndops {
+
+void helpers::reduce_total(Cpu on, const Reduction& job, Total kind) {
+  reducers::reduce_total<reducers::OnCpu>(on, job, kind);
+}
+
+}  // namespace ndops

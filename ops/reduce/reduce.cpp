@@ -1,0 +1,176 @@
+#include <cmath>
+#include <ndops/ops/reduce.hpp>
+
+#include "ops/common/declare.hpp"
+#include "ops/copy/helpers.hpp"
+#include "ops/reduce/helpers.hpp"
+
+namespace ndops {
+namespace {
+
+/// The dtype in which the helper reads, and the result's.
+struct DTypes {
+  DType read, result;
+};
+
+DType float_valued(DType dtype) { return is_floating(dtype) ? dtype : DType::float64; }
+
+DTypes dtypes_for(Moment /*kind*/, DType x, const auto& /*options*/) { return {float_valued(x), float_valued(x)}; }
+
+DTypes dtypes_for(Total kind, DType x, const ReduceOptions& /*options*/) {
+  switch (kind) {
+    case Total::mean: return {size_of(x) < 8 ? x : DType::float64, float_valued(x)};  // narrow integers sum exactly
+    case Total::norm2: return {float_valued(x), float_valued(x)};
+    case Total::count: return {x, DType::int64};
+    case Total::any:
+    case Total::all: return {x, DType::boolean};
+    default: return {x, x};
+  }
+}
+
+DTypes dtypes_for(Total /*kind*/, DType x, const ReduceSumOptions& options) {
+  const DType result = options.dtype.value_or(accumulated_dtype(x));
+  if (is_floating(result)) return {is_floating(x) && size_of(x) == 2 && result == DType::float32 ? x : result, result};
+  return {result == DType::boolean || is_floating(x) ? result : x, result};  // integers wrap alike at any width
+}
+
+void run(auto on, const Reduction& job, Total kind, const auto& /*options*/) {
+  if (job.out.dtype == DType::boolean && kind == Total::product) return helpers::reduce_total(on, job, Total::all);
+  if (kind != Total::product || is_floating(job.in.dtype) || size_of(job.in.dtype) == 8) {
+    return helpers::reduce_total(on, job, kind);
+  }
+  const Operand wide = on->scratch(DType::int64, job.in.shape());
+  helpers::cast(on, wide, job.in);
+  helpers::reduce_total(on, {job.out, wide, job.axes}, kind);
+}
+
+void run(auto on, const Reduction& job, Moment kind, const auto& options) {
+  if constexpr (requires { options.ddof; }) helpers::reduce_moment(on, job, kind, options.ddof);
+  else helpers::reduce_moment(on, job, kind, 0);
+}
+
+/// `of_nothing` is the result for an empty TAD, if there is one.
+template <class Options, class Kind>
+Op<Options> reduction_op(Kind kind, const char* name, const char* doc, std::optional<double> of_nothing) {
+  Declaration<Options> declaration{.name = name,
+                                   .doc = doc,
+                                   .inputs = {{"x"}},
+                                   .outputs = {"result"},
+                                   .options = {{"axes", &Options::axes, "The axes to reduce."},
+                                               {"keep_dims", &Options::keep_dims, "Keep them, with extent 1."}}};
+  if constexpr (requires { &Options::dtype; }) {
+    declaration.options.emplace_back("dtype", &Options::dtype, "By default bool and signed widen to int64, unsigned to uint64.");
+  }
+  if constexpr (requires { &Options::ddof; }) {
+    declaration.options.emplace_back("ddof", &Options::ddof, "The divisor is the number of elements less this.");
+  }
+  declaration.infer = [=](Inference& op, const Options& options) {
+    const ArrayInfo& x = op.input(0);
+    const AxisSet axes(options.axes, x.rank());
+    if (!of_nothing) check_tads_have_elements(x, axes);
+    const auto [read, result] = dtypes_for(kind, x.dtype, options);
+    op.cast_input(0, read);
+    op.add_output(result, reduced_shape(x.shape(), axes, options.keep_dims));
+  };
+  return kernel_op(std::move(declaration), [=](auto on, const Options& options) {
+    const Operand &out = on->output(0), &x = on->input(0);
+    if (x.size() == 0) helpers::fill_bits(on, out, helpers::bits_of(of_nothing.value_or(0), out.dtype));
+    else run(on, Reduction(out, x, {options.axes, x.rank()}), kind, options);
+  });
+}
+
+Op<SoftmaxOptions> softmax_op(bool logarithm, const char* name, const char* doc) {
+  return kernel_op<SoftmaxOptions>({.name = name,
+                                    .doc = doc,
+                                    .inputs = {{"x"}},
+                                    .outputs = {"result"},
+                                    .options = {{"axis", &SoftmaxOptions::axis, "The axis to normalise along."}},
+                                    .in_place = InPlace::matching_input,
+                                    .infer =
+                                        [](Inference& op, const SoftmaxOptions& options) {
+                                          resolve_axis(options.axis, op.input(0).rank());
+                                          op.cast_input(0, float_valued(op.input(0).dtype));
+                                          op.add_output(op.input(0).dtype, op.input(0).shape());
+                                        }},
+                                   [logarithm](auto on, const SoftmaxOptions& options) {
+                                     const Operand& x = on->input(0);
+                                     helpers::softmax(on, on->output(0), x, resolve_axis(options.axis, x.rank()), logarithm);
+                                   });
+}
+
+struct Ops {
+  using Plain = ReduceOptions;
+  using Typed = ReduceSumOptions;
+  using Spread = ReduceVarianceOptions;
+  Op<Typed> sum = reduction_op<Typed>(Total::sum, "reduce_sum", "The sum.", 0);
+  Op<Typed> prod = reduction_op<Typed>(Total::product, "reduce_prod", "The product.", 1);
+  Op<Plain> min = reduction_op<Plain>(Total::minimum, "reduce_min", "The minimum. NaN propagates.", {});
+  Op<Plain> max = reduction_op<Plain>(Total::maximum, "reduce_max", "The maximum. NaN propagates.", {});
+  Op<Plain> mean = reduction_op<Plain>(Total::mean, "reduce_mean", "The mean.", NAN);
+  Op<Plain> norm2 = reduction_op<Plain>(Total::norm2, "reduce_norm2", "The root of the sum of squares.", 0);
+  Op<Plain> all = reduction_op<Plain>(Total::all, "reduce_all", "Whether every element is nonzero.", 1);
+  Op<Plain> any = reduction_op<Plain>(Total::any, "reduce_any", "Whether any element is nonzero.", 0);
+  Op<Plain> count = reduction_op<Plain>(Total::count, "count_nonzero", "How many elements are nonzero.", 0);
+  Op<Plain> logsumexp = reduction_op<Plain>(Moment::logsumexp, "reduce_logsumexp", "log(sum(exp(x))), without overflow.", -INFINITY);
+  Op<Spread> variance = reduction_op<Spread>(Moment::variance, "reduce_variance", "The variance.", NAN);
+  Op<Spread> stdev = reduction_op<Spread>(Moment::stdev, "reduce_stdev", "The standard deviation.", NAN);
+  Op<SoftmaxOptions> softmax = softmax_op(false, "softmax", "exp(x) over its sum along an axis, without overflow.");
+  Op<SoftmaxOptions> log_softmax = softmax_op(true, "log_softmax", "The logarithm of softmax, without underflow.");
+};
+
+const Ops& ops() {
+  static const Ops kOps;
+  return kOps;
+}
+
+}  // namespace
+
+std::vector<AnyOp> reduce_ops() {
+  const Ops& o = ops();
+  return {o.sum, o.prod, o.min, o.max, o.mean, o.norm2, o.all, o.any, o.count, o.logsumexp, o.variance, o.stdev, o.softmax, o.log_softmax};
+}
+
+NDArray reduce_sum(const NDArray& x, const ReduceSumOptions& options, const Call& call) {
+  return only(ops().sum({x}, options, call));
+}
+NDArray reduce_prod(const NDArray& x, const ReduceProdOptions& options, const Call& call) {
+  return only(ops().prod({x}, options, call));
+}
+NDArray reduce_min(const NDArray& x, const ReduceOptions& options, const Call& call) {
+  return only(ops().min({x}, options, call));
+}
+NDArray reduce_max(const NDArray& x, const ReduceOptions& options, const Call& call) {
+  return only(ops().max({x}, options, call));
+}
+NDArray reduce_mean(const NDArray& x, const ReduceOptions& options, const Call& call) {
+  return only(ops().mean({x}, options, call));
+}
+NDArray reduce_norm2(const NDArray& x, const ReduceOptions& options, const Call& call) {
+  return only(ops().norm2({x}, options, call));
+}
+NDArray reduce_all(const NDArray& x, const ReduceOptions& options, const Call& call) {
+  return only(ops().all({x}, options, call));
+}
+NDArray reduce_any(const NDArray& x, const ReduceOptions& options, const Call& call) {
+  return only(ops().any({x}, options, call));
+}
+NDArray reduce_logsumexp(const NDArray& x, const ReduceOptions& options, const Call& call) {
+  return only(ops().logsumexp({x}, options, call));
+}
+NDArray count_nonzero(const NDArray& x, const ReduceOptions& options, const Call& call) {
+  return only(ops().count({x}, options, call));
+}
+NDArray reduce_variance(const NDArray& x, const ReduceVarianceOptions& options, const Call& call) {
+  return only(ops().variance({x}, options, call));
+}
+NDArray reduce_stdev(const NDArray& x, const ReduceStdevOptions& options, const Call& call) {
+  return only(ops().stdev({x}, options, call));
+}
+NDArray softmax(const NDArray& x, const SoftmaxOptions& options, const Call& call) {
+  return only(ops().softmax({x}, options, call));
+}
+NDArray log_softmax(const NDArray& x, const SoftmaxOptions& options, const Call& call) {
+  return only(ops().log_softmax({x}, options, call));
+}
+
+}  // namespace ndops

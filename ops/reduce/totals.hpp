@@ -1,0 +1,106 @@
+// The reducers whose state is one number. A backend's `reduce` must be included first.
+#pragma once
+
+#include <cmath>
+
+#include "ops/common/extreme.hpp"
+#include "ops/common/storage_switch.hpp"
+#include "ops/reduce/helpers.hpp"
+#include "ops/reduce/result.hpp"
+
+namespace ndops::reducers {
+
+/// What becomes of a sum, or a product, of `count` elements.
+struct Ending {
+  Total kind;
+  DType dtype;
+  std::int64_t count;
+  bool is_signed;
+
+  template <class State>
+  NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State total) const {
+    if constexpr (Floating<State>) {
+      store_float(dtype, out, offset, kind == Total::mean ? total / count : kind == Total::norm2 ? std::sqrt(total) : total);
+    } else if (kind == Total::mean) {
+      static_cast<double*>(out)[offset] = (is_signed ? double(std::int64_t(total)) : double(total)) / double(count);
+    } else {
+      store_integer(dtype, out, offset, kind == Total::all ? total == std::uint64_t(count) : total);
+    }
+  }
+};
+
+template <class Accumulator>
+struct Adding : Ending {
+  using State = Accumulator;
+  NDOPS_HOST_DEVICE static State identity() { return 0; }
+  NDOPS_HOST_DEVICE static State combine(State a, State b) { return a + b; }
+};
+
+template <class Accumulator>
+struct Multiplying : Ending {
+  using State = Accumulator;
+  NDOPS_HOST_DEVICE static State identity() { return 1; }
+  NDOPS_HOST_DEVICE static State combine(State a, State b) { return a * b; }
+};
+
+template <class T>
+struct Highest {
+  using State = typename Extreme<T>::Rank;
+  NDOPS_HOST_DEVICE static State identity() { return Extreme<T>::lowest(); }
+  NDOPS_HOST_DEVICE static State combine(State a, State b) { return Extreme<T>::beats(b, a) ? b : a; }
+  NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State rank) const {
+    static_cast<T*>(out)[offset] = extreme.value(rank);
+  }
+  Extreme<T> extreme;
+};
+
+// clang-format off
+template <class State> struct Itself {
+  template <class T> NDOPS_HOST_DEVICE State operator()(T value) const { return convert<State>(value); }
+};
+template <class State> struct Squared {
+  template <class T> NDOPS_HOST_DEVICE State operator()(T value) const { return convert<State>(value) * widen(value); }
+};
+template <class T> struct Nonzero {
+  NDOPS_HOST_DEVICE std::uint64_t operator()(T bits) const { return (bits & magnitude) != 0 ? 1 : 0; }
+  T magnitude;
+};
+template <class T> struct Ranked {
+  NDOPS_HOST_DEVICE auto operator()(T value) const { return extreme.rank(value); }
+  Extreme<T> extreme;
+};
+// clang-format on
+
+template <template <class> class Real, class On>
+void reduce_total(On on, const Reduction& job, Total kind) {
+  const DType dtype = job.in.dtype;
+  const Ending ending{kind, job.out.dtype, job.in.size() / job.out.size(), is_signed_integer(dtype)};
+  const auto run = [&]<class T, class Base, class Lift>(T, Base base, Lift lift) {
+    reduce(on, job, Lifted<T, Base, Lift>{base, lift});
+  };
+  if (kind == Total::minimum || kind == Total::maximum) {
+    return switch_storage(dtype, [&]<class T>(T element) {
+      const Extreme<T> extreme(dtype, kind == Total::maximum ? Seek::maximum : Seek::minimum);
+      run(element, Highest<T>{extreme}, Ranked<T>{extreme});
+    });
+  }
+  if (kind == Total::count || kind == Total::any || kind == Total::all) {
+    return switch_width(dtype, [&]<class T>(T element) {
+      run(element, Adding<std::uint64_t>{ending}, Nonzero<T>{static_cast<T>(magnitude_bits(dtype))});
+    });
+  }
+  switch_dtype(dtype, [&]<class Given>(Given) {
+    using T = std::conditional_t<std::same_as<Given, bool>, std::uint8_t,
+                                 std::conditional_t<std::same_as<Given, std::int64_t>, std::uint64_t, Given>>;
+    using State = std::conditional_t<Floating<T>, Real<T>, std::uint64_t>;
+    if constexpr (Floating<T>) {
+      if (kind == Total::norm2) return run(T{}, Adding<State>{ending}, Squared<State>());
+    }
+    if constexpr (Floating<T> || sizeof(T) == 8) {
+      if (kind == Total::product) return run(T{}, Multiplying<State>{ending}, Itself<State>());
+    }
+    run(T{}, Adding<State>{ending}, Itself<State>());
+  });
+}
+
+}  // namespace ndops::reducers
