@@ -3,7 +3,8 @@
 
 std::vector<ndops::AnyOp> ndops::detail::builtin_ops() {
   std::vector<AnyOp> ops;
-  for (const auto family : {copy_ops, create_ops, diagonal_ops, elementwise_ops, index_ops, join_ops, lookup_ops, matrix_ops, random_ops, reduce_ops, scan_ops, search_ops, sort_ops, view_ops}) {
+  for (const auto family : {copy_ops, create_ops, diagonal_ops, elementwise_ops, index_ops, join_ops, lookup_ops,
+                            matrix_ops, random_ops, reduce_ops, scan_ops, search_ops, sort_ops, view_ops}) {
     for (const AnyOp& op : family()) ops.push_back(op);
   }
   return ops;

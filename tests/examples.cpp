@@ -55,14 +55,16 @@ TEST_CASE("ROC-AUC counts ties as half, and needs both classes") {
   const TemporaryFolder folder;
   nd::save_npy(folder / "scores.npy", scores);
   nd::save_npy(folder / "labels.npy", labels);
-  CHECK(run_program("example_roc_auc", folder / "scores.npy" + " " + folder / "labels.npy").out == "0.666666666666667\n");
+  CHECK(run_program("example_roc_auc", folder / "scores.npy" + " " + folder / "labels.npy").out ==
+        "0.666666666666667\n");
   CHECK(run_program("example_roc_auc", folder / "scores.npy" + " " + folder / "scores.npy").status == 1);
 }
 
 TEST_CASE("the neighbour graph agrees with a search of every pair") {
   on_each_backend([] {
     constexpr int kCount = 300, kDimensions = 5, kNeighbours = 4;
-    const nd::NDArray points = nd::random_normal({.shape = {kCount, kDimensions}, .seed = 3, .mean = 1000, .dtype = DType::float64});
+    const nd::NDArray points =
+        nd::random_normal({.shape = {kCount, kDimensions}, .seed = 3, .mean = 1000, .dtype = DType::float64});
     const examples::Graph graph = examples::nearest_neighbours(points, kNeighbours, 128);
     const auto x = points.to_vector<double>(), distances = graph.distances.to_vector<double>();
     const Ints starts = ints(graph.row_starts), columns = ints(graph.columns);

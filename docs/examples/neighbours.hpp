@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include <cmath>
 #include <ndops/ndops.hpp>
 #include <stdexcept>
@@ -14,8 +13,8 @@ struct Graph {
   nd::NDArray row_starts, columns, distances;
 };
 
-/// For each row of `points`, [count, dimensions], the `k` nearest others, nearest first. Every pair is compared, `chunk`
-/// rows at a time.
+/// For each row of `points`, [count, dimensions], the `k` nearest others, nearest first. Every pair is compared,
+/// `chunk` rows at a time.
 inline Graph nearest_neighbours(const nd::NDArray& points, std::int64_t k, std::int64_t chunk = 4096) {
   const std::int64_t count = points.extent(0);
   if (points.rank() != 2 || k >= count) throw std::invalid_argument("the points must be a matrix of more than k rows");

@@ -8,7 +8,8 @@ namespace nd = ndops;
 
 int main() try {
   constexpr std::int64_t kBatch = 8, kVocabulary = 151936;
-  const nd::NDArray logits = nd::random_normal({.shape = {kBatch, kVocabulary}, .seed = 1, .stdev = 3, .dtype = nd::DType::bfloat16});
+  const nd::NDArray logits =
+      nd::random_normal({.shape = {kBatch, kVocabulary}, .seed = 1, .stdev = 3, .dtype = nd::DType::bfloat16});
   logits.slice(nd::all, nd::Range{.stop = kVocabulary / 2}).fill(-INFINITY);
 
   const nd::NDArray draws = nd::random_uniform({.shape = {kBatch}, .seed = 2});

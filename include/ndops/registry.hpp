@@ -41,12 +41,12 @@ class DTypeSet {
 std::string to_string(DTypeSet dtypes);
 
 /// How many arrays an input takes. Only an op's last input may take other than one.
-enum class Count : std::uint8_t { one, optional, one_or_more };
+enum class InputCount : std::uint8_t { one, optional, one_or_more };
 
 struct InputInfo {
   std::string name;
   DTypeSet dtypes = DTypeSet::all();
-  Count count = Count::one;
+  InputCount count = InputCount::one;
 };
 
 struct OptionInfo {

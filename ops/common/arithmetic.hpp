@@ -42,7 +42,9 @@ constexpr std::uint64_t all_bits(DType dtype) { return ~std::uint64_t{0} >> (64 
 constexpr std::uint64_t sign_bit(DType dtype) { return std::uint64_t{1} << (8 * size_of(dtype) - 1); }
 
 /// The bits of which a nonzero element has at least one.
-constexpr std::uint64_t magnitude_bits(DType dtype) { return all_bits(dtype) & ~(is_floating(dtype) ? sign_bit(dtype) : 0); }
+constexpr std::uint64_t magnitude_bits(DType dtype) {
+  return all_bits(dtype) & ~(is_floating(dtype) ? sign_bit(dtype) : 0);
+}
 
 /// The type for arithmetic on T that wraps without undefined behaviour: integers go unsigned, and at least 32 bits.
 template <class T>

@@ -56,6 +56,10 @@ class KeyCodec {
   }
   NDOPS_HOST_DEVICE Word rank(Word bits) const { return tie(encode(bits)); }
 
+  /// For a rising codec, the lowest and the highest of the keys that tie with one.
+  NDOPS_HOST_DEVICE Word first_tied(Word key) const { return tie(key) == plus_zero_ ? minus_zero_ : tie(key); }
+  NDOPS_HOST_DEVICE Word last_tied(Word key) const { return key >= highest_ ? ~Word{0} : tie(key); }
+
  private:
   NDOPS_HOST_DEVICE static Word sign_fill(Word word) {
     return static_cast<Word>(static_cast<std::make_signed_t<Word>>(word) >> (kWordBits - 1));

@@ -10,7 +10,9 @@
 namespace ndops {
 namespace {
 
-constexpr auto kConvert = [](auto on, const auto& /*options*/) { helpers::copy_or_cast(on, on->output(0), on->input(0)); };
+constexpr auto kConvert = [](auto on, const auto& /*options*/) {
+  helpers::copy_or_cast(on, on->output(0), on->input(0));
+};
 
 const auto& cast_op() {
   static const auto kOp = kernel_op<CastOptions>(

@@ -18,7 +18,9 @@ Option<Options> dtype_option(const char* doc = "The result's dtype.") {
   return {"dtype", &Options::dtype, doc};
 }
 
-void fill_with(auto on, Scalar value) { helpers::fill_bits(on, on->output(0), helpers::bits_of(value, on->output(0).dtype)); }
+void fill_with(auto on, Scalar value) {
+  helpers::fill_bits(on, on->output(0), helpers::bits_of(value, on->output(0).dtype));
+}
 
 Op<ZerosOptions> constant_op(int value, const char* name, const char* doc) {
   return kernel_op<ZerosOptions>(
@@ -66,19 +68,23 @@ bool all_integers(const ArangeOptions& options) {
 void infer_arange(Inference& op, const ArangeOptions& options) {
   const DType dtype = options.dtype.value_or(all_integers(options) ? DType::int64 : DType::float64);
   if (number_as<double>(options.step) == 0) fail<ArgumentError>("'step' must not be 0");
-  double count = std::ceil((number_as<double>(*options.stop) - number_as<double>(options.start)) / number_as<double>(options.step));
+  double count = std::ceil((number_as<double>(*options.stop) - number_as<double>(options.start)) /
+                           number_as<double>(options.step));
   if (all_integers(options)) {
     const auto start = number_as<__int128>(options.start), step = number_as<__int128>(options.step);
     const __int128 exact = (number_as<__int128>(*options.stop) - start + step + (step > 0 ? -1 : 1)) / step;
     const __int128 last = start + (exact - 1) * step;
     count = static_cast<double>(exact);
-    const Scalar last_number = last < 0 ? Scalar(static_cast<std::int64_t>(last)) : Scalar(static_cast<std::uint64_t>(last));
+    const Scalar last_number =
+        last < 0 ? Scalar(static_cast<std::int64_t>(last)) : Scalar(static_cast<std::uint64_t>(last));
     if (exact > 0 && !(options.start.fits(dtype) && last_number.fits(dtype))) {
-      fail<ArgumentError>("the numbers must fit {}, got {} to {}", dtype, to_string(options.start), to_string(last_number));
+      fail<ArgumentError>("the numbers must fit {}, got {} to {}", dtype, to_string(options.start),
+                          to_string(last_number));
     }
   }
   if (!(count < 0x1p53)) {
-    fail<ShapeError>("the result's size overflows: from {} to {} by {}", to_string(options.start), to_string(*options.stop), to_string(options.step));
+    fail<ShapeError>("the result's size overflows: from {} to {} by {}", to_string(options.start),
+                     to_string(*options.stop), to_string(options.step));
   }
   op.add_output(dtype, {static_cast<std::int64_t>(std::max(count, 0.0))});
 }
@@ -98,7 +104,8 @@ const auto& arange_op() {
         const bool exact = all_integers(options);
         const auto bits = [&](Scalar number) { return exact ? number_as<std::uint64_t>(number) : 0; };
         helpers::write_steps(on, on->output(0),
-                             {exact, bits(options.start), bits(options.step), number_as<double>(options.start), number_as<double>(options.step), 0, -1});
+                             {exact, bits(options.start), bits(options.step), number_as<double>(options.start),
+                              number_as<double>(options.step), 0, -1});
       });
   return kOp;
 }
@@ -126,7 +133,8 @@ const auto& linspace_op() {
       [](auto on, const LinspaceOptions& options) {
         const auto start = number_as<double>(*options.start), stop = number_as<double>(*options.stop);
         const std::int64_t gaps = std::max<std::int64_t>(*options.count - 1, 1);
-        helpers::write_steps(on, on->output(0), {false, 0, 0, start, (stop - start) / static_cast<double>(gaps), stop, gaps});
+        helpers::write_steps(on, on->output(0),
+                             {false, 0, 0, start, (stop - start) / static_cast<double>(gaps), stop, gaps});
       });
   return kOp;
 }
@@ -149,7 +157,8 @@ const auto& eye_op() {
        .infer = infer_eye},
       [](auto on, const EyeOptions& options) {
         fill_with(on, 0);
-        helpers::fill_bits(on, helpers::diagonal_view(on->output(0), options.offset), helpers::bits_of(1, options.dtype));
+        helpers::fill_bits(on, helpers::diagonal_view(on->output(0), options.offset),
+                           helpers::bits_of(1, options.dtype));
       });
   return kOp;
 }

@@ -68,7 +68,8 @@ struct Abs : Functor<1, Domain::any, Signs::matter> {
 };
 
 struct Remainder : Functor<2, Domain::numbers, Signs::matter> {
-  static constexpr About kAbout{"remainder", "What floor_divide leaves, with the sign of b. An integer 0 gives 0.", "floormod"};
+  static constexpr About kAbout{"remainder", "What floor_divide leaves, with the sign of b. An integer 0 gives 0.",
+                                "floormod"};
   template <class T>
   NDOPS_HOST_DEVICE T operator()(T a, T b) const {
     T rest;
@@ -98,7 +99,8 @@ struct FloorDivide : Functor<2, Domain::numbers, Signs::matter> {
 };
 
 struct Pow : Functor<2, Domain::numbers, Signs::matter> {
-  static constexpr About kAbout{"pow", "a to the power b. Integers wrap, and a negative power of one is truncated.", "Pow"};
+  static constexpr About kAbout{"pow", "a to the power b. Integers wrap, and a negative power of one is truncated.",
+                                "Pow"};
   template <class T>
   NDOPS_HOST_DEVICE T operator()(T a, T b) const {
     if constexpr (Floating<T>) {
@@ -106,7 +108,8 @@ struct Pow : Functor<2, Domain::numbers, Signs::matter> {
     } else {
       if (is_negative(b) && a != 1 && a != T(-1)) return 0;
       Wrapping<T> power = 1, base = wrapping(a);
-      for (auto bits = std::make_unsigned_t<T>(b); bits != 0; bits >>= 1, base *= base) power *= bits % 2 != 0 ? base : 1;
+      for (auto bits = std::make_unsigned_t<T>(b); bits != 0; bits >>= 1, base *= base)
+        power *= bits % 2 != 0 ? base : 1;
       return T(power);
     }
   }

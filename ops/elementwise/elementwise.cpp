@@ -54,6 +54,7 @@ struct Rules {
 
   /// The array for argument `i`, among arrays that promote to `beside`.
   NDArray array_for(int i, ArrayOrScalar argument, std::optional<DType> beside) const {
+    if (compares && beside == DType::boolean) beside = DType::uint8;  // it saves a cast to int64
     if (const Scalar* number = argument.number(); number != nullptr && !number->fits(dtype_for(*number, beside))) {
       // Such an integer is beyond every element, as an infinity is.
       if (compares) return NDArray::scalar(number_as<double>(*number) * INFINITY);
@@ -71,7 +72,8 @@ struct Declared {
 template <class List>
 Declared declare(const List& functor) {
   const Rules rules = std::visit(
-      []<class F>(const F&) { return Rules{F::kAbout, F::kInputs, F::kDomain, F::kTests, F::kChooses, F::kCompares}; }, functor);
+      []<class F>(const F&) { return Rules{F::kAbout, F::kInputs, F::kDomain, F::kTests, F::kChooses, F::kCompares}; },
+      functor);
   Declaration<NoOptions> declaration{.name = rules.about.name,
                                      .doc = rules.about.doc,
                                      .outputs = {"result"},

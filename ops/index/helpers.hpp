@@ -27,7 +27,8 @@ void put(Cuda on, const Indexed& to, const Operand& values, const Indexed* turns
 
 /// `out` = `x`, plus `values` at `indices` along `axis`. `values` have the shape that `take` would give.
 void scatter_add(Cpu on, const Operand& out, const Operand& x, int axis, const Operand& indices, const Operand& values);
-void scatter_add(Cuda on, const Operand& out, const Operand& x, int axis, const Operand& indices, const Operand& values);
+void scatter_add(Cuda on, const Operand& out, const Operand& x, int axis, const Operand& indices,
+                 const Operand& values);
 
 }  // namespace helpers
 }  // namespace ndops

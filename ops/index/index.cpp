@@ -34,19 +34,22 @@ Shape shape_along_axis(const Inference& op, const TakeAlongAxisOptions& options)
   const Shape &x = op.input(0).shape(), &indices = op.input(1).shape();
   const int axis = resolve_axis(options.axis, x.size());
   const auto shape = indices.size() == x.size() ? broadcast_shapes(x.with(axis, indices[axis]), indices) : std::nullopt;
-  if (!shape) fail<ShapeError>("'indices' must have the rank of 'x' {}, and broadcast with its other axes, got {}", x, indices);
+  if (!shape)
+    fail<ShapeError>("'indices' must have the rank of 'x' {}, and broadcast with its other axes, got {}", x, indices);
   return *shape;
 }
 
 /// `array` reached along an axis at the places of `shape`.
-Indexed along_axis(const Operand& array, int axis, const Shape& shape, const Operand& layout_of, const Indices& indices) {
+Indexed along_axis(const Operand& array, int axis, const Shape& shape, const Operand& layout_of,
+                   const Indices& indices) {
   const ShapeInfo starts(array.shape().with(axis, 1), array.layout.strides());
   return {array.view(broadcast_layout(starts, shape)), array.layout.stride(axis), layout_of.layout, indices};
 }
 
 void infer_update(Inference& op, const Shape& places) {
   const ArrayInfo &x = op.input(0), &values = op.input(2);
-  if (!broadcasts_to(values.shape(), places)) fail<ShapeError>("'values' must broadcast to {}, got {}", places, values.shape());
+  if (!broadcasts_to(values.shape(), places))
+    fail<ShapeError>("'values' must broadcast to {}, got {}", places, values.shape());
   if (kind_of(values.dtype) > kind_of(x.dtype)) {
     fail<DTypeError>("'values' must be of no higher kind than the {} of 'x', got {}", x.dtype, values.dtype);
   }
@@ -62,13 +65,15 @@ const auto& take_op() {
        .inputs = {{"x"}, indices_input()},
        .outputs = {"result"},
        .options = {axis_option<TakeOptions>()},
-       .infer = [](Inference& op, const TakeOptions& options) { op.add_output(op.input(0).dtype, taken_shape(op, options)); }},
+       .infer = [](Inference& op,
+                   const TakeOptions& options) { op.add_output(op.input(0).dtype, taken_shape(op, options)); }},
       [](auto on, const TakeOptions& options) {
         const Operand &x = on->input(0), &indices = on->input(1), &out = on->output(0);
         const int axis = resolve_axis(options.axis, x.rank());
         const ShapeInfo starts(out.shape(), spliced(x.layout.strides(), axis, Dims::filled(indices.rank(), 0)));
         const ShapeInfo index_layout(out.shape(), spliced(Dims::filled(x.rank(), 0), axis, indices.layout.strides()));
-        helpers::gather(on, out, {x.view(starts), x.layout.stride(axis), index_layout, {on, indices, x.layout.extent(axis)}});
+        helpers::gather(on, out,
+                        {x.view(starts), x.layout.stride(axis), index_layout, {on, indices, x.layout.extent(axis)}});
       });
   return kOp;
 }
@@ -99,7 +104,8 @@ const auto& take_along_axis_op() {
        .inputs = {{"x"}, indices_input()},
        .outputs = {"result"},
        .options = {axis_option<Options>()},
-       .infer = [](Inference& op, const Options& options) { op.add_output(op.input(0).dtype, shape_along_axis(op, options)); }},
+       .infer = [](Inference& op,
+                   const Options& options) { op.add_output(op.input(0).dtype, shape_along_axis(op, options)); }},
       [](auto on, const Options& options) {
         const Operand &x = on->input(0), &indices = on->input(1), &out = on->output(0);
         const int axis = resolve_axis(options.axis, x.rank());
@@ -177,11 +183,12 @@ Arrays compose_boolean_mask(std::span<const NDArray> inputs, NoOptions /*options
 }
 
 const auto& boolean_mask_op() {
-  static const Op<NoOptions> kOp({.name = "boolean_mask",
-                                  .doc = "The slices of x where the mask, which has its leading axes, is true. Waits for the GPU to count them.",
-                                  .inputs = {{"x"}, {"mask", {DType::boolean}}},
-                                  .outputs = {"result"},
-                                  .compose = compose_boolean_mask});
+  static const Op<NoOptions> kOp(
+      {.name = "boolean_mask",
+       .doc = "The slices of x where the mask, which has its leading axes, is true. Waits for the GPU to count them.",
+       .inputs = {{"x"}, {"mask", {DType::boolean}}},
+       .outputs = {"result"},
+       .compose = compose_boolean_mask});
   return kOp;
 }
 
@@ -202,11 +209,12 @@ NDArray scatter_add(const NDArray& x, const NDArray& indices, ArrayOrScalar valu
                     const Call& call) {
   return only(scatter_add_op()({x, indices, values_for("scatter_add", x, values)}, options, call));
 }
-NDArray take_along_axis(const NDArray& x, const NDArray& indices, const TakeAlongAxisOptions& options, const Call& call) {
+NDArray take_along_axis(const NDArray& x, const NDArray& indices, const TakeAlongAxisOptions& options,
+                        const Call& call) {
   return only(take_along_axis_op()({x, indices}, options, call));
 }
-NDArray put_along_axis(const NDArray& x, const NDArray& indices, ArrayOrScalar values, const PutAlongAxisOptions& options,
-                       const Call& call) {
+NDArray put_along_axis(const NDArray& x, const NDArray& indices, ArrayOrScalar values,
+                       const PutAlongAxisOptions& options, const Call& call) {
   return only(put_along_axis_op()({x, indices, values_for("put_along_axis", x, values)}, options, call));
 }
 NDArray boolean_mask(const NDArray& x, const NDArray& mask, NoOptions options, const Call& call) {

@@ -30,9 +30,11 @@ template <class On>
 void gather(On on, const Operand& out, const Indexed& from) {
   Loop<3> loop = loop_over(out.layout, from.starts.layout, from.index_layout).in_memory_order(0);
   const int per = int{sizeof(Wide)} / size_of(out.dtype);
-  const auto aligned = [](const Operand& array) { return reinterpret_cast<std::uintptr_t>(array.data) % sizeof(Wide) == 0; };
-  bool widens = loop.rank() > 0 && loop[0].strides == Offsets<3>{1, 1, 0} && (loop[0].extent | from.stride) % per == 0 &&
-                aligned(out) && aligned(from.starts);
+  const auto aligned = [](const Operand& array) {
+    return reinterpret_cast<std::uintptr_t>(array.data) % sizeof(Wide) == 0;
+  };
+  bool widens = loop.rank() > 0 && loop[0].strides == Offsets<3>{1, 1, 0} &&
+                (loop[0].extent | from.stride) % per == 0 && aligned(out) && aligned(from.starts);
   for (int i = 1; i < loop.rank(); ++i) widens &= (loop[i].strides[0] | loop[i].strides[1]) % per == 0;
   if (!widens) {
     return switch_width(out.dtype, [&]<class T>(T) {
@@ -47,7 +49,9 @@ void gather(On on, const Operand& out, const Indexed& from) {
 
 /// The offsets of a put's loop are in the target, the indices, the values, and the turns.
 inline Loop<4> put_loop(const Indexed& to, const Operand& values, const Indexed* turns) {
-  return loop_over(to.starts.layout, to.index_layout, values.layout, turns != nullptr ? turns->starts.layout : ShapeInfo()).merged();
+  return loop_over(to.starts.layout, to.index_layout, values.layout,
+                   turns != nullptr ? turns->starts.layout : ShapeInfo())
+      .merged();
 }
 
 /// With `turns`, only the visit whose number is there writes.
@@ -71,10 +75,11 @@ struct Put {
 template <class On>
 void put(On on, const Indexed& to, const Operand& values, const Indexed* turns) {
   switch_width(values.dtype, [&]<class T>(T) {
-    visit_all(on, put_loop(to, values, turns),
-              Put<T>{to.starts.as<T>(), to.stride, to.indices, values.on_host ? nullptr : values.as<T>(),
-                     values.on_host ? *values.as<T>() : T{}, turns != nullptr ? turns->starts.as<std::int64_t>() : nullptr,
-                     turns != nullptr ? turns->stride : 0});
+    visit_all(
+        on, put_loop(to, values, turns),
+        Put<T>{to.starts.as<T>(), to.stride, to.indices, values.on_host ? nullptr : values.as<T>(),
+               values.on_host ? *values.as<T>() : T{}, turns != nullptr ? turns->starts.as<std::int64_t>() : nullptr,
+               turns != nullptr ? turns->stride : 0});
   });
 }
 

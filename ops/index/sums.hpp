@@ -41,7 +41,10 @@ struct SortedAdditions {
     const auto [by_index, by_column] = tads_of(values.layout, {index_axes, values.rank()});
     columns = loop_over(tads_of(out.layout, {axis, out.rank()}).starts, by_column).in_memory_order(0);
     visit_all(on, loop_over(indices.layout, by_index).merged(),
-              Resolve{{on, indices, out.layout.extent(axis)}, slices.dtype == DType::int32, slices.data, sources.as<std::int64_t>()});
+              Resolve{{on, indices, out.layout.extent(axis)},
+                      slices.dtype == DType::int32,
+                      slices.data,
+                      sources.as<std::int64_t>()});
     if (indices.size() > 0) helpers::sort(on, {slices, 0, false, &slices, &sources, &sources});
   }
 };

@@ -46,7 +46,7 @@ Op<ConcatOptions> join_op(bool stacks, const char* name, const char* doc) {
   return kernel_op<ConcatOptions>(
       {.name = name,
        .doc = doc,
-       .inputs = {{.name = "xs", .count = Count::one_or_more}},
+       .inputs = {{.name = "xs", .count = InputCount::one_or_more}},
        .outputs = {"result"},
        .options = {{"axis", &ConcatOptions::axis, "The result's axis along which they follow each other."}},
        .infer = [stacks](Inference& op, const ConcatOptions& options) { infer_join(op, stacks, options.axis); }},
@@ -75,8 +75,8 @@ Arrays compose_split(std::span<const NDArray> inputs, const SplitOptions& option
   const NDArray& x = inputs[0];
   const int axis = resolve_axis(options.axis, x.rank());
   const auto refuse = [&] {
-    fail<ShapeError>("'sizes' must be 0 or more, and add up to {}, the extent of axis {} of 'x', got {}", x.extent(axis), axis,
-                     to_string(Attribute(*options.sizes)));
+    fail<ShapeError>("'sizes' must be 0 or more, and add up to {}, the extent of axis {} of 'x', got {}",
+                     x.extent(axis), axis, to_string(Attribute(*options.sizes)));
   };
   Arrays parts;
   std::vector<Index> subscripts(axis + 1, all);
@@ -104,7 +104,9 @@ const auto& split_op() {
 }
 
 /// An entry of `dims` aligned with the last axes of `rank`, or 1 before its start.
-std::int64_t from_end(const Dims& dims, int axis, int rank) { return axis < rank - dims.size() ? 1 : dims[axis - rank + dims.size()]; }
+std::int64_t from_end(const Dims& dims, int axis, int rank) {
+  return axis < rank - dims.size() ? 1 : dims[axis - rank + dims.size()];
+}
 
 void infer_tile(Inference& op, const TileOptions& options) {
   const Dims& repeats = *options.repeats;
@@ -171,7 +173,8 @@ void infer_pad(Inference& op, const PadOptions& options) {
   const Dims before = padding("before", *options.before, x.rank()), after = padding("after", *options.after, x.rank());
   check_fits("value", options.value, x.dtype);
   Shape shape = x.shape();
-  for (int axis = 0; axis < x.rank(); ++axis) shape[axis] = checked_sum(checked_sum(shape[axis], before[axis]), after[axis]);
+  for (int axis = 0; axis < x.rank(); ++axis)
+    shape[axis] = checked_sum(checked_sum(shape[axis], before[axis]), after[axis]);
   op.add_output(x.dtype, shape);
 }
 
@@ -213,22 +216,23 @@ void infer_roll(Inference& op, const RollOptions& options) {
 }
 
 const auto& roll_op() {
-  static const auto kOp = kernel_op<RollOptions>(
-      {.name = "roll",
-       .doc = "Moves the elements along, and those that fall off the end to the start.",
-       .inputs = {{"x"}},
-       .outputs = {"result"},
-       .options = {{"shift", &RollOptions::shift, "How far."},
-                   {"axis", &RollOptions::axis, "By default the elements move in C order."}},
-       .infer = infer_roll},
-      [](auto on, const RollOptions& options) {
-        const Operand &out = on->output(0), &x = on->input(0);
-        if (options.axis) return roll_along(on, out, x, resolve_axis(*options.axis, x.rank()), *options.shift);
-        const Operand dense = out.layout.is_dense() ? out : on->scratch(out.dtype, out.shape());
-        const ShapeInfo flat({x.size()});
-        roll_along(on, dense.view(flat), helpers::dense(on, x).view(flat), 0, *options.shift);
-        if (dense.data != out.data) helpers::copy(on, out, dense);
-      });
+  static const auto kOp =
+      kernel_op<RollOptions>({.name = "roll",
+                              .doc = "Moves the elements along, and those that fall off the end to the start.",
+                              .inputs = {{"x"}},
+                              .outputs = {"result"},
+                              .options = {{"shift", &RollOptions::shift, "How far."},
+                                          {"axis", &RollOptions::axis, "By default the elements move in C order."}},
+                              .infer = infer_roll},
+                             [](auto on, const RollOptions& options) {
+                               const Operand &out = on->output(0), &x = on->input(0);
+                               if (options.axis)
+                                 return roll_along(on, out, x, resolve_axis(*options.axis, x.rank()), *options.shift);
+                               const Operand dense = out.layout.is_dense() ? out : on->scratch(out.dtype, out.shape());
+                               const ShapeInfo flat({x.size()});
+                               roll_along(on, dense.view(flat), helpers::dense(on, x).view(flat), 0, *options.shift);
+                               if (dense.data != out.data) helpers::copy(on, out, dense);
+                             });
   return kOp;
 }
 
@@ -236,11 +240,21 @@ const auto& roll_op() {
 
 std::vector<AnyOp> join_ops() { return {concat_op(), stack_op(), split_op(), tile_op(), pad_op(), roll_op()}; }
 
-NDArray concat(const Arrays& xs, const ConcatOptions& options, const Call& call) { return only(concat_op()(xs, options, call)); }
-NDArray stack(const Arrays& xs, const StackOptions& options, const Call& call) { return only(stack_op()(xs, options, call)); }
+NDArray concat(const Arrays& xs, const ConcatOptions& options, const Call& call) {
+  return only(concat_op()(xs, options, call));
+}
+NDArray stack(const Arrays& xs, const StackOptions& options, const Call& call) {
+  return only(stack_op()(xs, options, call));
+}
 Arrays split(const NDArray& x, const SplitOptions& options, const Call& call) { return split_op()({x}, options, call); }
-NDArray tile(const NDArray& x, const TileOptions& options, const Call& call) { return only(tile_op()({x}, options, call)); }
-NDArray pad(const NDArray& x, const PadOptions& options, const Call& call) { return only(pad_op()({x}, options, call)); }
-NDArray roll(const NDArray& x, const RollOptions& options, const Call& call) { return only(roll_op()({x}, options, call)); }
+NDArray tile(const NDArray& x, const TileOptions& options, const Call& call) {
+  return only(tile_op()({x}, options, call));
+}
+NDArray pad(const NDArray& x, const PadOptions& options, const Call& call) {
+  return only(pad_op()({x}, options, call));
+}
+NDArray roll(const NDArray& x, const RollOptions& options, const Call& call) {
+  return only(roll_op()({x}, options, call));
+}
 
 }  // namespace ndops

@@ -8,7 +8,9 @@ namespace ndops::lookup {
 
 template <class T>
 struct OpensGroup {
-  NDOPS_HOST_DEVICE bool operator()(std::int64_t i) const { return i == 0 || codec.rank(sorted[i]) != codec.rank(sorted[i - 1]); }
+  NDOPS_HOST_DEVICE bool operator()(std::int64_t i) const {
+    return i == 0 || codec.rank(sorted[i]) != codec.rank(sorted[i - 1]);
+  }
 
   const T* sorted;
   KeyCodec<Wrapping<T>> codec;
@@ -28,8 +30,8 @@ struct Strided {
 template <class T>
 struct WriteGroups {
   /// `starts` has each group's first element, and `numbers` each element's group, counted from 1.
-  WriteGroups(Launch& launch, const Operand& sorted_elements, const Operand& their_positions, const std::int64_t* group_starts,
-              const std::int64_t* group_numbers, std::int64_t group_count)
+  WriteGroups(Launch& launch, const Operand& sorted_elements, const Operand& their_positions,
+              const std::int64_t* group_starts, const std::int64_t* group_numbers, std::int64_t group_count)
       : sorted(sorted_elements.as<T>()),
         positions(their_positions.as<std::int64_t>()),
         starts(group_starts),

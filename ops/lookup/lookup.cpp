@@ -18,7 +18,9 @@ void infer_searchsorted(Inference& op, const SearchsortedOptions& /*options*/) {
   const ArrayInfo &sorted = op.input(0), &values = op.input(1);
   if (sorted.rank() == 0) fail<ShapeError>("'sorted' must have rank 1 or more, got {}", sorted.shape());
   const std::optional<Shape> shape = broadcast_shapes(row_starts(sorted.layout).shape(), values.shape());
-  if (!shape) fail<ShapeError>("'values' must broadcast with the leading axes of 'sorted' {}, got {}", sorted.shape(), values.shape());
+  if (!shape)
+    fail<ShapeError>("'values' must broadcast with the leading axes of 'sorted' {}, got {}", sorted.shape(),
+                     values.shape());
   const DType dtype = promote(sorted.dtype, values.dtype);
   op.cast_input(0, dtype);
   op.cast_input(1, dtype);
@@ -35,9 +37,10 @@ const auto& searchsorted_op() {
        .infer = infer_searchsorted},
       [](auto on, const SearchsortedOptions& options) {
         const Operand& sorted = on->input(0);
-        helpers::searchsorted(on, on->output(0),
-                              {sorted.view(row_starts(sorted.layout)), sorted.shape().back(), sorted.layout.strides().back()},
-                              on->input(1), options.right);
+        helpers::searchsorted(
+            on, on->output(0),
+            {sorted.view(row_starts(sorted.layout)), sorted.shape().back(), sorted.layout.strides().back()},
+            on->input(1), options.right);
       });
   return kOp;
 }
@@ -55,7 +58,8 @@ const auto& unique_op() {
        .infer = infer_unique},
       [](auto on, NoOptions) {
         const Operand flat = helpers::dense(on, on->input(0)).view(ShapeInfo({on->input(0).size()}));
-        const Operand sorted = on->scratch(flat.dtype, flat.shape()), positions = on->scratch(DType::int64, flat.shape());
+        const Operand sorted = on->scratch(flat.dtype, flat.shape()),
+                      positions = on->scratch(DType::int64, flat.shape());
         if (flat.size() > 0) helpers::sort(on, {flat, 0, false, &sorted, &positions});
         helpers::unique(on, sorted, positions);
       });
@@ -87,7 +91,8 @@ const auto& bincount_op() {
 
 std::vector<AnyOp> lookup_ops() { return {searchsorted_op(), unique_op(), bincount_op()}; }
 
-NDArray searchsorted(const NDArray& sorted, const NDArray& values, const SearchsortedOptions& options, const Call& call) {
+NDArray searchsorted(const NDArray& sorted, const NDArray& values, const SearchsortedOptions& options,
+                     const Call& call) {
   return only(searchsorted_op()({sorted, values}, options, call));
 }
 UniqueResult unique(const NDArray& x, NoOptions options, const Call& call) {

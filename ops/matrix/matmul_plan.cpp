@@ -9,11 +9,13 @@ namespace ndops {
 namespace {
 
 std::optional<BlasMatrix> as_blas(const Operand& matrices) {
-  const LoopAxis<1> down = axis_of(matrices.rank() - 2, matrices.layout), across = axis_of(matrices.rank() - 1, matrices.layout);
+  const LoopAxis<1> down = axis_of(matrices.rank() - 2, matrices.layout),
+                    across = axis_of(matrices.rank() - 1, matrices.layout);
   for (const bool transposed : {false, true}) {
     const auto &line = transposed ? down : across, &lines = transposed ? across : down;
     const std::int64_t pitch = lines.extent == 1 ? line.extent : lines.strides[0];
-    if ((line.extent == 1 || line.strides[0] == 1) && pitch >= line.extent) return BlasMatrix{matrices.data, pitch, transposed};
+    if ((line.extent == 1 || line.strides[0] == 1) && pitch >= line.extent)
+      return BlasMatrix{matrices.data, pitch, transposed};
   }
   return std::nullopt;
 }
@@ -23,7 +25,8 @@ template <class On>
 Operand addressable(On on, const Operand& matrices, DType dtype) {
   if (matrices.dtype == dtype && as_blas(matrices)) return matrices;
   Shape distinct = matrices.shape();
-  for (int axis = 0; axis < matrices.rank() - 2; ++axis) distinct[axis] = matrices.layout.stride(axis) == 0 ? 1 : distinct[axis];
+  for (int axis = 0; axis < matrices.rank() - 2; ++axis)
+    distinct[axis] = matrices.layout.stride(axis) == 0 ? 1 : distinct[axis];
   const Operand copy = on->scratch(dtype, distinct);
   helpers::copy_or_cast(on, copy, matrices.view({distinct, matrices.layout.strides()}));
   return copy.view(broadcast_layout(copy.layout, matrices.shape()));
@@ -35,7 +38,8 @@ void multiply(On on, const Operand& out, const Operand& left, const Operand& rig
   Operand a = addressable(on, left, dtype), b = addressable(on, right, dtype);
   const auto blas = [](const Operand& matrices) { return as_blas(matrices).value_or(BlasMatrix()); };
   const int rank = c.rank();
-  Gemm job{dtype, c.shape()[rank - 2], c.shape().back(), a.shape().back(), blas(c), blas(a), blas(b), {}, tf32, nullptr};
+  Gemm job{dtype,  c.shape()[rank - 2], c.shape().back(), a.shape().back(), blas(c), blas(a), blas(b), {}, tf32,
+           nullptr};
   if (!std::same_as<On, Cpu>) job.workspace = on->template scratch<std::byte>(kGemmWorkspaceBytes);
   if (job.c.transposed) {  // its transpose is b' a'
     std::swap(job.rows, job.columns);
@@ -47,12 +51,16 @@ void multiply(On on, const Operand& out, const Operand& left, const Operand& rig
   Loop<3> batches;
   for (int axis = rank - 3; axis >= 0; --axis) batches.add(axis_of(axis, c.layout, a.layout, b.layout));
   batches = batches.in_memory_order(0);
-  if (batches.rank() > 0 && !job.a.transposed && batches[0].strides == Offsets<3>{job.rows * job.c.pitch, job.rows * job.a.pitch, 0}) {
+  if (batches.rank() > 0 && !job.a.transposed &&
+      batches[0].strides == Offsets<3>{job.rows * job.c.pitch, job.rows * job.a.pitch, 0}) {
     job.rows *= batches.take(0).extent;  // one b for all, so they are one tall product
   }
-  const auto usable_length = [](const LoopAxis<3>& axis) { return std::ranges::min(axis.strides) < 0 ? 0 : axis.extent; };
+  const auto usable_length = [](const LoopAxis<3>& axis) {
+    return std::ranges::min(axis.strides) < 0 ? 0 : axis.extent;
+  };
   const auto* longest = std::ranges::max_element(batches, {}, usable_length);
-  if (longest != batches.end() && usable_length(*longest) > 0) job.batch = batches.take(static_cast<int>(longest - batches.begin()));
+  if (longest != batches.end() && usable_length(*longest) > 0)
+    job.batch = batches.take(static_cast<int>(longest - batches.begin()));
   batches.for_each([&](const Offsets<3>& at) {
     job.c.data = c.view({}, at[0]).data;
     job.a.data = a.view({}, at[1]).data;

@@ -23,9 +23,11 @@ struct Product {
     a = left.rank() == 1 ? expanded(left, 0) : left;
     b = right.rank() == 1 ? expanded(right, 1) : right;
     const std::int64_t depth = a.shape().back();
-    const std::optional<Shape> both = broadcast_shapes(a.shape().with(a.rank() - 1, 1), b.shape().with(b.rank() - 2, 1));
+    const std::optional<Shape> both =
+        broadcast_shapes(a.shape().with(a.rank() - 1, 1), b.shape().with(b.rank() - 2, 1));
     if (!both || b.extent(b.rank() - 2) != depth) {
-      fail<ShapeError>("'b' must have {} rows, and leading axes that broadcast with those of 'a' {}, got {}", depth, left.shape(), right.shape());
+      fail<ShapeError>("'b' must have {} rows, and leading axes that broadcast with those of 'a' {}, got {}", depth,
+                       left.shape(), right.shape());
     }
     shape = *both;
     a = broadcast_layout(a, shape.with(shape.size() - 1, depth));
@@ -47,7 +49,8 @@ const auto& matmul_op() {
   static const auto kOp = kernel_op<MatmulOptions>(
       {.name = "matmul",
        .synonyms = {"mmul"},
-       .doc = "Matrix products. The leading axes broadcast, and a vector is a row on the left and a column on the right.",
+       .doc =
+           "Matrix products. The leading axes broadcast, and a vector is a row on the left and a column on the right.",
        .inputs = {{"a", DTypeSet::floats()}, {"b", DTypeSet::floats()}},
        .outputs = {"result"},
        .options = {{"tf32", &MatmulOptions::tf32, "Let the GPU round float32 inputs to TF32, which is faster."}},
@@ -56,7 +59,8 @@ const auto& matmul_op() {
         const Operand &a = on->input(0), &b = on->input(1), &out = on->output(0);
         if (a.size() == 0) return helpers::fill_bits(on, out, 0);
         const Product product(a.layout, b.layout);
-        helpers::matmul(on, out.view(expanded(out.layout, product.vector_axes)), a.view(product.a), b.view(product.b), options.tf32);
+        helpers::matmul(on, out.view(expanded(out.layout, product.vector_axes)), a.view(product.a), b.view(product.b),
+                        options.tf32);
       });
   return kOp;
 }
@@ -68,16 +72,18 @@ void infer_band(Inference& op) {
 }
 
 template <class Options>
-Op<Options> band_op(const char* name, const char* doc, std::vector<Option<Options>> options, Band (*band_for)(const Options&)) {
-  return kernel_op<Options>(
-      {.name = name,
-       .doc = doc,
-       .inputs = {{"x"}},
-       .outputs = {"result"},
-       .options = std::move(options),
-       .in_place = InPlace::matching_input,
-       .infer = [](Inference& op, const Options&) { infer_band(op); }},
-      [band_for](auto on, const Options& given) { helpers::keep_band(on, on->output(0), on->input(0), band_for(given)); });
+Op<Options> band_op(const char* name, const char* doc, std::vector<Option<Options>> options,
+                    Band (*band_for)(const Options&)) {
+  return kernel_op<Options>({.name = name,
+                             .doc = doc,
+                             .inputs = {{"x"}},
+                             .outputs = {"result"},
+                             .options = std::move(options),
+                             .in_place = InPlace::matching_input,
+                             .infer = [](Inference& op, const Options&) { infer_band(op); }},
+                            [band_for](auto on, const Options& given) {
+                              helpers::keep_band(on, on->output(0), on->input(0), band_for(given));
+                            });
 }
 
 Option<TriangleOptions> offset_option() {
@@ -85,14 +91,16 @@ Option<TriangleOptions> offset_option() {
 }
 
 const auto& triu_op() {
-  static const auto kOp = band_op<TriangleOptions>("triu", "The upper triangle of each matrix, and zero below.", {offset_option()},
-                                                   [](const TriangleOptions& options) { return Band{options.offset, INT64_MAX}; });
+  static const auto kOp =
+      band_op<TriangleOptions>("triu", "The upper triangle of each matrix, and zero below.", {offset_option()},
+                               [](const TriangleOptions& options) { return Band{options.offset, INT64_MAX}; });
   return kOp;
 }
 
 const auto& tril_op() {
-  static const auto kOp = band_op<TriangleOptions>("tril", "The lower triangle of each matrix, and zero above.", {offset_option()},
-                                                   [](const TriangleOptions& options) { return Band{INT64_MIN, options.offset}; });
+  static const auto kOp =
+      band_op<TriangleOptions>("tril", "The lower triangle of each matrix, and zero above.", {offset_option()},
+                               [](const TriangleOptions& options) { return Band{INT64_MIN, options.offset}; });
   return kOp;
 }
 
@@ -115,8 +123,12 @@ std::vector<AnyOp> matrix_ops() { return {matmul_op(), triu_op(), tril_op(), ban
 NDArray matmul(const NDArray& a, const NDArray& b, const MatmulOptions& options, const Call& call) {
   return only(matmul_op()({a, b}, options, call));
 }
-NDArray triu(const NDArray& x, const TriangleOptions& options, const Call& call) { return only(triu_op()({x}, options, call)); }
-NDArray tril(const NDArray& x, const TriangleOptions& options, const Call& call) { return only(tril_op()({x}, options, call)); }
+NDArray triu(const NDArray& x, const TriangleOptions& options, const Call& call) {
+  return only(triu_op()({x}, options, call));
+}
+NDArray tril(const NDArray& x, const TriangleOptions& options, const Call& call) {
+  return only(tril_op()({x}, options, call));
+}
 NDArray matrix_band_part(const NDArray& x, const MatrixBandPartOptions& options, const Call& call) {
   return only(band_part_op()({x}, options, call));
 }

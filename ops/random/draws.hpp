@@ -12,7 +12,8 @@
 namespace ndops::drawing {
 
 /// Philox4x32-10 of (position, counter), keyed by the seed. Its results are part of what ndops promises.
-NDOPS_HOST_DEVICE std::array<std::uint64_t, 2> philox(std::uint64_t position, std::uint64_t counter, std::uint64_t seed) {
+NDOPS_HOST_DEVICE std::array<std::uint64_t, 2> philox(std::uint64_t position, std::uint64_t counter,
+                                                      std::uint64_t seed) {
   using Word = std::uint32_t;
   Word a = Word(position), b = Word(position >> 32), c = Word(counter), d = Word(counter >> 32);
   for (Word round = 0; round < 10; ++round) {
@@ -38,12 +39,13 @@ struct Drawn {
     const auto [one, two] = philox(position.offset, counter, draw.seed);
     if constexpr (!Floating<T>) {  // the top 64 bits of a 128-bit fraction times the span, whose bias is under 2^-64
       using Wide = unsigned __int128;
-      return static_cast<T>(draw.low + static_cast<std::uint64_t>((Wide{one} * draw.span + (Wide{two} * draw.span >> 64)) >> 64));
+      return static_cast<T>(draw.low +
+                            static_cast<std::uint64_t>((Wide{one} * draw.span + (Wide{two} * draw.span >> 64)) >> 64));
     } else if (draw.kind == Draw::Kind::uniform) {
       constexpr int kDigits = sizeof(T) == 8 ? 53 : sizeof(T) == 4 ? 24 : std::same_as<T, float16> ? 11 : 8;
       const T value = convert<T>(std::fma(fraction<kDigits, double>(one), draw.second - draw.first, draw.first));
       return widen(value) < draw.second ? value : convert<T>(draw.first);  // rounding may reach `high`
-    } else {  // Box and Muller's transform
+    } else {                                                               // Box and Muller's transform
       using Real = Widened<T>;
       const Real radius = std::sqrt(-2 * std::log(fraction<63, Real>(one) + Real(0x1p-64)));
       const Real normal = radius * std::cos(Real(6.283185307179586) * fraction<63, Real>(two));
@@ -56,7 +58,8 @@ struct Drawn {
 
 template <class On>
 void draw_into(On on, const Operand& out, const Draw& draw) {
-  switch_storage(out.dtype, [&]<class T>(T) { map<T, Position>(on, Drawn<T>{draw}, out, positions_in(ShapeInfo(out.shape()))); });
+  switch_storage(out.dtype,
+                 [&]<class T>(T) { map<T, Position>(on, Drawn<T>{draw}, out, positions_in(ShapeInfo(out.shape()))); });
 }
 
 }  // namespace ndops::drawing

@@ -18,7 +18,8 @@ void check_dtype(DType dtype, DTypeSet allowed) {
 Draw draw_for(const RandomUniformOptions& options) {
   check_dtype(options.dtype, DTypeSet::floats());
   const auto rounded = [&](Scalar bound) {
-    return switch_floating(options.dtype, [&]<class T>(T) { return convert<double>(convert<T>(number_as<double>(bound))); });
+    return switch_floating(options.dtype,
+                           [&]<class T>(T) { return convert<double>(convert<T>(number_as<double>(bound))); });
   };
   const double low = rounded(options.low), high = rounded(options.high);
   if (!(low < high) || !std::isfinite(high - low)) {
@@ -31,7 +32,8 @@ Draw draw_for(const RandomIntegersOptions& options) {
   check_dtype(options.dtype, DTypeSet::integers());
   const Scalar low = options.low, high = *options.high;
   const auto refuse = [&] {
-    fail<ArgumentError>("'low' and 'high' must be integers that enclose some of {}, and no others, got {} and {}", options.dtype, to_string(low), to_string(high));
+    fail<ArgumentError>("'low' and 'high' must be integers that enclose some of {}, and no others, got {} and {}",
+                        options.dtype, to_string(low), to_string(high));
   };
   if (!is_integer(low.dtype()) || !is_integer(high.dtype())) refuse();
   const __int128 span = number_as<__int128>(high) - number_as<__int128>(low), last = number_as<__int128>(high) - 1;
@@ -49,8 +51,10 @@ Draw draw_for(const RandomNormalOptions& options) {
 
 template <class Options>
 void infer_random(Inference& op, const Options& options) {
-  if (!is_integer((*options.seed).dtype())) fail<ArgumentError>("'seed' must be an integer, got {}", to_string(*options.seed));
-  if (op.input_count() > 0 && op.input(0).rank() != 0) fail<ShapeError>("'counter' must have rank 0, got {}", op.input(0).shape());
+  if (!is_integer((*options.seed).dtype()))
+    fail<ArgumentError>("'seed' must be an integer, got {}", to_string(*options.seed));
+  if (op.input_count() > 0 && op.input(0).rank() != 0)
+    fail<ShapeError>("'counter' must have rank 0, got {}", op.input(0).shape());
   draw_for(options);
   op.add_output(options.dtype, *options.shape);
 }
@@ -59,7 +63,7 @@ template <class Options>
 Op<Options> random_op(const char* name, const char* doc, const Option<Options>& first, const Option<Options>& second) {
   return kernel_op<Options>({.name = name,
                              .doc = doc,
-                             .inputs = {{"counter", DTypeSet::integers(), Count::optional}},
+                             .inputs = {{"counter", DTypeSet::integers(), InputCount::optional}},
                              .outputs = {"result"},
                              .options = {{"shape", &Options::shape, "The result's shape."},
                                          {"seed", &Options::seed, "Any integer of up to 64 bits."},
@@ -80,23 +84,27 @@ Op<Options> random_op(const char* name, const char* doc, const Option<Options>& 
 
 template <class Options>
 Op<Options> bounded_op(const char* name, const char* doc) {
-  return random_op<Options>(name, doc, {"low", &Options::low, "The least result."}, {"high", &Options::high, "Above every result."});
+  return random_op<Options>(name, doc, {"low", &Options::low, "The least result."},
+                            {"high", &Options::high, "Above every result."});
 }
 
 const auto& uniform_op() {
-  static const auto kOp = bounded_op<RandomUniformOptions>("random_uniform", "Uniform floats, the same on the CPU and the GPU.");
+  static const auto kOp =
+      bounded_op<RandomUniformOptions>("random_uniform", "Uniform floats, the same on the CPU and the GPU.");
   return kOp;
 }
 
 const auto& integers_op() {
-  static const auto kOp = bounded_op<RandomIntegersOptions>("random_integers", "Uniform integers, the same on the CPU and the GPU.");
+  static const auto kOp =
+      bounded_op<RandomIntegersOptions>("random_integers", "Uniform integers, the same on the CPU and the GPU.");
   return kOp;
 }
 
 const auto& normal_op() {
   using Options = RandomNormalOptions;
-  static const auto kOp = random_op<Options>("random_normal", "Normally distributed floats.", {"mean", &Options::mean, "Their mean."},
-                                             {"stdev", &Options::stdev, "Their standard deviation."});
+  static const auto kOp =
+      random_op<Options>("random_normal", "Normally distributed floats.", {"mean", &Options::mean, "Their mean."},
+                         {"stdev", &Options::stdev, "Their standard deviation."});
   return kOp;
 }
 

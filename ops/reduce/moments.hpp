@@ -20,7 +20,8 @@ struct Pooling {
   NDOPS_HOST_DEVICE static State combine(State a, State b) {
     if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
     const Real gap = (b.origin - a.origin) + (b.mean - a.mean), share = b.count / (a.count + b.count);
-    return {a.count + b.count, a.origin, a.mean + gap * share, a.deviations + b.deviations + gap * gap * a.count * share};
+    return {a.count + b.count, a.origin, a.mean + gap * share,
+            a.deviations + b.deviations + gap * gap * a.count * share};
   }
   NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State state) const {
     const Real variance = state.deviations / divisor;
@@ -58,7 +59,8 @@ template <template <class> class Real, class On>
 void reduce_moment(On on, const Reduction& job, Moment kind, std::int64_t ddof) {
   switch_floating(job.in.dtype, [&]<class T>(T) {
     if (kind == Moment::logsumexp) return reduce(on, job, SumOfExponentials<T, Real<T>>{{job.out.dtype, nullptr}, {}});
-    const double divisor = std::max(static_cast<double>(job.in.size() / job.out.size()) - static_cast<double>(ddof), 0.0);
+    const double divisor =
+        std::max(static_cast<double>(job.in.size() / job.out.size()) - static_cast<double>(ddof), 0.0);
     reduce(on, job, Variance<T, Real<T>>{{job.out.dtype, static_cast<Real<T>>(divisor), kind == Moment::stdev}});
   });
 }

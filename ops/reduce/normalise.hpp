@@ -18,7 +18,9 @@ struct Normalise {
     const Real below = convert<Real>(x) - top;
     return convert<T>(logarithm ? below + scale : exp_of_negative(below) * scale);
   }
-  NDOPS_HOST_DEVICE T operator()(T x, Real top, Real sum) const { return scaled(x, top, scale_for({top, sum}, logarithm)); }
+  NDOPS_HOST_DEVICE T operator()(T x, Real top, Real sum) const {
+    return scaled(x, top, scale_for({top, sum}, logarithm));
+  }
 
   bool logarithm;
 };

@@ -59,7 +59,8 @@ Op<Options> reduction_op(Kind kind, const char* name, const char* doc, std::opti
                                    .options = {{"axes", &Options::axes, "The axes to reduce."},
                                                {"keep_dims", &Options::keep_dims, "Keep them, with extent 1."}}};
   if constexpr (requires { &Options::dtype; }) {
-    declaration.options.emplace_back("dtype", &Options::dtype, "By default bool and signed widen to int64, unsigned to uint64.");
+    declaration.options.emplace_back("dtype", &Options::dtype,
+                                     "By default bool and signed widen to int64, unsigned to uint64.");
   }
   if constexpr (requires { &Options::ddof; }) {
     declaration.options.emplace_back("ddof", &Options::ddof, "The divisor is the number of elements less this.");
@@ -94,7 +95,8 @@ Op<SoftmaxOptions> softmax_op(bool logarithm, const char* name, const char* doc)
                                         }},
                                    [logarithm](auto on, const SoftmaxOptions& options) {
                                      const Operand& x = on->input(0);
-                                     helpers::softmax(on, on->output(0), x, resolve_axis(options.axis, x.rank()), logarithm);
+                                     helpers::softmax(on, on->output(0), x, resolve_axis(options.axis, x.rank()),
+                                                      logarithm);
                                    });
 }
 
@@ -111,7 +113,8 @@ struct Ops {
   Op<Plain> all = reduction_op<Plain>(Total::all, "reduce_all", "Whether every element is nonzero.", 1);
   Op<Plain> any = reduction_op<Plain>(Total::any, "reduce_any", "Whether any element is nonzero.", 0);
   Op<Plain> count = reduction_op<Plain>(Total::count, "count_nonzero", "How many elements are nonzero.", 0);
-  Op<Plain> logsumexp = reduction_op<Plain>(Moment::logsumexp, "reduce_logsumexp", "log(sum(exp(x))), without overflow.", -INFINITY);
+  Op<Plain> logsumexp =
+      reduction_op<Plain>(Moment::logsumexp, "reduce_logsumexp", "log(sum(exp(x))), without overflow.", -INFINITY);
   Op<Spread> variance = reduction_op<Spread>(Moment::variance, "reduce_variance", "The variance.", NAN);
   Op<Spread> stdev = reduction_op<Spread>(Moment::stdev, "reduce_stdev", "The standard deviation.", NAN);
   Op<SoftmaxOptions> softmax = softmax_op(false, "softmax", "exp(x) over its sum along an axis, without overflow.");
@@ -127,7 +130,8 @@ const Ops& ops() {
 
 std::vector<AnyOp> reduce_ops() {
   const Ops& o = ops();
-  return {o.sum, o.prod, o.min, o.max, o.mean, o.norm2, o.all, o.any, o.count, o.logsumexp, o.variance, o.stdev, o.softmax, o.log_softmax};
+  return {o.sum, o.prod,  o.min,       o.max,      o.mean,  o.norm2,   o.all,
+          o.any, o.count, o.logsumexp, o.variance, o.stdev, o.softmax, o.log_softmax};
 }
 
 NDArray reduce_sum(const NDArray& x, const ReduceSumOptions& options, const Call& call) {

@@ -24,7 +24,8 @@ NDOPS_HOST_DEVICE void store_integer(DType dtype, void* out, std::int64_t offset
   if (size_of(dtype) == 8) static_cast<std::uint64_t*>(out)[offset] = value;
   else if (size_of(dtype) == 4) static_cast<std::uint32_t*>(out)[offset] = static_cast<std::uint32_t>(value);
   else if (size_of(dtype) == 2) static_cast<std::uint16_t*>(out)[offset] = static_cast<std::uint16_t>(value);
-  else static_cast<std::uint8_t*>(out)[offset] = dtype == DType::boolean ? value != 0 : static_cast<std::uint8_t>(value);
+  else
+    static_cast<std::uint8_t*>(out)[offset] = dtype == DType::boolean ? value != 0 : static_cast<std::uint8_t>(value);
 }
 
 /// The reducer that combines `lift(value)`s with Base.

@@ -20,7 +20,10 @@ struct Ending {
   template <class State>
   NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State total) const {
     if constexpr (Floating<State>) {
-      store_float(dtype, out, offset, kind == Total::mean ? total / count : kind == Total::norm2 ? std::sqrt(total) : total);
+      store_float(dtype, out, offset,
+                  kind == Total::mean    ? total / count
+                  : kind == Total::norm2 ? std::sqrt(total)
+                                         : total);
     } else if (kind == Total::mean) {
       static_cast<double*>(out)[offset] = (is_signed ? double(std::int64_t(total)) : double(total)) / double(count);
     } else {

@@ -26,8 +26,8 @@ bool is_attribute(const std::string& argument) {
 
 void check_output_files(const OpInfo& op, const std::vector<std::string>& files, std::size_t outputs) {
   if (!files.empty() && files.size() != outputs) {
-    fail<ArgumentError>("{}: needs one -o for each output ({}: {}), got {}", op.name, outputs, joined(op.outputs, std::identity()),
-                        files.size());
+    fail<ArgumentError>("{}: needs one -o for each output ({}: {}), got {}", op.name, outputs,
+                        joined(op.outputs, std::identity()), files.size());
   }
   std::set<std::filesystem::path> seen;
   for (const std::string& file : files) {

@@ -9,10 +9,11 @@ namespace ndops::detail {
 namespace {
 
 void check_inputs(const OpInfo& op, std::span<const NDArray> inputs) {
-  const Count last = op.inputs.empty() ? Count::one : op.inputs.back().count;
+  const InputCount last = op.inputs.empty() ? InputCount::one : op.inputs.back().count;
   const std::size_t named = op.inputs.size();
-  if (inputs.size() < named - (last == Count::optional ? 1 : 0) || (inputs.size() > named && last != Count::one_or_more)) {
-    const char* bound = last == Count::optional ? "at most " : last == Count::one_or_more ? "at least " : "";
+  if (inputs.size() < named - (last == InputCount::optional ? 1 : 0) ||
+      (inputs.size() > named && last != InputCount::one_or_more)) {
+    const char* bound = last == InputCount::optional ? "at most " : last == InputCount::one_or_more ? "at least " : "";
     fail<ArgumentError>("takes {}{} input{} ({}), got {}", bound, named, named == 1 ? "" : "s",
                         joined(op.inputs, std::mem_fn(&InputInfo::name)), inputs.size());
   }
@@ -37,7 +38,8 @@ const Context& context_of(const Call& call) { return call.context ? *call.contex
 /// Hands over the results of a view or a composition, copying them if the caller supplied outputs.
 Arrays deliver(const OpInfo& op, Arrays results, const Call& call) {
   if (call.out.empty()) return results;
-  if (call.out.size() != results.size()) fail<ArgumentError>("'out' must have {} arrays, got {}", results.size(), call.out.size());
+  if (call.out.size() != results.size())
+    fail<ArgumentError>("'out' must have {} arrays, got {}", results.size(), call.out.size());
   for (std::size_t i = 0; i < results.size(); ++i) {
     check_matches(output_name(op, i), call.out[i], results[i].dtype(), results[i].shape());
     call.out[i].buffer()->check_guards(Access::write);

@@ -108,10 +108,12 @@ std::string signature(const OpInfo& op) {
     return option.default_value.empty() ? option.name : option.name + '=' + option.default_value;
   });
   const std::string inputs = joined(op.inputs, [](const InputInfo& input) {
-    return input.name + (input.count == Count::optional ? "?" : input.count == Count::one_or_more ? "..." : "");
+    return input.name + (input.count == InputCount::optional      ? "?"
+                         : input.count == InputCount::one_or_more ? "..."
+                                                                  : "");
   });
-  return text("{}({}{}{}) -> {}{}", op.name, inputs,
-              options.empty() ? "" : "; ", options, joined(op.outputs, std::identity()), op.output_repeats ? "..." : "");
+  return text("{}({}{}{}) -> {}{}", op.name, inputs, options.empty() ? "" : "; ", options,
+              joined(op.outputs, std::identity()), op.output_repeats ? "..." : "");
 }
 
 }  // namespace ndops

@@ -12,7 +12,10 @@ int free_axis(const Workload& workload) {
   if (workload.op.starts_with("nonzero") || workload.op == "add_row") return -1;
   if (workload.op == "permute_copy") return workload.axes[0] == 0 ? 0 : -1;
   if (workload.axes.empty() || workload.axes[0] > 0) return 0;
-  return workload.shape.size() > 1 && workload.axes.size() == 1 && workload.op != "argmax" && workload.op != "reduce_sum" ? 1 : -1;
+  return workload.shape.size() > 1 && workload.axes.size() == 1 && workload.op != "argmax" &&
+                 workload.op != "reduce_sum"
+             ? 1
+             : -1;
 }
 
 void bring_to_host(nd::Arrays& arrays, int axis) {
@@ -49,7 +52,8 @@ std::function<bool()> prepare_check(const Workload& workload, nd::Arrays inputs,
   bring_to_host(inputs, free_axis(workload));
   bring_to_host(outputs, free_axis(workload));
   return [workload, inputs, outputs] {
-    const bool regrouped = workload.op.starts_with("cumsum") || workload.op == "cumprod" || workload.op == "reduce_sum" || workload.op == "softmax";
+    const bool regrouped = workload.op.starts_with("cumsum") || workload.op == "cumprod" ||
+                           workload.op == "reduce_sum" || workload.op == "softmax";
     return std::ranges::equal(outputs, workload.run(inputs, nd::Context::cpu()),
                               [&](const auto& got, const auto& wanted) { return agree(got, wanted, regrouped); });
   };

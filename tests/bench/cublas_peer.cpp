@@ -12,7 +12,8 @@ void check(cublasStatus_t status) {
 }
 
 void* on_gpu(const nd::NDArray& array) {
-  return nd::switch_floating(array.dtype(), [&]<class T>(T) -> void* { return array.write<T>(nd::Context::current()).data(); });
+  return nd::switch_floating(array.dtype(),
+                             [&]<class T>(T) -> void* { return array.write<T>(nd::Context::current()).data(); });
 }
 
 }  // namespace
@@ -27,8 +28,9 @@ std::function<void()> cublas_call(const nd::NDArray& a, const nd::NDArray& b) {
     const float one = 1, zero = 0;
     const cudaDataType type = c.dtype() == nd::DType::float32 ? CUDA_R_32F : CUDA_R_16BF;
     const auto n = static_cast<int>(c.extent(-1));
-    check(cublasGemmStridedBatchedEx(handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, right, type, n, n * n, left, type, n, n * n,
-                                     &zero, out, type, n, n * n, static_cast<int>(c.size() / n / n), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+    check(cublasGemmStridedBatchedEx(handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, right, type, n, n * n, left,
+                                     type, n, n * n, &zero, out, type, n, n * n, static_cast<int>(c.size() / n / n),
+                                     CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
   };
 }
 

@@ -59,7 +59,8 @@ def make_inputs(work: Workload) -> tuple[Any, Any]:
         return 1 + torch.randint_like(x, 4096) * 2**-23, torch.rand_like(x) < 0.5
     other = {
         "sort_by_key": shape,
-        "add": shape, "matmul": shape,
+        "add": shape,
+        "matmul": shape,
         "add_row": shape[-1:],
         "matrix_set_diag": [*shape[:-2], min(shape[-2:])],
     }

@@ -20,7 +20,9 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("suite", nargs="?", default="core", choices=[*SUITES, "latency"])
     parser.add_argument("--only", default="", metavar="REGEX", help="the workloads whose ids match")
-    parser.add_argument("--peers", nargs="*", choices=["cub", *peers.NAMES], help="by default all for core, torch for jobs")
+    parser.add_argument(
+        "--peers", nargs="*", choices=["cub", *peers.NAMES], help="by default all for core, torch for jobs"
+    )
     parser.add_argument("--peers-only", default="", metavar="REGEX", help="the workloads on which to time the peers")
     parser.add_argument("--batches", type=int, default=5, help="how many to take the median of")
     parser.add_argument("--no-check", action="store_true", help="do not compare the core results with the CPU's")
@@ -28,7 +30,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("-o", "--output", type=Path, help="a CSV file; by default the standard output")
     arguments = parser.parse_args()
     if arguments.peers is None:
-        arguments.peers = ["cub", *peers.NAMES] if arguments.suite == "core" else ["torch"] * (arguments.suite == "jobs")
+        arguments.peers = (
+            ["cub", *peers.NAMES] if arguments.suite == "core" else ["torch"] * (arguments.suite == "jobs")
+        )
     return arguments
 
 

@@ -90,13 +90,12 @@ def lengths() -> Iterator[Workload]:
 
 
 def selections() -> Iterator[Workload]:
-    """top_k for every size of k, beside the argsort that could replace it."""
+    """top_k for every size of k, beside the argsort and take_along_axis that could replace it."""
     for n in (64, 512, 1024, 4096, 32768, 131072, SORTED_TOTAL):
         shape = f"{SORTED_TOTAL // n}x{n}"
-        yield Workload(f"{n}/argsort", "argsort", "float32", shape, "1")
-        for k in sorted({1, 8, 16, 32, 128, 129, 512, 1024, 1025, n // 2, n}):
+        for k, op in product(sorted({1, 8, 32, 128, 129, 512, 1024, 1025, n // 2, n}), ("top_k", "argsort_take")):
             if k <= n:
-                yield Workload(f"{n}/{k}", "top_k", "float32", shape, "1", str(k))
+                yield Workload(f"{n}/{k}/{op}", op, "float32", shape, "1", str(k))
 
 
 def jobs() -> Iterator[Workload]:

@@ -61,7 +61,7 @@ Workload::Workload(std::map<std::string, std::string> row)
                      : op == "add_row"    ? "add"
                                           : op) {
   if (data.empty()) data = op.starts_with("nonzero") ? "sparse" : op == "cumprod" ? "near_one" : "random";
-  if (op == "sampling" || op == "roc_auc" || op == "neighbours") return;
+  if (op == "sampling" || op == "roc_auc" || op == "neighbours" || op == "argsort_take") return;
   for (const nd::OptionInfo& option : nd::describe(registered_op_).options) {
     if (option.name == "axis") attributes.push_back({"axis", axes[0]});
     if (option.name == "axes") attributes.push_back({"axes", axes});
@@ -88,6 +88,11 @@ nd::Arrays Workload::inputs() const {
 }
 
 nd::Arrays Workload::run(const nd::Arrays& inputs, const nd::Context& context) const {
+  if (op == "argsort_take") {
+    const nd::NDArray order =
+        nd::argsort(inputs[0], {.descending = true}).slice(nd::all, nd::Range{0, std::stoll(param)});
+    return {nd::take_along_axis(inputs[0], order), order};
+  }
   if (op == "sampling") return {examples::sample_tokens(inputs[0], inputs[1], std::stoll(param), 0.9)};
   if (op == "roc_auc") return {nd::NDArray::scalar(examples::roc_auc(inputs[0], inputs[1]))};
   if (op == "neighbours") return {examples::nearest_neighbours(inputs[0], std::stoll(param)).columns};

@@ -53,7 +53,8 @@ const std::vector<OpCases>& all_cases() {
   static const auto kCases = [] {
     std::vector<OpCases> cases;
     for (const auto family :
-         {copy_cases, create_cases, diagonal_cases, elementwise_cases, index_cases, join_cases, lookup_cases, matrix_cases, random_cases, reduce_cases, scan_cases, search_cases, sort_cases, view_cases}) {
+         {copy_cases, create_cases, diagonal_cases, elementwise_cases, index_cases, join_cases, lookup_cases,
+          matrix_cases, random_cases, reduce_cases, scan_cases, search_cases, sort_cases, view_cases}) {
       std::ranges::move(family(), std::back_inserter(cases));
     }
     return cases;

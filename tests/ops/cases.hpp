@@ -21,7 +21,9 @@ class Settings {
   std::int64_t axis() const { return integer("axis", -1); }
   nd::Scalar scalar(const std::string& name) const { return *find(name)->number(); }
   Number number(const std::string& name, Number otherwise = 0) const;
-  nd::Scalar scalar(const std::string& name, nd::Scalar otherwise) const { return find(name) != nullptr ? scalar(name) : otherwise; }
+  nd::Scalar scalar(const std::string& name, nd::Scalar otherwise) const {
+    return find(name) != nullptr ? scalar(name) : otherwise;
+  }
   std::optional<Extents> list(const std::string& name) const;
   std::optional<DType> dtype(const std::string& name = "dtype") const;
   DType index_dtype() const { return dtype("index_dtype").value_or(DType::int64); }

@@ -81,8 +81,12 @@ Number power(DType dtype, const Numbers& x) {
 
 Number inverted(DType dtype, const Numbers& x) { return lowest(dtype) + highest(dtype) - x[0]; }
 bool shifts_out(DType dtype, Number distance) { return distance < 0 || distance >= 8 * size_of(dtype); }
-Number shifted_left(DType dtype, const Numbers& x) { return shifts_out(dtype, x[1]) ? 0 : wrapped(low_bits(x[0]) << low_bits(x[1]), dtype); }
-Number shifted_right(DType dtype, const Numbers& x) { return std::floor(std::ldexp(x[0], shifts_out(dtype, x[1]) ? -99 : -int(x[1]))); }
+Number shifted_left(DType dtype, const Numbers& x) {
+  return shifts_out(dtype, x[1]) ? 0 : wrapped(low_bits(x[0]) << low_bits(x[1]), dtype);
+}
+Number shifted_right(DType dtype, const Numbers& x) {
+  return std::floor(std::ldexp(x[0], shifts_out(dtype, x[1]) ? -99 : -int(x[1])));
+}
 
 /// One line of the table. `known` is an element of each input and then the result, as int8 if `integers`, else float32.
 struct Row {
@@ -96,9 +100,10 @@ struct Row {
 
 Samples samples_for(std::size_t inputs, bool takes_floats) {
   if (inputs == 1) return {{{{}}}, {{{5, 37}}}, {{{0, 3}}}};
-  if (inputs == 3) return {{{{5, 37}, {5, 37}, {5, 37}}}, {{{4, 1, 3}, {}, {6, 1}}}, {{{9}, {9}, {1}}, {}, DType::float32}};
-  return {{{{}, {}}}, {{{5, 37}, {5, 37}}}, {{{4, 1, 3}, {6, 1}}}, {{{}, {40}}}, {{{0, 3}, {1}}},
-          {{{9}, {9}}, {}, takes_floats ? DType::float32 : DType::uint8}};
+  if (inputs == 3)
+    return {{{{5, 37}, {5, 37}, {5, 37}}}, {{{4, 1, 3}, {}, {6, 1}}}, {{{9}, {9}, {1}}, {}, DType::float32}};
+  return {{{{}, {}}},   {{{5, 37}, {5, 37}}}, {{{4, 1, 3}, {6, 1}}},
+          {{{}, {40}}}, {{{0, 3}, {1}}},      {{{9}, {9}}, {}, takes_floats ? DType::float32 : DType::uint8}};
 }
 
 OpCases cases_for(const Row& row) {
@@ -107,28 +112,33 @@ OpCases cases_for(const Row& row) {
   const bool integers = name.starts_with("bitwise");
   const bool tests = row.works == Works::giving_bool || row.works == Works::in_bool;
   const DType dtype = integers ? DType::int8 : DType::float32;
-  OpCases cases{.op = name,
-                .reference = [row](auto& in, auto&) { return applied(in, row.works, row.rule, row.name == std::string("where")); },
-                .typed =
-                    [typed = row.typed](const nd::Arrays& in, auto&, const nd::Call& call) {
-                      if (typed.index() == 0) return nd::Arrays{std::get<0>(typed)(in[0], {}, call)};
-                      if (typed.index() == 1) return nd::Arrays{std::get<1>(typed)(in[0], in[1], {}, call)};
-                      return nd::Arrays{std::get<2>(typed)(in[0], in[1], in[2], {}, call)};
-                    },
-                .tolerance = row.tolerance,
-                .needs_numbers = row.works == Works::in_numbers,
-                .samples = samples_for(inputs, !integers),
-                .known = {{{}, {}, {tensor(tests ? DType::boolean : dtype, {row.known.back()})}}}};
+  OpCases cases{
+      .op = name,
+      .reference = [row](auto& in,
+                         auto&) { return applied(in, row.works, row.rule, row.name == std::string("where")); },
+      .typed =
+          [typed = row.typed](const nd::Arrays& in, auto&, const nd::Call& call) {
+            if (typed.index() == 0) return nd::Arrays{std::get<0>(typed)(in[0], {}, call)};
+            if (typed.index() == 1) return nd::Arrays{std::get<1>(typed)(in[0], in[1], {}, call)};
+            return nd::Arrays{std::get<2>(typed)(in[0], in[1], in[2], {}, call)};
+          },
+      .tolerance = row.tolerance,
+      .needs_numbers = row.works == Works::in_numbers,
+      .samples = samples_for(inputs, !integers),
+      .known = {{{}, {}, {tensor(tests ? DType::boolean : dtype, {row.known.back()})}}}};
   for (std::size_t i = 0; i < inputs; ++i) cases.known[0].inputs.push_back(tensor(dtype, {row.known[i]}));
   if (name == "add") cases.large = {{{{300, 250}, {300, 250}}}, {{{100, 333}, {333}}}, {{{9, 9001}, {9, 1}}}};
   if (name == "where") cases.large = {{{{300, 251}, {300, 251}, {}}}};
   if (inputs == 2) {
-    cases.refusals = {{{blank({2, 3}, dtype), blank({4}, dtype)}, {}, typeid(nd::ShapeError), {"'b'", "[2, 3]", "[4]"}}};
+    cases.refusals = {
+        {{blank({2, 3}, dtype), blank({4}, dtype)}, {}, typeid(nd::ShapeError), {"'b'", "[2, 3]", "[4]"}}};
     if (row.works != Works::in_floats && row.works != Works::in_bool) {
-      cases.refusals.push_back({{blank({1}, DType::uint64), blank({1}, DType::int8)}, {}, typeid(nd::DTypeError), {"uint64", "int8"}});
+      cases.refusals.push_back(
+          {{blank({1}, DType::uint64), blank({1}, DType::int8)}, {}, typeid(nd::DTypeError), {"uint64", "int8"}});
     }
   }
-  if (cases.needs_numbers) cases.refusals.push_back({Tensors(inputs, blank({1}, DType::boolean)), {}, typeid(nd::DTypeError), {"bool"}});
+  if (cases.needs_numbers)
+    cases.refusals.push_back({Tensors(inputs, blank({1}, DType::boolean)), {}, typeid(nd::DTypeError), {"bool"}});
   if (integers) cases.refusals.push_back({Tensors(inputs, blank({1})), {}, typeid(nd::DTypeError), {"float32"}});
   return cases;
 }
@@ -180,11 +190,14 @@ std::vector<Row> exact_rows() {
 }
 
 std::vector<Row> maths_rows() {
-  const auto row = [](const char* name, decltype(&nd::abs) typed, Number (*f)(Number), const Numbers& known, double scale = 0) {
-    return Row{name, typed, Works::in_floats, of_one(f), known, {4, scale}};
-  };
+  const auto row = [](const char* name, decltype(&nd::abs) typed, Number (*f)(Number), const Numbers& known,
+                      double scale = 0) { return Row{name, typed, Works::in_floats, of_one(f), known, {4, scale}}; };
   return {
-      {"divide", nd::divide, Works::in_floats, of_two([](Number a, Number b) { return double(a) / double(b); }), {1, 0, INFINITY}},
+      {"divide",
+       nd::divide,
+       Works::in_floats,
+       of_two([](Number a, Number b) { return double(a) / double(b); }),
+       {1, 0, INFINITY}},
       {"atan2", nd::atan2, Works::in_floats, of_two(atan2l), {1, -1, 2.35619449}, {4}},
       row("sqrt", nd::sqrt, sqrtl, {9, 3}),
       row("rsqrt", nd::rsqrt, [](Number x) { return 1 / sqrtl(x); }, {4, 0.5}),
@@ -209,7 +222,8 @@ std::vector<Row> maths_rows() {
       row("atanh", nd::atanh, atanhl, {0.5, 0.54930614}),
       row("erf", nd::erf, erfl, {1, 0.84270079}),
       row("sigmoid", nd::sigmoid, [](Number x) { return 1 / (1 + expl(-x)); }, {-100, 3.72007598e-44}),
-      row("gelu", nd::gelu, [](Number x) { return x * (1 + erfl(x / sqrtl(2))) / 2; }, {1, 0.84134475}, 1),
+      row(
+          "gelu", nd::gelu, [](Number x) { return x * (1 + erfl(x / sqrtl(2))) / 2; }, {1, 0.84134475}, 1),
   };
 }
 

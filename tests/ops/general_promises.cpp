@@ -13,7 +13,9 @@ TEST_CASE("a long float32 sum stays within 1e-5 of the sum of magnitudes", "[big
   on_each_backend([] {
     constexpr std::int64_t kCount = 1 << 25;
     const NDArray tenths = nd::full({.shape = {kCount}, .value = 0.1, .dtype = DType::float32});
-    const auto error = [](const NDArray& sums, double count) { return nd::reduce_max(nd::abs(sums / (count * 0.1F) - 1)).item<double>(); };
+    const auto error = [](const NDArray& sums, double count) {
+      return nd::reduce_max(nd::abs(sums / (count * 0.1F) - 1)).item<double>();
+    };
     CHECK(error(nd::reduce_sum(tenths), kCount) < 1e-5);
     CHECK(error(nd::reduce_sum(tenths.reshape({-1, 64}), {.axes = 0}), kCount / 64.0) < 1e-5);
     const NDArray first = NDArray::scalar(0).broadcast_to({kCount / 8});
@@ -27,8 +29,10 @@ TEST_CASE("reductions, scatter_add and bincount give the same bits every time", 
   const NDArray x = nd::random_normal({.shape = {40000, 100}, .seed = 1});
   const NDArray bins = nd::random_integers({.shape = {40000}, .seed = 2, .high = 50});
   const auto results = [&] {
-    return nd::concat({nd::reduce_sum(x).reshape({1}), nd::reduce_variance(x, {.axes = 0}), nd::reduce_logsumexp(x, {.axes = 0}),
-                       nd::scatter_add(nd::zeros({.shape = {50, 100}}), bins, x).reshape({-1}), nd::bincount(bins, {.length = 50})})
+    return nd::concat({nd::reduce_sum(x).reshape({1}), nd::reduce_variance(x, {.axes = 0}),
+                       nd::reduce_logsumexp(x, {.axes = 0}),
+                       nd::scatter_add(nd::zeros({.shape = {50, 100}}), bins, x).reshape({-1}),
+                       nd::bincount(bins, {.length = 50})})
         .to_vector<float>();
   };
   const std::vector<float> first = results();
@@ -68,7 +72,8 @@ TEST_CASE("uniform floats and integers are the same on the CPU and the GPU", "[g
           nd::random_uniform(options, {.context = nd::Context::cpu()}).to_vector<double>());
   }
   const nd::RandomIntegersOptions options{.shape = {100000}, .seed = 9, .low = INT64_MIN, .high = INT64_MAX / 3};
-  CHECK(ints(nd::random_integers(options, {.context = gpu()})) == ints(nd::random_integers(options, {.context = nd::Context::cpu()})));
+  CHECK(ints(nd::random_integers(options, {.context = gpu()})) ==
+        ints(nd::random_integers(options, {.context = nd::Context::cpu()})));
 }
 
 TEST_CASE("random arrays have the right moments, and a counter draws afresh") {

@@ -5,7 +5,9 @@
 namespace tests {
 namespace {
 
-std::int64_t position(Number index, std::int64_t extent) { return static_cast<std::int64_t>(index < 0 ? index + extent : index); }
+std::int64_t position(Number index, std::int64_t extent) {
+  return static_cast<std::int64_t>(index < 0 ? index + extent : index);
+}
 
 /// The places that an op visits, and for each the coordinates in x.
 struct Places {
@@ -81,15 +83,17 @@ Sample on_axis(std::vector<Extents> shapes, int axis) {
 
 /// Of a vector of 3, with `values` if the op takes any.
 std::vector<Refusal> bad_indices(const Tensors& values) {
-  std::vector<Refusal> refusals{{{blank({3}), longs({0, 3})}, {}, typeid(nd::IndexError), {"extent of 3", "got 3"}},
-                                {{blank({3}), longs({-4})}, {}, typeid(nd::IndexError), {"got -4"}},
-                                {{blank({3}), tensor(DType::uint64, {UINT64_MAX})}, {}, typeid(nd::IndexError), {"18446744073709551615"}},
-                                {{blank({3}), floats({0})}, {}, typeid(nd::DTypeError), {"'indices'", "float32"}},
-                                {{blank({3}), longs({0})}, {{"axis", 1}}, typeid(nd::AxisError), {"'axis'"}}};
+  std::vector<Refusal> refusals{
+      {{blank({3}), longs({0, 3})}, {}, typeid(nd::IndexError), {"extent of 3", "got 3"}},
+      {{blank({3}), longs({-4})}, {}, typeid(nd::IndexError), {"got -4"}},
+      {{blank({3}), tensor(DType::uint64, {UINT64_MAX})}, {}, typeid(nd::IndexError), {"18446744073709551615"}},
+      {{blank({3}), floats({0})}, {}, typeid(nd::DTypeError), {"'indices'", "float32"}},
+      {{blank({3}), longs({0})}, {{"axis", 1}}, typeid(nd::AxisError), {"'axis'"}}};
   for (Refusal& refusal : refusals) refusal.inputs.insert(refusal.inputs.end(), values.begin(), values.end());
   if (values.empty()) return refusals;
   refusals.push_back({{blank({3}), longs({0}), blank({2})}, {}, typeid(nd::ShapeError), {"'values'", "[1]", "[2]"}});
-  refusals.push_back({{longs({1}), longs({0}), blank({1})}, {}, typeid(nd::DTypeError), {"'values'", "int64", "float32"}});
+  refusals.push_back(
+      {{longs({1}), longs({0}), blank({1})}, {}, typeid(nd::DTypeError), {"'values'", "int64", "float32"}});
   return refusals;
 }
 
@@ -100,16 +104,19 @@ std::vector<OpCases> index_cases() {
   return {
       {.op = "take",
        .reference = [](auto& in, auto& s) { return gathered(in[0], slices(in, s)); },
-       .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::take(in[0], in[1], {s.integer("axis")}, call)}; },
+       .typed = [](auto& in, auto& s,
+                   auto& call) { return nd::Arrays{nd::take(in[0], in[1], {s.integer("axis")}, call)}; },
        .data = {Data::spread, Data::indices},
-       .samples = {on_axis({{9}, {4, 5}}, 0), on_axis({{7, 32}, {11}}, 0), on_axis({{3, 6, 5}, {2, 2}}, 1), on_axis({{3, 6}, {}}, 1), on_axis({{3, 2}, {0}}, 0)},
+       .samples = {on_axis({{9}, {4, 5}}, 0), on_axis({{7, 32}, {11}}, 0), on_axis({{3, 6, 5}, {2, 2}}, 1),
+                   on_axis({{3, 6}, {}}, 1), on_axis({{3, 2}, {0}}, 0)},
        .large = {on_axis({{300, 48}, {500}}, 0)},
        .known = {{{x, longs({-1, 0})}, {{"axis", 1}}, {floats({3, 1, 6, 4}, {{2, 2}})}}},
        .refusals = bad_indices({})},
 
       {.op = "take_along_axis",
        .reference = [](auto& in, auto& s) { return gathered(in[0], lanes(in, s)); },
-       .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::take_along_axis(in[0], in[1], {s.axis()}, call)}; },
+       .typed = [](auto& in, auto& s,
+                   auto& call) { return nd::Arrays{nd::take_along_axis(in[0], in[1], {s.axis()}, call)}; },
        .data = {Data::spread, Data::indices},
        .samples = {on_axis({{9}, {20}}, 0), on_axis({{4, 6}, {4, 3}}, 1), on_axis({{5, 1, 16}, {7, 2, 1}}, 0)},
        .large = {on_axis({{50, 100}, {50, 70}}, 1)},
@@ -118,19 +125,22 @@ std::vector<OpCases> index_cases() {
 
       {.op = "put_along_axis",
        .reference = [](auto& in, auto& s) { return updated(in, lanes(in, s), false); },
-       .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::put_along_axis(in[0], in[1], in[2], {s.axis()}, call)}; },
+       .typed = [](auto& in, auto& s,
+                   auto& call) { return nd::Arrays{nd::put_along_axis(in[0], in[1], in[2], {s.axis()}, call)}; },
        .data = {Data::spread, Data::indices, Data::spread},
-       .samples = {on_axis({{9}, {20}, {20}}, 0), on_axis({{4, 6}, {4, 3}, {}}, 1), on_axis({{5, 3}, {7, 1}, {3}}, 0), on_axis({{5, 1}, {2, 3}, {2, 3}}, 0)},
+       .samples = {on_axis({{9}, {20}, {20}}, 0), on_axis({{4, 6}, {4, 3}, {}}, 1), on_axis({{5, 3}, {7, 1}, {3}}, 0),
+                   on_axis({{5, 1}, {2, 3}, {2, 3}}, 0)},
        .large = {on_axis({{3, 100}, {3, 4000}, {3, 4000}}, 1)},
        .known = {{{floats({1, 2, 3}), longs({1, -2}), floats({8, 9})}, {}, {floats({1, 9, 3})}}},
        .refusals = bad_indices({blank({})})},
 
       {.op = "scatter_add",
        .reference = [](auto& in, auto& s) { return updated(in, slices(in, s), true); },
-       .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::scatter_add(in[0], in[1], in[2], {s.integer("axis")}, call)}; },
+       .typed = [](auto& in, auto& s,
+                   auto& call) { return nd::Arrays{nd::scatter_add(in[0], in[1], in[2], {s.integer("axis")}, call)}; },
        .data = {Data::summands, Data::indices, Data::summands},
-       .samples = {on_axis({{9}, {4, 20}, {4, 20}}, 0), on_axis({{3, 6, 5}, {32}, {3, 32, 5}}, 1), on_axis({{4, 2}, {33}, {}}, 0),
-                   on_axis({{4, 2}, {}, {2}}, 0), on_axis({{3}, {0}, {0}}, 0)},
+       .samples = {on_axis({{9}, {4, 20}, {4, 20}}, 0), on_axis({{3, 6, 5}, {32}, {3, 32, 5}}, 1),
+                   on_axis({{4, 2}, {33}, {}}, 0), on_axis({{4, 2}, {}, {2}}, 0), on_axis({{3}, {0}, {0}}, 0)},
        .large = {on_axis({{2}, {40000}, {40000}}, 0), on_axis({{120, 5}, {3000}, {3000, 5}}, 0)},
        .known = {{{floats({1, 2, 3}), longs({1, -2, 0}), floats({10, 20, 5})}, {}, {floats({6, 32, 3})}}},
        .refusals = bad_indices({blank({})})},
@@ -139,16 +149,24 @@ std::vector<OpCases> index_cases() {
        .reference = masked,
        .typed = [](auto& in, auto&, auto& call) { return nd::Arrays{nd::boolean_mask(in[0], in[1], {}, call)}; },
        .data = {Data::spread},
-       .samples = {{{{30}, {30}}, {}, DType::boolean}, {{{4, 5, 3}, {4, 5}}, {}, DType::boolean}, {{{3}, {}}, {}, DType::boolean}, {{{0, 2}, {0}}, {}, DType::boolean}},
+       .samples = {{{{30}, {30}}, {}, DType::boolean},
+                   {{{4, 5, 3}, {4, 5}}, {}, DType::boolean},
+                   {{{3}, {}}, {}, DType::boolean},
+                   {{{0, 2}, {0}}, {}, DType::boolean}},
        .known = {{{x, tensor(DType::boolean, {0, 1})}, {}, {floats({4, 5, 6}, {{1, 3}})}}},
        .refusals = {{{x, blank({3}, DType::boolean)}, {}, typeid(nd::ShapeError), {"'mask'", "[2, 3]", "[3]"}},
                     {{x, longs({0, 1})}, {}, typeid(nd::DTypeError), {"'mask'", "bool", "int64"}}}},
 
       {.op = "one_hot",
        .reference = hot,
-       .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::one_hot(in[0], {s.integer("depth"), s.dtype().value_or(DType::float32)}, call)}; },
+       .typed =
+           [](auto& in, auto& s, auto& call) {
+             return nd::Arrays{nd::one_hot(in[0], {s.integer("depth"), s.dtype().value_or(DType::float32)}, call)};
+           },
        .data = {Data::indices},
-       .samples = {{{{4, 5}}, {{"depth", 7}}, {}, 7}, {{{}}, {{"depth", 3}, {"dtype", "bool"}}, {}, 3}, {{{0}}, {{"depth", 2}}}},
+       .samples = {{{{4, 5}}, {{"depth", 7}}, {}, 7},
+                   {{{}}, {{"depth", 3}, {"dtype", "bool"}}, {}, 3},
+                   {{{0}}, {{"depth", 2}}}},
        .known = {{{longs({-1, 0})}, {{"depth", 2}}, {floats({0, 1, 1, 0}, {{2, 2}})}}},
        .refusals = {{{longs({2})}, {{"depth", 2}}, typeid(nd::IndexError), {"got 2"}},
                     {{longs({0})}, {{"depth", -1}}, typeid(nd::ArgumentError), {"'depth'", "-1"}}}},

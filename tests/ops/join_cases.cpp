@@ -70,7 +70,8 @@ Tensors padded(const Tensors& in, const Settings& settings) {
 
 Tensors rolled(const Tensors& in, const Settings& settings) {
   Tensor result = in[0];
-  const Extents axes = settings.find("axis") != nullptr ? Extents{in[0].axis(settings.axis())} : settings.axes_of(in[0].rank());
+  const Extents axes =
+      settings.find("axis") != nullptr ? Extents{in[0].axis(settings.axis())} : settings.axes_of(in[0].rank());
   for (const Extents& lane : sub_arrays(in[0].shape, axes)) {
     const std::int64_t length = std::ssize(lane);
     for (std::int64_t i = 0; i < length; ++i) {
@@ -105,8 +106,11 @@ std::vector<OpCases> join_cases() {
 
       {.op = "split",
        .reference = parts,
-       .typed = [](auto& in, auto& s, auto& call) { return nd::split(in[0], {*s.list("sizes"), s.integer("axis")}, call); },
-       .samples = {{{{3, 7}}, {{"sizes", {2, 0, 5}}, {"axis", 1}}}, {{{4}}, {{"sizes", 4}}}, {{{20}}, {{"sizes", Extents(20, 1)}}}},
+       .typed = [](auto& in, auto& s,
+                   auto& call) { return nd::split(in[0], {*s.list("sizes"), s.integer("axis")}, call); },
+       .samples = {{{{3, 7}}, {{"sizes", {2, 0, 5}}, {"axis", 1}}},
+                   {{{4}}, {{"sizes", 4}}},
+                   {{{20}}, {{"sizes", Extents(20, 1)}}}},
        .known = {{{pair}, {{"sizes", {1, 1}}}, {floats({8}), floats({9})}}},
        .refusals = {{{pair}, {{"sizes", {1, 2}}}, typeid(nd::ShapeError), {"'sizes'", "[1, 2]"}},
                     {{pair}, {{"sizes", {3, -1}}}, typeid(nd::ShapeError), {"[3, -1]"}}}},
@@ -114,7 +118,10 @@ std::vector<OpCases> join_cases() {
       {.op = "tile",
        .reference = tiled,
        .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::tile(in[0], {*s.list("repeats")}, call)}; },
-       .samples = {{{{3, 4}}, {{"repeats", {2, 3}}}}, {{{3, 2}}, {{"repeats", 2}}}, {{{5}}, {{"repeats", {2, 1, 2}}}}, {{{2}}, {{"repeats", 0}}}},
+       .samples = {{{{3, 4}}, {{"repeats", {2, 3}}}},
+                   {{{3, 2}}, {{"repeats", 2}}},
+                   {{{5}}, {{"repeats", {2, 1, 2}}}},
+                   {{{2}}, {{"repeats", 0}}}},
        .large = {{{Extents(9, 2)}, {{"repeats", Extents(8, 2)}}}},
        .known = {{{pair}, {{"repeats", 2}}, {floats({8, 9, 8, 9})}}},
        .refusals = {{{pair}, {{"repeats", -1}}, typeid(nd::ArgumentError), {"'repeats'", "-1"}},
@@ -122,8 +129,12 @@ std::vector<OpCases> join_cases() {
 
       {.op = "pad",
        .reference = padded,
-       .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::pad(in[0], {*s.list("before"), *s.list("after"), s.scalar("value", 0)}, call)}; },
-       .samples = {{{{3, 4}}, {{"before", {1, 0}}, {"after", {2, 3}}, {"value", 1}}}, {{{2, 0, 2}}, {{"before", 1}, {"after", 0}}}},
+       .typed =
+           [](auto& in, auto& s, auto& call) {
+             return nd::Arrays{nd::pad(in[0], {*s.list("before"), *s.list("after"), s.scalar("value", 0)}, call)};
+           },
+       .samples = {{{{3, 4}}, {{"before", {1, 0}}, {"after", {2, 3}}, {"value", 1}}},
+                   {{{2, 0, 2}}, {{"before", 1}, {"after", 0}}}},
        .known = {{{pair}, {{"before", 1}, {"after", 2}, {"value", -0.5}}, {floats({-0.5, 8, 9, -0.5, -0.5})}}},
        .refusals = {{{pair}, {{"before", {1, 1}}, {"after", 0}}, typeid(nd::ArgumentError), {"'before'", "[1, 1]"}},
                     {{pair}, {{"before", 0}, {"after", -1}}, typeid(nd::ArgumentError), {"'after'", "-1"}},
@@ -133,9 +144,13 @@ std::vector<OpCases> join_cases() {
        .reference = rolled,
        .typed =
            [](auto& in, auto& s, auto& call) {
-             return nd::Arrays{nd::roll(in[0], {s.integer("shift"), s.find("axis") ? std::optional(s.axis()) : std::nullopt}, call)};
+             return nd::Arrays{
+                 nd::roll(in[0], {s.integer("shift"), s.find("axis") ? std::optional(s.axis()) : std::nullopt}, call)};
            },
-       .samples = {{{{4, 7}}, {{"shift", 3}}}, {{{4, 7}}, {{"shift", -9}, {"axis", 0}}}, {{{5}}, {{"shift", INT64_MIN}}}, {{{0}}, {{"shift", 1}}}},
+       .samples = {{{{4, 7}}, {{"shift", 3}}},
+                   {{{4, 7}}, {{"shift", -9}, {"axis", 0}}},
+                   {{{5}}, {{"shift", INT64_MIN}}},
+                   {{{0}}, {{"shift", 1}}}},
        .known = {{{x}, {{"shift", 1}}, {floats({4, 1, 2, 3}, {{2, 2}})}}},
        .refusals = {{{x}, {{"shift", 1}, {"axis", 2}}, typeid(nd::AxisError), {"'axis'"}}}},
   };

@@ -12,16 +12,17 @@ Tensors searched(const Tensors& in, const Settings& settings) {
   Extents rows = sorted.shape;
   rows.back() = 1;
   const bool right = settings.flag("right");
-  return {Tensor::generate(DType::int64, sorted.rank() == 1 ? values.shape : broadcast(rows, values.shape), [&](Extents at) {
-    const Number value = converted(values.at(at), values.dtype, dtype);
-    if (at.empty()) at = {0};
-    Number count = 0;
-    for (at.back() = 0; at.back() < sorted.shape.back(); ++at.back()) {
-      const Number element = converted(sorted.at(at), sorted.dtype, dtype);
-      count += right ? !precedes(value, element) : precedes(element, value);
-    }
-    return count;
-  })};
+  return {Tensor::generate(DType::int64, sorted.rank() == 1 ? values.shape : broadcast(rows, values.shape),
+                           [&](Extents at) {
+                             const Number value = converted(values.at(at), values.dtype, dtype);
+                             if (at.empty()) at = {0};
+                             Number count = 0;
+                             for (at.back() = 0; at.back() < sorted.shape.back(); ++at.back()) {
+                               const Number element = converted(sorted.at(at), sorted.dtype, dtype);
+                               count += right ? !precedes(value, element) : precedes(element, value);
+                             }
+                             return count;
+                           })};
 }
 
 Tensors distinct(const Tensors& in, const Settings& /*settings*/) {
@@ -50,10 +51,15 @@ std::vector<OpCases> lookup_cases() {
   return {
       {.op = "searchsorted",
        .reference = searched,
-       .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::searchsorted(in[0], in[1], {s.flag("right")}, call)}; },
+       .typed = [](auto& in, auto& s,
+                   auto& call) { return nd::Arrays{nd::searchsorted(in[0], in[1], {s.flag("right")}, call)}; },
        .data = {Data::sorted, Data::awkward},
-       .samples = {{{{37}, {4, 9}}}, {{{32}, {30}}, {{"right", true}}}, {{{3, 10}, {3, 8}}}, {{{2, 1, 5}, {3, 4}}, {{"right", true}}},
-                   {{{6}, {}}, {}, DType::float64}, {{{0}, {2}}}},
+       .samples = {{{{37}, {4, 9}}},
+                   {{{32}, {30}}, {{"right", true}}},
+                   {{{3, 10}, {3, 8}}},
+                   {{{2, 1, 5}, {3, 4}}, {{"right", true}}},
+                   {{{6}, {}}, {}, DType::float64},
+                   {{{0}, {2}}}},
        .large = {{{{1001}, {600}}}},
        .known = {{{rising, floats({0, 1, INFINITY, NAN})}, {}, {longs({0, 1, 3, 3})}},
                  {{rising, floats({0, 1, INFINITY, NAN})}, {{"right", true}}, {longs({1, 3, 3, 4})}}},
@@ -69,11 +75,14 @@ std::vector<OpCases> lookup_cases() {
            },
        .samples = {{{{}}}, {{{7, 9}}}, {{{0, 2}}}},
        .large = {{{{200, 201}}}},
-       .known = {{{floats({NAN, 2, -0.0, -NAN, 0, 2})}, {}, {floats({0, 2, NAN}), longs({2, 1, 0}), longs({2, 1, 0, 2, 0, 1}), longs({2, 2, 2})}}}},
+       .known = {{{floats({NAN, 2, -0.0, -NAN, 0, 2})},
+                  {},
+                  {floats({0, 2, NAN}), longs({2, 1, 0}), longs({2, 1, 0, 2, 0, 1}), longs({2, 2, 2})}}}},
 
       {.op = "bincount",
        .reference = binned,
-       .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::bincount(in[0], {s.integer("length")}, call)}; },
+       .typed = [](auto& in, auto& s,
+                   auto& call) { return nd::Arrays{nd::bincount(in[0], {s.integer("length")}, call)}; },
        .data = {Data::bins},
        .samples = {{{{6, 11}}, {{"length", 9}}, {}, 7}, {{{0}}, {{"length", 3}}}},
        .large = {{{{70000}}, {{"length", 20000}}, {}, 20000}},

@@ -37,19 +37,23 @@ Number normal(std::array<Number, 2> u, DType dtype, const Settings& s) {
   return rounded(s.number("mean") + s.number("stdev", 1) * z, dtype);
 }
 
-OpCases drawing(const char* op, Rule rule, const nd::Attributes& range, const std::vector<DType>& dtypes, const Tensor& known) {
+OpCases drawing(const char* op, Rule rule, const nd::Attributes& range, const std::vector<DType>& dtypes,
+                const Tensor& known) {
   OpCases cases{.op = op, .data = {Data::spread}};
   cases.reference = [rule, usual = known.dtype](const Tensors& in, const Settings& s) {
     const DType dtype = s.dtype().value_or(usual);
     const std::uint64_t counter = in.empty() ? 0 : low_bits(in[0].values[0]);
     std::uint64_t position = 0;
-    return Tensors{Tensor::generate(dtype, *s.list("shape"), [&](auto&) { return rule(fractions(position++, counter, low_bits(s.number("seed"))), dtype, s); })};
+    return Tensors{Tensor::generate(dtype, *s.list("shape"), [&](auto&) {
+      return rule(fractions(position++, counter, low_bits(s.number("seed"))), dtype, s);
+    })};
   };
   for (const DType dtype : dtypes) {
     for (const std::vector<Extents>& inputs : {std::vector<Extents>{}, std::vector<Extents>(1)}) {
       cases.samples.push_back({inputs, range});
       nd::Attributes& attributes = cases.samples.back().attributes;
-      attributes.insert(attributes.end(), {{"shape", {5, 23}}, {"seed", UINT64_MAX - cases.samples.size()}, {"dtype", dtype}});
+      attributes.insert(attributes.end(),
+                        {{"shape", {5, 23}}, {"seed", UINT64_MAX - cases.samples.size()}, {"dtype", dtype}});
     }
   }
   cases.known = {{{}, {{"shape", 1}, {"seed", 0}}, {known}}};
@@ -68,25 +72,31 @@ OpCases drawing(const char* op, Rule rule, const nd::Attributes& range, const st
 // The known answers come from Philox4x32-10's published result for zeros: 6627e8d5 e169c58d bc57ac4c 9b00dbd8.
 std::vector<OpCases> random_cases() {
   const std::vector<DType> floating{DType::float16, DType::bfloat16, DType::float32, DType::float64};
-  OpCases uniforms = drawing("random_uniform", uniform, {{"low", 100}, {"high", 104}}, floating, floats({0xE169C5p-24}));
+  OpCases uniforms =
+      drawing("random_uniform", uniform, {{"low", 100}, {"high", 104}}, floating, floats({0xE169C5p-24}));
   uniforms.typed = [](auto& in, auto& s, auto& call) {
-    const nd::RandomUniformOptions options{*s.list("shape"), s.scalar("seed"), s.scalar("low"), s.scalar("high"), *s.dtype()};
+    const nd::RandomUniformOptions options{*s.list("shape"), s.scalar("seed"), s.scalar("low"), s.scalar("high"),
+                                           *s.dtype()};
     return nd::Arrays{in.empty() ? nd::random_uniform(options, call) : nd::random_uniform(in[0], options, call)};
   };
-  uniforms.refusals.push_back({{}, {{"shape", 1}, {"seed", 1}, {"low", 1}}, typeid(nd::ArgumentError), {"'high'", "'low'"}});
+  uniforms.refusals.push_back(
+      {{}, {{"shape", 1}, {"seed", 1}, {"low", 1}}, typeid(nd::ArgumentError), {"'high'", "'low'"}});
 
   OpCases integers = drawing("random_integers", integer, {{"low", 3}, {"high", 128}},
                              {DType::int8, DType::uint16, DType::int32, DType::uint64}, longs({0xE169C58D - 5LL}));
   integers.typed = [](auto& in, auto& s, auto& call) {
-    const nd::RandomIntegersOptions options{*s.list("shape"), s.scalar("seed"), s.scalar("low"), s.scalar("high"), *s.dtype()};
+    const nd::RandomIntegersOptions options{*s.list("shape"), s.scalar("seed"), s.scalar("low"), s.scalar("high"),
+                                            *s.dtype()};
     return nd::Arrays{in.empty() ? nd::random_integers(options, call) : nd::random_integers(in[0], options, call)};
   };
   integers.known[0].attributes.insert(integers.known[0].attributes.end(), {{"low", -5}, {"high", (1LL << 32) - 5}});
-  integers.refusals.push_back({{}, {{"shape", 1}, {"seed", 1}, {"high", 129}, {"dtype", "int8"}}, typeid(nd::ArgumentError), {"int8", "129"}});
+  integers.refusals.push_back(
+      {{}, {{"shape", 1}, {"seed", 1}, {"high", 129}, {"dtype", "int8"}}, typeid(nd::ArgumentError), {"int8", "129"}});
 
   OpCases normals = drawing("random_normal", normal, {{"mean", 1}, {"stdev", 0.5}}, floating, floats({-0.39766754}));
   normals.typed = [](auto& in, auto& s, auto& call) {
-    const nd::RandomNormalOptions options{*s.list("shape"), s.scalar("seed"), s.scalar("mean"), s.scalar("stdev"), *s.dtype()};
+    const nd::RandomNormalOptions options{*s.list("shape"), s.scalar("seed"), s.scalar("mean"), s.scalar("stdev"),
+                                          *s.dtype()};
     return nd::Arrays{in.empty() ? nd::random_normal(options, call) : nd::random_normal(in[0], options, call)};
   };
   normals.tolerance = {64, 1};

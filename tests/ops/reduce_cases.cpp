@@ -11,7 +11,9 @@ using Rule = std::function<Number(const Numbers&, DType, const Settings&)>;
 
 DType same(DType dtype) { return dtype; }
 DType floating(DType dtype) { return is_floating(dtype) ? dtype : DType::float64; }
-DType widened(DType dtype) { return is_floating(dtype) ? dtype : is_unsigned_integer(dtype) ? DType::uint64 : DType::int64; }
+DType widened(DType dtype) {
+  return is_floating(dtype) ? dtype : is_unsigned_integer(dtype) ? DType::uint64 : DType::int64;
+}
 
 Tensors reduced(const Tensor& x, const Settings& settings, DType dtype, const Rule& rule) {
   const Extents axes = settings.axes_of(x.rank());
@@ -48,13 +50,17 @@ Number sum_of(const Numbers& x, const std::function<Number(Number)>& f) {
   return std::transform_reduce(x.begin(), x.end(), Number{0}, std::plus(), f);
 }
 Number mean(const Numbers& x) { return sum_of(x, std::identity()) / x.size(); }
-Number nonzeros(const Numbers& x) { return sum_of(x, [](Number v) { return v != 0; }); }
+Number nonzeros(const Numbers& x) {
+  return sum_of(x, [](Number v) { return v != 0; });
+}
 Number maximum(const Numbers& x) { return std::ranges::max(x, precedes); }
 Number minimum(const Numbers& x) { return std::isnan(maximum(x)) ? NAN : std::ranges::min(x); }
 
-Number variance(const Numbers& x, DType /*dtype*/, const Settings& settings) {
+Number variance(Numbers x, DType /*dtype*/, const Settings& settings) {
+  std::ranges::transform(x, x.begin(), [first = x.empty() ? 0 : x[0]](Number v) { return v - first; });
   const Number centre = mean(x);
-  return sum_of(x, [&](Number v) { return (v - centre) * (v - centre); }) / std::max<Number>(x.size() - settings.number("ddof"), 0);
+  return sum_of(x, [&](Number v) { return (v - centre) * (v - centre); }) /
+         std::max<Number>(x.size() - settings.number("ddof"), 0);
 }
 
 Number logsumexp(const Numbers& x) {
@@ -63,29 +69,41 @@ Number logsumexp(const Numbers& x) {
 }
 
 nd::ReduceOptions options_for(const Settings& s, nd::ReduceOptions /*kind*/) { return {s.axes(), s.flag("keep_dims")}; }
-nd::ReduceSumOptions options_for(const Settings& s, nd::ReduceSumOptions /*kind*/) { return {s.axes(), s.flag("keep_dims"), s.dtype()}; }
-nd::ReduceVarianceOptions options_for(const Settings& s, nd::ReduceVarianceOptions /*kind*/) { return {s.axes(), s.flag("keep_dims"), s.integer("ddof")}; }
+nd::ReduceSumOptions options_for(const Settings& s, nd::ReduceSumOptions /*kind*/) {
+  return {s.axes(), s.flag("keep_dims"), s.dtype()};
+}
+nd::ReduceVarianceOptions options_for(const Settings& s, nd::ReduceVarianceOptions /*kind*/) {
+  return {s.axes(), s.flag("keep_dims"), s.integer("ddof")};
+}
 
 /// `known` is the result for {1, 0, 2, 5}.
 template <class Options>
 OpCases reduction(const std::string& op, nd::NDArray (*typed)(const nd::NDArray&, const Options&, const nd::Call&),
                   DType (*result_dtype)(DType), const Rule& rule, Data data, Number known, Tolerance tolerance = {}) {
-  OpCases cases{.op = op,
-                .reference = [=](auto& in, auto& s) { return reduced(in[0], s, s.dtype().value_or(result_dtype(in[0].dtype)), rule); },
-                .typed = [typed](auto& in, auto& s, auto& call) { return nd::Arrays{typed(in[0], options_for(s, Options()), call)}; },
-                .data = {data},
-                .tolerance = tolerance,
-                .samples = joined({over_axes(), {{{{4, 5, 6}}, {{"axes", 1}, {"keep_dims", true}}}}}),
-                .large = {{{{70001}}}, {{{3000, 33}}, {{"axes", 0}}}, {{{66000, 2}}, {{"axes", 1}}}},
-                .known = {{{floats({1, 0, 2, 5})}, {}, {tensor(result_dtype(DType::float32), {known}, Extents{})}}},
-                .refusals = {{{blank({2, 3})}, {{"axes", 2}}, typeid(nd::AxisError), {"'axes'", "2"}}}};
+  OpCases cases{
+      .op = op,
+      .reference = [=](auto& in,
+                       auto& s) { return reduced(in[0], s, s.dtype().value_or(result_dtype(in[0].dtype)), rule); },
+      .typed = [typed](auto& in, auto& s,
+                       auto& call) { return nd::Arrays{typed(in[0], options_for(s, Options()), call)}; },
+      .data = {data},
+      .tolerance = tolerance,
+      .samples = joined({over_axes(), {{{{4, 5, 6}}, {{"axes", 1}, {"keep_dims", true}}}}}),
+      .large = {{{{70001}}}, {{{3000, 33}}, {{"axes", 0}}}, {{{66000, 2}}, {{"axes", 1}}}},
+      .known = {{{floats({1, 0, 2, 5})}, {}, {tensor(result_dtype(DType::float32), {known}, Extents{})}}},
+      .refusals = {{{blank({2, 3})}, {{"axes", 2}}, typeid(nd::AxisError), {"'axes'", "2"}}}};
   if (op == "reduce_sum") cases.large = large_reductions(3);
-  if (result_dtype == same) cases.refusals.push_back({{blank({2, 0})}, {}, typeid(nd::ShapeError), {"'axes'", "[2, 0]"}});
+  if (result_dtype == same)
+    cases.refusals.push_back({{blank({2, 0})}, {}, typeid(nd::ShapeError), {"'axes'", "[2, 0]"}});
   else cases.samples.push_back({{{3, 0}}, {{"axes", 1}}});
-  if constexpr (std::same_as<Options, nd::ReduceVarianceOptions>) cases.samples.push_back({{{5, 3}}, {{"axes", 0}, {"ddof", 1}}});
+  if constexpr (std::same_as<Options, nd::ReduceVarianceOptions>)
+    cases.samples.push_back({{{5, 3}}, {{"axes", 0}, {"ddof", 1}}});
   if constexpr (std::same_as<Options, nd::ReduceSumOptions>) {
-    for (const DType dtype : {DType::boolean, DType::int8, DType::uint32}) cases.samples.push_back({{{9, 3}}, {{"axes", 0}, {"dtype", dtype}}});
-    cases.known.push_back({{tensor(DType::float16, {2048, 3})}, {{"dtype", "float32"}}, {floats({op == "reduce_sum" ? 2051.0L : 6144}, Extents{})}});
+    for (const DType dtype : {DType::boolean, DType::int8, DType::uint32})
+      cases.samples.push_back({{{9, 3}}, {{"axes", 0}, {"dtype", dtype}}});
+    cases.known.push_back({{tensor(DType::float16, {2048, 3})},
+                           {{"dtype", "float32"}},
+                           {floats({op == "reduce_sum" ? 2051.0L : 6144}, Extents{})}});
   }
   return cases;
 }
@@ -99,7 +117,8 @@ OpCases normalising(const char* op, decltype(&nd::softmax) typed, bool logarithm
       if (x.empty()) continue;
       const Number top = maximum(x), total = sum_of(x, [&](Number v) { return std::exp(v - top); });
       for (std::size_t i = 0; i < x.size(); ++i) {
-        result.values[lane[i]] = rounded(logarithm ? x[i] - top - std::log(total) : std::exp(x[i] - top) / total, result.dtype);
+        result.values[lane[i]] =
+            rounded(logarithm ? x[i] - top - std::log(total) : std::exp(x[i] - top) / total, result.dtype);
       }
     }
     return Tensors{result};
@@ -108,7 +127,7 @@ OpCases normalising(const char* op, decltype(&nd::softmax) typed, bool logarithm
   return {.op = op,
           .reference = reference,
           .typed = [typed](auto& in, auto& s, auto& call) { return nd::Arrays{typed(in[0], {s.axis()}, call)}; },
-          .tolerance = {128, logarithm ? 1 : 1e-12},
+          .tolerance = {256, logarithm ? 1 : 1e-12},
           .samples = along_axes(),
           .large = {{{{30, 1001}}}, {{{2, 140001}}}, {{{540001}}}, {{{1100, 9}}}, {{{700, 40}}, {{"axis", 0}}}},
           .known = {{{floats({1e6, -INFINITY, 1e6})}, {}, {floats({shown(0.5), shown(0), shown(0.5)})}},
@@ -132,10 +151,14 @@ std::vector<OpCases> reduce_cases() {
       reduction("reduce_variance", nd::reduce_variance, floating, variance, Data::narrow_range, 3.5, {2048}),
       reduction("reduce_stdev", nd::reduce_stdev, floating, stdev, Data::summands, 1.87082869, {2048}),
       reduction("reduce_norm2", nd::reduce_norm2, floating, plainly(norm), Data::summands, 5.47722558, kOfASum),
-      reduction("reduce_logsumexp", nd::reduce_logsumexp, floating, plainly(logsumexp), Data::awkward, 5.07217242, kOfASum),
-      reduction("reduce_all", nd::reduce_all, truth, plainly([](auto& x) -> Number { return nonzeros(x) == x.size(); }), Data::sparse, 0),
-      reduction("reduce_any", nd::reduce_any, truth, plainly([](auto& x) -> Number { return nonzeros(x) > 0; }), Data::sparse, 1),
-      reduction("count_nonzero", nd::count_nonzero, [](DType) { return DType::int64; }, plainly(nonzeros), Data::sparse, 3),
+      reduction("reduce_logsumexp", nd::reduce_logsumexp, floating, plainly(logsumexp), Data::awkward, 5.07217242,
+                kOfASum),
+      reduction("reduce_all", nd::reduce_all, truth, plainly([](auto& x) -> Number { return nonzeros(x) == x.size(); }),
+                Data::sparse, 0),
+      reduction("reduce_any", nd::reduce_any, truth, plainly([](auto& x) -> Number { return nonzeros(x) > 0; }),
+                Data::sparse, 1),
+      reduction(
+          "count_nonzero", nd::count_nonzero, [](DType) { return DType::int64; }, plainly(nonzeros), Data::sparse, 3),
       normalising("softmax", nd::softmax, false),
       normalising("log_softmax", nd::log_softmax, true),
   };

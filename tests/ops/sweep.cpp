@@ -79,7 +79,7 @@ void check_refusals(const OpCases& cases) {
     }
   }
   const auto& declared = nd::describe(cases.op).inputs;
-  const bool has_no_limit = !declared.empty() && declared.back().count == nd::Count::one_or_more;
+  const bool has_no_limit = !declared.empty() && declared.back().count == nd::InputCount::one_or_more;
   const nd::Arrays wrong_count(has_no_limit ? 0 : declared.size() + 1, counting({2}));
   CHECK(mentions(message_of<nd::ArgumentError>([&] { nd::execute(cases.op, wrong_count); }), {cases.op, "takes"}));
 }

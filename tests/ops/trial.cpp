@@ -71,10 +71,11 @@ void Trial::check_in_place() const {
 
 std::vector<DType> dtypes_of(const std::string& op) {
   const auto& inputs = nd::describe(op).inputs;
-  if (inputs.empty() ? !nd::describe(op).needs_out : inputs[0].count == nd::Count::optional) return {DType::int64};
+  if (inputs.empty() ? !nd::describe(op).needs_out : inputs[0].count == nd::InputCount::optional) return {DType::int64};
   std::vector<DType> dtypes;
   std::ranges::copy_if(nd::kDTypes, std::back_inserter(dtypes), [&](DType dtype) {
-    return (inputs.empty() || inputs[0].dtypes.contains(dtype)) && (dtype != DType::boolean || !cases_of(op).needs_numbers);
+    return (inputs.empty() || inputs[0].dtypes.contains(dtype)) &&
+           (dtype != DType::boolean || !cases_of(op).needs_numbers);
   });
   return dtypes;
 }

@@ -81,7 +81,7 @@ TEST_CASE("each operator is its op") {
     CHECK(ints(-x % 4) == Ints{3, 2, 2});
     CHECK(ints((x & 3) | (1 << (x ^ 2) >> 1)) == Ints{1, 2, 10});
     CHECK(ints(~x) == Ints{6, -3, -7});
-    CHECK(ints(nd::stack({x == 2, 2 != x, x < 2, x <= 2, 2 > x, x >= 2, !x}).slice(nd::all, 1)) ==
+    CHECK(ints(nd::stack({x == 2, 2 != x, x<2, x <= 2, 2> x, x >= 2, !x}).slice(nd::all, 1)) ==
           Ints{1, 0, 0, 1, 0, 1, 0});
     ((x -= 1) *= 3) %= 7;
     CHECK(ints(x) == Ints{4, 3, 1});
@@ -93,6 +93,7 @@ TEST_CASE("an integer that does not fit an array compares exactly") {
     const NDArray bytes = NDArray::from<std::uint8_t>({0, 44, 255}), large = NDArray::from<std::int64_t>({INT64_MAX});
     CHECK(ints(bytes == 300) == Ints{0, 0, 0});
     CHECK(ints(bytes > -1) == Ints{1, 1, 1});
+    CHECK(ints((bytes > 0) < 256) == Ints{1, 1, 1});
     CHECK(ints(256 <= bytes) == Ints{0, 0, 0});
     CHECK(ints(large < std::uint64_t{1} << 63) == Ints{1});
     CHECK(ints(large == INT64_MAX - 1) == Ints{0});

@@ -57,7 +57,8 @@ void write_file(const std::filesystem::path& path, const std::string& bytes) {
 Outcome run_program(const std::string& name, const std::string& arguments, const std::string& environment) {
   const TemporaryFolder folder;
   const std::string program = std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
-  const std::string command = environment + " '" + program + "' " + arguments + " >" + folder / "out" + " 2>" + folder / "errors";
+  const std::string command =
+      environment + " '" + program + "' " + arguments + " >" + folder / "out" + " 2>" + folder / "errors";
   const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor, concurrency-mt-unsafe)
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(folder / "out"), read_file(folder / "errors")};
 }

@@ -117,7 +117,8 @@ std::string difference(const Tensor& got, const Tensor& wanted, Tolerance tolera
   const Number allowed = ulp * (size_of(got.dtype) == 2 ? std::min(tolerance.ulps, 1.0) : tolerance.ulps);
   const auto same = [&](Number a, Number b) {
     if (a == b || (std::isnan(a) && std::isnan(b))) return true;
-    return std::isfinite(b) && std::abs(a - b) <= allowed * std::max({std::abs(b), least_normal, Number{tolerance.scale}});
+    return std::isfinite(b) &&
+           std::abs(a - b) <= allowed * std::max({std::abs(b), least_normal, Number{tolerance.scale}});
   };
   const auto [a, b] = std::ranges::mismatch(got.values, wanted.values, same);
   if (a != got.values.end()) text << "element " << a - got.values.begin() << " is " << *a << ", not " << *b;

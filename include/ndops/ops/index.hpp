@@ -1,6 +1,6 @@
-// Reading and writing at positions that an array gives. Indices have any integer dtype, and negative ones count from the
-// end. One that is out of range touches no memory and throws IndexError: at once on the CPU, and on the GPU when the
-// host next waits for that stream.
+// Reading and writing at positions that an array gives. Indices have any integer dtype, and negative ones count from
+// the end. One that is out of range touches no memory and throws IndexError: at once on the CPU, and on the GPU when
+// the host next waits for that stream.
 #pragma once
 
 #include <ndops/array_or_scalar.hpp>

@@ -15,9 +15,10 @@ struct Divided {
 class Divisor {
  public:
   Divisor() = default;
-  Divisor(std::int64_t value) : value_(value), shift_(ceil_log2(value)) {
+  /// 0, the extent of an empty loop, is allowed, though nothing can be divided by it.
+  Divisor(std::int64_t value) : value_(value), shift_(value > 0 ? ceil_log2(value) : 0) {
     const auto excess = static_cast<unsigned __int128>((std::uint64_t{1} << shift_) - value);
-    if (excess != 0) magic_ = static_cast<std::uint64_t>((excess << 64) / value) + 1;
+    if (excess != 0 && value > 0) magic_ = static_cast<std::uint64_t>((excess << 64) / value) + 1;
   }
 
   __host__ __device__ std::int64_t value() const { return value_; }
@@ -48,7 +49,8 @@ class DeviceLoop {
  public:
   DeviceLoop() = default;
   DeviceLoop(const Loop<N>& loop) : rank_(loop.rank()) {
-    for (int i = 0; i < rank_; ++i) axes_[i] = {loop[i].extent, loop[i].strides};
+    for (int i = 0; i < rank_; ++i)
+      axes_[i] = {i + 1 < rank_ ? loop[i].extent : 1, loop[i].strides};  // the last never divides
   }
 
   /// The offsets of the visit with this number.

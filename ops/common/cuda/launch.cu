@@ -1,6 +1,6 @@
-#include <map>
 #include <mutex>
 #include <ndops/error.hpp>
+#include <set>
 
 #include "ops/common/cuda/launch.cuh"
 
@@ -15,39 +15,35 @@ int current_device() {
   return device;
 }
 
-/// Calls `make()` once for each key. The values are never destroyed, since ops may run while the process exits.
-template <class Key, class Make>
-const auto& remembered(Key key, Make make) {
-  static std::mutex mutex;
-  static auto* const values = new std::map<Key, decltype(make())>;
-  const std::scoped_lock lock(mutex);
-  const auto found = values->find(key);
-  return found != values->end() ? found->second : values->emplace(key, make()).first->second;
-}
-
 // A kernel's limit is raised once, to all there is: threads that set it launch by launch would race.
 void allow_all_shared_memory(const void* kernel) {
-  remembered(std::pair(current_device(), kernel), [&] {
-    cudaFuncAttributes attributes{};
-    check_cuda(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
-    const int bytes = device_limits().shared_bytes - static_cast<int>(attributes.sharedSizeBytes);
-    check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes), "loading a kernel");
-    return bytes;
-  });
+  static std::mutex mutex;
+  static auto* const kRaised = new std::set<std::pair<int, const void*>>;  // ops may run while the process exits
+  const std::pair key(current_device(), kernel);
+  const std::scoped_lock lock(mutex);
+  if (kRaised->contains(key)) return;
+  cudaFuncAttributes attributes{};
+  check_cuda(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+  const int bytes = device_limits().shared_bytes - static_cast<int>(attributes.sharedSizeBytes);
+  check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes), "loading a kernel");
+  kRaised->insert(key);
 }
 
 }  // namespace
 
 const DeviceLimits& device_limits() {
-  const int device = current_device();
-  return remembered(device, [&] {
+  thread_local int known_device = -1;
+  thread_local DeviceLimits limits;
+  if (const int device = current_device(); device != known_device) {
     const auto attribute = [&](cudaDeviceAttr which) {
       int value = 0;
       check_cuda(cudaDeviceGetAttribute(&value, which, device), "reading the device's limits");
       return value;
     };
-    return DeviceLimits{attribute(cudaDevAttrMultiProcessorCount), attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
-  });
+    limits = {attribute(cudaDevAttrMultiProcessorCount), attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+    known_device = device;
+  }
+  return limits;
 }
 
 cudaLaunchConfig_t launch_config(const void* kernel, Grid grid, StreamHandle stream) {

@@ -1,7 +1,8 @@
 // The GPU's elementwise engine.
 //
-// The planner's innermost loop is a row, cut into packs that are aligned in the output. A thread takes one from each half
-// of a row. It loads them from every input before it computes, and each load is as wide as that input's stride and alignment allow.
+// The planner's innermost loop is a row, cut into packs that are aligned in the output. A thread takes one from each
+// half of a row. It loads them from every input before it computes, and each load is as wide as that input's stride and
+// alignment allow.
 #pragma once
 
 #include "ops/common/cuda/indexing.cuh"
@@ -28,7 +29,8 @@ struct Source {
   const T* data;
   T scalar;
 
-  explicit Source(const Operand& in) : data(in.on_host ? nullptr : in.as<T>()), scalar(in.on_host ? *in.as<T>() : T{}) {}
+  explicit Source(const Operand& in)
+      : data(in.on_host ? nullptr : in.as<T>()), scalar(in.on_host ? *in.as<T>() : T{}) {}
 
   template <int N>
   __device__ __forceinline__ auto load(std::int64_t offset, std::int64_t stride, PackSpan span) const {
@@ -57,8 +59,8 @@ struct Source<Position> {
 };
 
 template <int N, class F, class Out, class... In, std::size_t... I>
-__device__ __forceinline__ void map_packs(const Plan<1 + sizeof...(In)>& plan, const F& f, Out* out, std::index_sequence<I...>,
-                                          const Source<In>&... in) {
+__device__ __forceinline__ void map_packs(const Plan<1 + sizeof...(In)>& plan, const F& f, Out* out,
+                                          std::index_sequence<I...>, const Source<In>&... in) {
   const auto [row, pack] = plan.threads_per_row.divide(thread_in_grid());
   const auto at = plan.rows(row);
   const std::int64_t extent = plan.row.extent;
@@ -67,7 +69,8 @@ __device__ __forceinline__ void map_packs(const Plan<1 + sizeof...(In)>& plan, c
   std::int64_t first = pack * N - (strides[0] == 1 ? phase_of<N>(out) : 0);
   const std::int64_t second = first + plan.threads_per_row.value() * N;
   const auto load = [&](std::int64_t start) {
-    return std::tuple(in.template load<N>(at[I + 1] + start * strides[I + 1], strides[I + 1], PackSpan::of<N>(start, extent))...);
+    return std::tuple(
+        in.template load<N>(at[I + 1] + start * strides[I + 1], strides[I + 1], PackSpan::of<N>(start, extent))...);
   };
   if (first >= extent) return;
   auto loaded = load(first), later = loaded;
@@ -109,8 +112,8 @@ void map(Cuda on, F f, const Operand& out, const std::same_as<Operand> auto&... 
   using namespace mapping;
   constexpr int kPer = std::min({kPerPack<Out>, Source<In>::kWidest...});
   const auto plan = make_plan(loop_over(out.layout, in.layout...).in_memory_order(0), out, kPer);
-  launch(on, map_kernel<kPer, F, Out, In...>, {ceil_div(plan.threads, kThreads), kThreads}, plan, f,
-         out.as<Out>(), Source<In>(in)...);
+  launch(on, map_kernel<kPer, F, Out, In...>, {ceil_div(plan.threads, kThreads), kThreads}, plan, f, out.as<Out>(),
+         Source<In>(in)...);
 }
 
 }  // namespace ndops

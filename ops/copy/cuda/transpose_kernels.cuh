@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ops/common/cuda/box_mover.cuh"
+#include "ops/common/cuda/occupancy.cuh"
 
 namespace ndops::transposing {
 
@@ -14,7 +15,7 @@ struct BoxPlan {
 
 // Any layouts: a block loads a box in the source's order and stores it in the target's.
 template <class T, bool Lean>
-__global__ void __launch_bounds__(kThreads, Lean ? 6 : 3)
+__global__ void __launch_bounds__(kThreads, resident_blocks(kThreads, Lean ? 6 : 3))
     transpose_boxes(const __grid_constant__ BoxPlan plan, T* target, const T* source) {
   T* shared = dynamic_shared<T>();
   const BoxGrid::Place place = plan.grid.place(blockIdx.x);

@@ -7,7 +7,8 @@ namespace {
 /// Leaves at each place the number of the last visit to it.
 struct ClaimTurn {
   __device__ __forceinline__ void operator()(const Offsets<4>& at, std::int64_t number) const {
-    if (const std::int64_t position = indices.at(at[1]); position >= 0) atomicMax(turns + at[3] + position * stride, number);
+    if (const std::int64_t position = indices.at(at[1]); position >= 0)
+      atomicMax(turns + at[3] + position * stride, number);
   }
 
   unsigned long long* turns;
@@ -21,7 +22,8 @@ void helpers::gather(Cuda on, const Operand& out, const Indexed& from) { indexin
 
 void helpers::put(Cuda on, const Indexed& to, const Operand& values, const Indexed* turns) {
   if (turns != nullptr) {
-    visit_all(on, indexing::put_loop(to, values, turns), ClaimTurn{turns->starts.as<unsigned long long>(), turns->stride, to.indices});
+    visit_all(on, indexing::put_loop(to, values, turns),
+              ClaimTurn{turns->starts.as<unsigned long long>(), turns->stride, to.indices});
   }
   indexing::put(on, to, values, turns);
 }

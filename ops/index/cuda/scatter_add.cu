@@ -79,8 +79,17 @@ void helpers::scatter_add(Cuda on, const Operand& out, const Operand& x, int axi
     lists.emplace_back();
     if (out.data != x.data) copy(on, out, x);
 
-    Level level{out.as<T>(), sorted.slice_stride, indices.size(), sorted.slices.data, sorted.slices.dtype,
-                sorted.sources.as<std::int64_t>(), values.as<T>(), nullptr, {}, columns, sorted.columns};
+    Level level{out.as<T>(),
+                sorted.slice_stride,
+                indices.size(),
+                sorted.slices.data,
+                sorted.slices.dtype,
+                sorted.sources.as<std::int64_t>(),
+                values.as<T>(),
+                nullptr,
+                {},
+                columns,
+                sorted.columns};
     for (const auto& list : lists) {
       const std::int64_t chunks = ceil_div(level.length, kChunk);
       level.left = list;

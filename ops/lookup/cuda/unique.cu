@@ -33,10 +33,12 @@ void helpers::unique(Cuda on, const Operand& sorted, const Operand& positions) t
   ScratchAllocator allocator{on};
   const auto policy = thrust::cuda::par_nosync(allocator).on(on->stream());
   const thrust::counting_iterator<std::int64_t> first(0), last(sorted.size());
-  const Operand opens = on->scratch(DType::boolean, sorted.shape()), numbers = on->scratch(DType::int64, sorted.shape());
+  const Operand opens = on->scratch(DType::boolean, sorted.shape()),
+                numbers = on->scratch(DType::int64, sorted.shape());
   auto* starts = on->scratch<std::int64_t>(sorted.size());
   switch_width(sorted.dtype, [&]<class T>(T) {
-    thrust::transform(policy, first, last, opens.as<bool>(), lookup::OpensGroup<T>{sorted.as<T>(), {sorted.dtype, false}});
+    thrust::transform(policy, first, last, opens.as<bool>(),
+                      lookup::OpensGroup<T>{sorted.as<T>(), {sorted.dtype, false}});
   });
   if (sorted.size() > 0) scan(on, {ScanKind::sum, 0, false, false, numbers, opens, opens});
   const std::int64_t groups = thrust::copy_if(policy, first, last, opens.as<bool>(), starts, IsSet()) - starts;

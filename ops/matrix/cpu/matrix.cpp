@@ -9,13 +9,14 @@ namespace {
 
 enum CblasConstant : std::uint8_t { kRowMajor = 101, kAsItIs = 111, kTransposed = 112 };
 template <class T>
-using CblasGemm = void(int order, int a_form, int b_form, int rows, int columns, int depth, T alpha, const T* a, int a_pitch,
-                       const T* b, int b_pitch, T beta, T* c, int c_pitch);
+using CblasGemm = void(int order, int a_form, int b_form, int rows, int columns, int depth, T alpha, const T* a,
+                       int a_pitch, const T* b, int b_pitch, T beta, T* c, int c_pitch);
 
 template <class T>
 CblasGemm<T>* cblas_gemm() {
-  static auto* const kGemm = SharedLibrary("NDOPS_CBLAS", {"libopenblas.so.0", "libmkl_rt.so.2", "libcblas.so.3", "libblas.so.3"})
-                                 .find<CblasGemm<T>>(sizeof(T) == 4 ? "cblas_sgemm" : "cblas_dgemm");
+  static auto* const kGemm =
+      SharedLibrary("NDOPS_CBLAS", {"libopenblas.so.0", "libmkl_rt.so.2", "libcblas.so.3", "libblas.so.3"})
+          .find<CblasGemm<T>>(sizeof(T) == 4 ? "cblas_sgemm" : "cblas_dgemm");
   return kGemm;
 }
 
@@ -44,7 +45,8 @@ void gemm_of(const Gemm& job) {
     const T* a = static_cast<T*>(job.a.data) + i * job.batch.strides[1];
     const T* b = static_cast<T*>(job.b.data) + i * job.batch.strides[2];
     if (CblasGemm<T>* gemm = fits ? cblas_gemm<T>() : nullptr) {
-      gemm(kRowMajor, form(job.a), form(job.b), job.rows, job.columns, job.depth, 1, a, job.a.pitch, b, job.b.pitch, 0, c, job.c.pitch);
+      gemm(kRowMajor, form(job.a), form(job.b), job.rows, job.columns, job.depth, 1, a, job.a.pitch, b, job.b.pitch, 0,
+           c, job.c.pitch);
     } else {
       plain_gemm(job, c, a, b);
     }

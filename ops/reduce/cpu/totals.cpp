@@ -1,5 +1,6 @@
-#include "ops/common/cpu/reduce.hpp"
 #include "ops/reduce/totals.hpp"
+
+#include "ops/common/cpu/reduce.hpp"
 
 namespace ndops {
 

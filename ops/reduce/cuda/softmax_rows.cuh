@@ -28,18 +28,20 @@ __device__ __forceinline__ ScaledSum<Real> block_total(ScaledSum<Real> own) {
   if (lane_id() == 0) warps[warp_id()] = own;
   __syncthreads();
   if (warp_id() == 0) {
-    if (blockDim.x > kWarp) own = warp_total(lane_id() * kWarp < blockDim.x ? warps[lane_id()] : ScaledSum<Real>::none());
+    if (blockDim.x > kWarp)
+      own = warp_total(lane_id() * kWarp < blockDim.x ? warps[lane_id()] : ScaledSum<Real>::none());
     if (lane_id() == 0) total = own;
   }
   __syncthreads();
   return total;
 }
 
-// A block for each row. It sums the exponentials as it reads, and keeps what it can in shared memory. Then it writes the
-// row backwards, so that the part that did not fit is still in L2. A thread has the same packs both times.
+// A block for each row. It sums the exponentials as it reads, and keeps what it can in shared memory. Then it writes
+// the row backwards, so that the part that did not fit is still in L2. A thread has the same packs both times.
 template <class T>
 __global__ void __launch_bounds__(kMostRowThreads)
-    normalise_row(const __grid_constant__ SoftmaxRows plan, const Normalise<T, Widened<T>> normalise, T* out, const T* x) {
+    normalise_row(const __grid_constant__ SoftmaxRows plan, const Normalise<T, Widened<T>> normalise, T* out,
+                  const T* x) {
   using Real = Widened<T>;
   constexpr int kPer = kPerPack<T>;
   const auto [to, from] = plan.starts(blockIdx.x);
@@ -75,7 +77,9 @@ __global__ void __launch_bounds__(kMostRowThreads)
   const int last = thread + (packs - 1 - thread) / threads * threads;
   load_in_batches<kRowPacksInFlight>(
       0, thread < packs ? last + 1 : 0, threads,
-      [&](int back) { return last - back < plan.held_packs ? held[last - back] : load_chunk<kPer>(x + (last - back) * kPer); },
+      [&](int back) {
+        return last - back < plan.held_packs ? held[last - back] : load_chunk<kPer>(x + (last - back) * kPer);
+      },
       [&](uint4 chunk, int back) {
         auto pack = std::bit_cast<Pack<T>>(chunk);
 #pragma unroll
@@ -91,14 +95,15 @@ bool normalise_rows(Cuda on, const Operand& out, const Operand& x, int axis, boo
   const LoopAxis<2> lane = axis_of(axis, out.layout, x.layout);
   const Loop<2> starts = loop_around(axis, out.layout, x.layout).merged();
   const std::int64_t bytes = lane.extent * sizeof(T);
-  if (lane.strides != Offsets<2>{1, 1} || bytes > kLongestBytes || (bytes < kShortestBytes && starts.size() > kFewRows)) {
+  if (lane.strides != Offsets<2>{1, 1} || bytes > kLongestBytes ||
+      (bytes < kShortestBytes && starts.size() > kFewRows)) {
     return false;
   }
   const int packs = static_cast<int>(bytes / kPackBytes);
   const int threads = std::clamp<int>(round_up(packs / (2 * kRowPacksInFlight), kWarp), kWarp, kMostRowThreads);
   const int held = std::min(packs, (device_limits().shared_bytes - kStaticSharedBytes) / kPackBytes);
-  launch(on, normalise_row<T>, {starts.size(), threads, held * kPackBytes}, {static_cast<int>(lane.extent), held, starts},
-         {logarithm}, out.as<T>(), x.as<T>());
+  launch(on, normalise_row<T>, {starts.size(), threads, held * kPackBytes},
+         {static_cast<int>(lane.extent), held, starts}, {logarithm}, out.as<T>(), x.as<T>());
   return true;
 }
 

@@ -1,4 +1,5 @@
 // Rows that fit one block.
+#include "ops/common/cuda/occupancy.cuh"
 #include "ops/sort/cuda/algorithms.cuh"
 #include "ops/sort/cuda/block_merge.cuh"
 
@@ -27,7 +28,8 @@ __device__ __forceinline__ T* own_elements(const Rows& rows) {
 
 // Keys of up to 32 bits, without values. Two blocks of 640 threads fit a multiprocessor only with fewer registers.
 template <int Threads, int Blocks>
-__global__ void __launch_bounds__(Threads, Blocks) sort_block_keys(const RowSort job, const KeyCodec<unsigned> codec) {
+__global__ void __launch_bounds__(Threads, resident_blocks(Threads, Blocks))
+    sort_block_keys(const RowSort job, const KeyCodec<unsigned> codec) {
   unsigned* cells = dynamic_shared<unsigned>();
   Line line;
   for (unsigned& word : line) word = codec.decode(~0U);

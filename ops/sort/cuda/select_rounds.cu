@@ -3,7 +3,9 @@
 namespace ndops::sorting {
 namespace {
 
-constexpr int kWarps = 4;
+/// As many as fit 64 KB of shared memory.
+template <class Word>
+constexpr int kWarps = 16 / sizeof(Word);
 
 /// Fills the places from `place` on with the first keys of the lowest rank, which the rounds cannot tell from none.
 template <class Word>
@@ -22,10 +24,10 @@ __device__ __forceinline__ void take_lowest(const RowSort& job, const KeyCodec<W
 // takes the best line's best, and renews those two. A single tile's keys stay in shared memory; otherwise the winning
 // line is read again.
 template <class Word, bool OneTile>
-__global__ void __launch_bounds__(kWarps* kWarp) select_rounds(const RowSort job, const KeyCodec<Word> codec) {
+__global__ void __launch_bounds__(kWarps<Word>* kWarp) select_rounds(const RowSort job, const KeyCodec<Word> codec) {
   const int lane = lane_id(), length = static_cast<int>(job.length), kept = static_cast<int>(job.kept);
   const int tiles = OneTile ? 1 : ceil_div(length, kWarpSlots);
-  const std::int64_t row = std::int64_t{blockIdx.x} * kWarps + warp_id();
+  const std::int64_t row = std::int64_t{blockIdx.x} * kWarps<Word> + warp_id();
   if (row >= job.rows) return;
   Word* cells = dynamic_shared<Word>() + warp_id() * (kWarpCells + tiles * kWarp);
   Word* line_bests = cells + kWarpCells + lane;
@@ -68,8 +70,8 @@ __global__ void __launch_bounds__(kWarps* kWarp) select_rounds(const RowSort job
 void select_in_rounds(Cuda on, const RowSort& job) {
   const auto tiles = static_cast<int>(ceil_div(job.length, kWarpSlots));
   switch_word(job.dtype, [&]<class Word>(Word) {
-    const Grid grid{ceil_div(job.rows, kWarps), kWarps * kWarp,
-                    kWarps * (kWarpCells + tiles * kWarp) * int{sizeof(Word)}};
+    const Grid grid{ceil_div(job.rows, kWarps<Word>), kWarps<Word> * kWarp,
+                    kWarps<Word> * (kWarpCells + tiles * kWarp) * int{sizeof(Word)}};
     launch(on, tiles == 1 ? select_rounds<Word, true> : select_rounds<Word, false>, grid, job,
            best_is_highest<Word>(job));
   });

@@ -116,14 +116,18 @@ __global__ void __launch_bounds__(kMostThreads, 3)
   const Block block(plan);
   unsigned* order = dynamic_shared<unsigned>();
   void* staged = order + cell_of(blockDim.x * kLine);
+  Word* ranks = static_cast<Word*>(staged);
+  Word altered = 0;
   switch_key_bytes<Word>(plan.walks[kKeys].width(), [&]<class T>(T) {
-    plan.walks[kKeys].load<T>(block.place(kKeys), static_cast<Word*>(staged), codec.decode(~Word{0}),
-                              [&](Word bits) { return codec.rank(bits); });
+    plan.walks[kKeys].load<T>(block.place(kKeys), ranks, codec.decode(codec.tie(~Word{0})), [&](Word bits) {
+      altered |= codec.rank(bits) ^ codec.encode(bits);
+      return codec.rank(bits);
+    });
   });
-  __syncthreads();
+  // Unless a tie has altered one, the ranks decode to the keys, which then need no second load.
+  const bool decodes = __syncthreads_or(altered != 0) == 0 && plan.walks[kSortedKeys];
   Line line;
-  order_slots(line, order + Block::warp_cell(), static_cast<Word*>(staged) + Block::warp_cell(), codec.key_bits(),
-              plan);
+  order_slots(line, order + Block::warp_cell(), ranks + Block::warp_cell(), codec.key_bits(), plan);
   const bool gives_positions = plan.walks[kSortedValues] && !plan.walks[kValues];
 #pragma unroll
   for (unsigned& word : line) word = word & kSlotMask | warp_id() * kWarpSlots;
@@ -138,8 +142,15 @@ __global__ void __launch_bounds__(kMostThreads, 3)
     if (plan.walks[kSortedValues].width() == 4) store(std::uint32_t{});
     else store(std::uint64_t{});
   }
+  if (decodes) {
+    switch_key_bytes<Word>(plan.walks[kKeys].width(), [&]<class T>(T) {
+      plan.walks[kSortedKeys].store<T>(block.place(kSortedKeys), order,
+                                       [&](unsigned slot) { return codec.decode(ranks[cell_of(slot)]); });
+    });
+    __syncthreads();
+  }
 #pragma unroll 1
-  for (int from = kKeys; from <= kValues; ++from) {
+  for (int from = decodes ? kValues : kKeys; from <= kValues; ++from) {
     const int to = from + kSortedKeys;
     if (!plan.walks[from] || !plan.walks[to]) continue;
     switch_bytes<std::uint64_t>(plan.walks[from].width(), [&]<class T>(T) {

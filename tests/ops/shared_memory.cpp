@@ -1,0 +1,63 @@
+// A few small calls that between them reach every kernel that uses shared memory. compute-sanitizer's racecheck, which
+// is too slow for the whole suite, can run these.
+#include "tests/ops/trial.hpp"
+#include "tests/support/checks.hpp"
+
+namespace tests {
+namespace {
+
+void check(const std::string& op, const Samples& samples, const std::vector<DType>& dtypes,
+           const std::vector<Layout>& layouts = {Layout::c}, std::optional<Data> data = {}) {
+  const nd::ContextScope scope(gpu());
+  for (const Sample& sample : samples) {
+    for (const DType dtype : dtypes) {
+      for (const Layout layout : layouts) Trial(cases_of(op), sample, dtype, layout, 1, data).check_by_name();
+    }
+  }
+}
+
+const std::vector<DType> kWords{DType::float32, DType::int64};
+const std::vector<DType> kWidths{DType::uint8, DType::float16, DType::float32, DType::float64};
+const nd::Attributes kDown{{"axis", 0}};
+
+TEST_CASE("each sorting kernel", "[gpu][shared_memory]") {
+  const Samples samples{{{{2, 200}}}, {{{40, 20}}}, {{{9, 1000}}}, {{{600, 9}}, kDown},
+                        {{{3000}}},   {{{17000}}},  {{{40000}}}};
+  check("sort", samples, kWords, {Layout::c}, Data::spread);
+  check("argsort", samples, kWords, {Layout::c}, Data::narrow_range);
+  check("sort", {{{{5000}}}}, {DType::int8});
+  check("sort", {{{{1 << 20}}}}, {DType::float16});
+}
+
+TEST_CASE("each kernel that sorts pairs", "[gpu][shared_memory]") {
+  for (const Data data : {Data::spread, Data::extremes}) {
+    for (const DType values : {DType::int32, DType::int64}) {
+      const Samples samples{
+          {{{9, 600}, {9, 600}}, {}, values}, {{{2100}, {2100}}, {}, values}, {{{12000}, {12000}}, {}, values}};
+      check("sort_by_key", samples, kWords, {Layout::c}, data);
+    }
+  }
+}
+
+TEST_CASE("each selecting kernel", "[gpu][shared_memory]") {
+  const Samples samples{{{{9, 1000}}, {{"k", 5}}}, {{{2, 40000}}, {{"k", 100}}}, {{{40000}}, {{"k", 1000}}}};
+  for (const Data data : {Data::spread, Data::few_distinct}) check("top_k", samples, kWords, {Layout::c}, data);
+  check("top_k", {{{{2048, 1025}}, {{"k", 2}}}}, {DType::uint8});
+}
+
+TEST_CASE("each scanning kernel", "[gpu][shared_memory]") {
+  check("cummax", {{{{70000}}}, {{{300, 33}}}, {{{900, 70}}, kDown}, {{{3, 700}}, kDown}}, kWidths,
+        {Layout::c, Layout::fortran});
+  check("cumsumprod", {{{{20000}, {20000}}}}, {DType::float32});
+}
+
+TEST_CASE("each kernel that searches, counts, normalises or transposes", "[gpu][shared_memory]") {
+  check("ismax", {{{{20000}}}, {{{300, 40}}, {{"axes", 0}}}, {{{50, 16}}, {{"axes", 1}}}}, kWidths);
+  check("nonzero", {{{{40000}}}, {{{5, 6, 70}}}}, kWidths, {Layout::c, Layout::sliced, Layout::fortran});
+  check("bincount", {{{{3000}}, {{"length", 9}}, {}, 9}}, {DType::int32});
+  check("softmax", {{{{2, 5000}}}}, {DType::bfloat16, DType::float64});
+  check("copy", {{{{128, 64}}}, {{{101, 99}}}, {{{9, 50}}}}, kWidths, {Layout::fortran});
+}
+
+}  // namespace
+}  // namespace tests
