@@ -59,8 +59,8 @@ template <template <class> class Real, class On>
 void reduce_moment(On on, const Reduction& job, Moment kind, std::int64_t ddof) {
   switch_floating(job.in.dtype, [&]<class T>(T) {
     if (kind == Moment::logsumexp) return reduce(on, job, SumOfExponentials<T, Real<T>>{{job.out.dtype, nullptr}, {}});
-    const double divisor =
-        std::max(static_cast<double>(job.in.size() / job.out.size()) - static_cast<double>(ddof), 0.0);
+    const std::int64_t count = job.in.size() / job.out.size();
+    const double divisor = std::max(static_cast<double>(count) - static_cast<double>(ddof), 0.0);
     reduce(on, job, Variance<T, Real<T>>{{job.out.dtype, static_cast<Real<T>>(divisor), kind == Moment::stdev}});
   });
 }
