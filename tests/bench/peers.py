@@ -99,7 +99,7 @@ def in_torch(work: Workload, x: Any, y: Any) -> Call | None:
         "argmax": lambda: x.argmax(axes[0]),
         "ismax": ismax,
         "matrix_set_diag": lambda: x.diagonal_scatter(y, 0, -2, -1),
-        "matrix_diag": x.diag_embed,
+        "matrix_diag": lambda: torch.diag_embed(x),
         "permute_copy": lambda: x.permute(axes).clone(memory_format=torch.contiguous_format),
         "cast": lambda: x.to(getattr(torch, work.param)),
         "add": lambda: x + y,

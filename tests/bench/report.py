@@ -53,7 +53,7 @@ def plot_lanes(lanes: Results, path: Path) -> None:
     labels = [str(extent) if extent < 5000 else f"{extent >> 10}k" for extent in SWEEP_EXTENTS]
     figure, panels = plt.subplots(9, 5, figsize=(11, 17), sharex=True, sharey=True, layout="constrained")
     for row, (op, layout) in zip(panels, product(SWEEP_OPS, SWEEP_LAYOUTS), strict=True):
-        row[0].set_ylabel(f"{op}, {layout}\nn")
+        row[0].set_ylabel(f"{op}\n{layout}\nn")
         sources = [*((dtype, "ndops_ms") for dtype in SWEEP_DTYPES), ("float32", "torch_ms")]
         for panel, (dtype, column) in zip(row, sources, strict=True):
             cells = [[lanes.get(f"{op}/{dtype}/{layout}/{n}/{i}", {}) for i in SWEEP_EXTENTS] for n in SWEEP_EXTENTS]

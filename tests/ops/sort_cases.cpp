@@ -75,7 +75,7 @@ Samples large_selections() {
   for (const int k : {31, 32, 33, 1024}) add({9, 1024}, k);
   for (const int k : {1, 32, 33}) add({3, 1025}, k);
   for (const int k : {5, 128, 129, 700, 1024, 1025}) add({2, 40000}, k);
-  add({2048, 1025}, 32);
+  add({2048, 1025}, 100);
   add({600001}, 50);
   add({5000, 7}, 3, 0);
   add({300, 40}, 200, 0);

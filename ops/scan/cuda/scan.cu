@@ -5,6 +5,7 @@ namespace ndops {
 
 void helpers::scan(Cuda on, const ScanJob& job) {
   using namespace scanning;
+  if (job.out.layout.extent(job.axis) == 1 && !job.exclusive) return copy_or_cast(on, job.out, job.values);
   const Plan plan = make_plan(job);
   if (plan.scattered) {  // transposing first costs less
     if (const Operand values = aligned_with(on, job.out, job.values); values.data != job.values.data) {

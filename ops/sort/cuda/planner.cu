@@ -15,10 +15,10 @@ using Algorithm = void (*)(Cuda, const RowSort&);
 /// Null where sorting is as fast.
 Algorithm selection_for(std::int64_t rows, std::int64_t length, std::int64_t kept) {
   constexpr int kLeastThinning = 32, kShortestRow = 257, kMostRounds = 128, kRowsToFillWithWarps = 2048;
-  if (kept * kLeastThinning > length || length < kShortestRow) return nullptr;
-  if (length <= kLongestShortLane) return select_in_rounds;
+  const bool thin = kept * kLeastThinning <= length;
+  if (length <= kLongestShortLane) return thin && length >= kShortestRow ? select_in_rounds : nullptr;
   if (length <= kLongestRoundsRow && kept <= kMostRounds && rows >= kRowsToFillWithWarps) return select_in_rounds;
-  return kept <= kMostKeptByTree && length <= kLongestTreeRow ? select_by_tree : nullptr;
+  return thin && kept <= kMostKeptByTree && length <= kLongestTreeRow ? select_by_tree : nullptr;
 }
 
 Algorithm sort_for(const RowSort& job) {
