@@ -9,7 +9,7 @@ namespace tests {
 namespace {
 
 std::size_t launches_of(const std::function<void()>& call) {
-  const nd::Context context = gpu().with_new_stream();
+  const nd::Context context = nd::Context::current().with_new_stream();
   const nd::ContextScope scope(context);
   call();  // uploads the inputs, and loads the kernels
   context.synchronize();
@@ -32,6 +32,7 @@ std::size_t launches_of(const std::function<void()>& call) {
 }
 
 TEST_CASE("a small scan or sort is one launch", "[gpu][launches]") {
+  const nd::ContextScope scope(gpu());
   for (const nd::Shape& shape : {nd::Shape{1024}, {32, 32}, {8, 16, 8}}) {
     for (std::int64_t axis = 0; axis < shape.size(); ++axis) {
       for (const char* op : {"cumsum", "cummax", "sort", "argsort"}) {
@@ -44,6 +45,7 @@ TEST_CASE("a small scan or sort is one launch", "[gpu][launches]") {
 }
 
 TEST_CASE("no sort waits for the GPU, at any row count", "[gpu][launches]") {
+  const nd::ContextScope scope(gpu());
   for (const nd::Shape& shape : {nd::Shape{1, 100000}, {500, 2000}, {501, 2000}, {501, 40000}, {5000, 20}}) {
     for (const DType dtype : {DType::uint8, DType::float32, DType::int64}) {
       INFO(shape << ' ' << dtype);
@@ -59,6 +61,7 @@ TEST_CASE("no sort waits for the GPU, at any row count", "[gpu][launches]") {
 }
 
 TEST_CASE("no op waits for the GPU, unless its output's size depends on the data", "[gpu][launches]") {
+  const nd::ContextScope scope(gpu());
   for (const OpCases& cases : all_cases()) {
     const bool counts_first = cases.op == "nonzero" || cases.op == "unique" || cases.op == "boolean_mask";
     const nd::OpInfo& op = nd::describe(cases.op);
@@ -75,6 +78,7 @@ TEST_CASE("no op waits for the GPU, unless its output's size depends on the data
 }
 
 TEST_CASE("the sampling example does not wait for the GPU", "[gpu][launches]") {
+  const nd::ContextScope scope(gpu());
   const nd::NDArray logits = nd::NDArray::empty({4, 151936}, DType::bfloat16), draws = nd::NDArray::empty({4});
   CHECK(launches_of([&] { examples::sample_tokens(logits, draws, 50, 0.9); }) > 0);
 }

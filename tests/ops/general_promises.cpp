@@ -66,14 +66,14 @@ TEST_CASE("an index out of range touches no memory, and leaves the context usabl
 }
 
 TEST_CASE("uniform floats and integers are the same on the CPU and the GPU", "[gpu]") {
+  const nd::Call on_gpu{.context = gpu()}, on_cpu{.context = nd::Context::cpu()};
   for (const DType dtype : {DType::float16, DType::bfloat16, DType::float32, DType::float64}) {
     const nd::RandomUniformOptions options{.shape = {100000}, .seed = 9, .low = -0.3, .high = 7.7, .dtype = dtype};
-    CHECK(nd::random_uniform(options, {.context = gpu()}).to_vector<double>() ==
-          nd::random_uniform(options, {.context = nd::Context::cpu()}).to_vector<double>());
+    CHECK(nd::random_uniform(options, on_gpu).to_vector<double>() ==
+          nd::random_uniform(options, on_cpu).to_vector<double>());
   }
   const nd::RandomIntegersOptions options{.shape = {100000}, .seed = 9, .low = INT64_MIN, .high = INT64_MAX / 3};
-  CHECK(ints(nd::random_integers(options, {.context = gpu()})) ==
-        ints(nd::random_integers(options, {.context = nd::Context::cpu()})));
+  CHECK(ints(nd::random_integers(options, on_gpu)) == ints(nd::random_integers(options, on_cpu)));
 }
 
 TEST_CASE("random arrays have the right moments, and a counter draws afresh") {
