@@ -2,10 +2,6 @@
 
 namespace ndops {
 
-std::string format_message(fmt::string_view pattern, fmt::format_args arguments) {
-  return fmt::vformat(pattern, arguments);
-}
-
 Error::Error(std::string detail) : detail_(std::move(detail)), message_("ndops: " + detail_) {}
 
 void Error::set_op(std::string_view op) {

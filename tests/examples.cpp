@@ -23,12 +23,14 @@ TEST_CASE("the tour says where it runs, and takes any .npy file") {
   CHECK(run_program("example_tour", folder / "absent.npy").status == 1);
 }
 
-TEST_CASE("the README's program is an example, and prints what the README says") {
-  const std::filesystem::path root = NDOPS_SOURCE_DIR;
-  if (!exists(root / "README.md")) SKIP("the sources are not here");
-  const Outcome outcome = run_program("example_first", "");
-  CHECK(outcome.out.starts_with("[[0 2]"));
-  CHECK(mentions(read_file(root / "README.md"), {read_file(root / "docs/examples/first.cpp"), outcome.out}));
+TEST_CASE("the example of a custom op runs it by name, and has its bad calls refused") {
+  CHECK(run_program("example_custom_op", "").out ==
+        "[1. 3. 5. 7. 9.]\n[-16. -12.  -8.  -4.]\nndops: difference: 'x' must have rank 1, got [2, 3]\n");
+}
+
+TEST_CASE("the example runs Thrust between two ops", "[gpu]") {
+  gpu();
+  CHECK(run_program("example_thrust", "").out == "[ 5  9 12 14 15]\n");
 }
 
 TEST_CASE("sampling keeps the likeliest tokens that reach p, and never a masked one") {

@@ -3,7 +3,7 @@
 #include <ndops/ndarray.hpp>
 #include <variant>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 /// An argument that may be an array or a C++ number. A number does not widen an array of its own kind or a higher one.
 /// It only refers to an array, so it is for parameters and not for variables.
@@ -22,4 +22,4 @@ class ArrayOrScalar {
   std::variant<const NDArray*, Scalar> value_;
 };
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 /// The value of one option in a call by name: a number, a list of integers, or a word such as a dtype's name.
 class Attribute {
@@ -46,4 +46,4 @@ struct NamedAttribute {
 };
 using Attributes = std::vector<NamedAttribute>;
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -3,7 +3,7 @@
 #include <concepts>
 #include <ndops/dims.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 /// Some axes of an array: `1`, `{0, -1}`, `Axes::none()`, or by default all of them.
 class Axes {
@@ -31,4 +31,4 @@ class Axes {
 /// `axis` counted from the front. Throws if it is out of range, naming it `argument`.
 int resolve_axis(std::int64_t axis, int rank, const char* argument = "axis");
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 using Arrays = std::vector<NDArray>;
 
@@ -38,4 +38,4 @@ class Required {
   std::optional<T> value_;
 };
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 struct Device {
   enum class Kind : std::uint8_t { cpu, cuda };
@@ -77,4 +77,4 @@ class ContextScope {
   const Context* outer_;
 };
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ndops/api.h>
+
 #include <cstdint>
 #include <initializer_list>
 #include <iosfwd>
@@ -7,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 inline constexpr int kMaxRank = 16;
 
@@ -55,4 +57,4 @@ using Shape = Dims;
 std::string to_string(const Dims& dims);
 std::ostream& operator<<(std::ostream& stream, const Dims& dims);
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -6,7 +6,7 @@
 #include <ndops/float16.hpp>
 #include <string_view>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 enum class DType : std::uint8_t {
   boolean,
@@ -62,4 +62,4 @@ inline constexpr DType dtype_of = [] {
   return static_cast<DType>(static_cast<int>(narrowest) + std::countr_zero(sizeof(T)));
 }();
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <ndops/api.h>
+
 #include <cstddef>
 #include <exception>
 #include <string>
 #include <string_view>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 /// The base of everything that ndops throws. `what()` reads "ndops: <op>: <detail>".
 class Error : public std::exception {
@@ -40,7 +42,7 @@ struct AxisError : Error {
 struct IndexError : Error {
   using Error::Error;
 };
-/// A use of an array that conflicts with a live guard.
+/// A use of an array that conflicts with a live guard, or a write to a read-only one.
 struct AccessError : Error {
   using Error::Error;
 };
@@ -61,4 +63,4 @@ class OutOfMemoryError : public Error {
   std::size_t bytes_;
 };
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <ndops/api.h>
+
 #include <bit>
 #include <cstdint>
 #include <type_traits>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 /// A 16-bit IEEE-style float. It only stores: arithmetic goes through `float`.
 template <int MantissaBits>
@@ -54,4 +56,4 @@ struct Float16 {
 using float16 = Float16<10>;
 using bfloat16 = Float16<7>;
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -5,7 +5,7 @@
 #include <memory>
 #include <ndops/shape_info.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 namespace detail {
 
@@ -53,4 +53,4 @@ class HostGuard : public Guard<T> {
   std::span<T> span() && = delete;  // it would outlive the guard
 };
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <ndops/api.h>
+
 #include <concepts>
 #include <cstdint>
 #include <optional>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 /// Python's `start:stop:step`: `Range{1, 5}`, `Range{.stop = -1}`, `Range{.step = -1}`.
 struct Range {
@@ -30,4 +32,4 @@ inline constexpr Range all{};
 inline constexpr Index ellipsis(Index::Kind::ellipsis);
 inline constexpr Index new_axis(Index::Kind::new_axis);
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -1,14 +1,41 @@
+// Files of arrays. A load throws FileError if the file is damaged. A save that fails leaves the old file as it was.
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <map>
 #include <ndops/ndarray.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
-/// Reads a .npy file of any version, byte order and memory order. Throws FileError if it is damaged.
-NDArray load_npy(const std::filesystem::path& path);
+using NamedArrays = std::map<std::string, NDArray>;
+using Metadata = std::map<std::string, std::string>;
 
-/// Writes a .npy file. If that fails, a file already at `path` is left as it was.
+struct LoadOptions {
+  /// The arrays to take from a file that holds several; by default all.
+  std::vector<std::string> names{};
+  /// A .npz whose arrays are larger than this, and than the file, is refused before any is inflated.
+  std::uint64_t max_inflated_bytes = std::uint64_t{16} << 30;
+  /// Called as the file's bytes are read. What it throws ends the load.
+  std::function<void(std::uint64_t done, std::uint64_t total)> progress{};
+};
+
+/// Takes any version, byte order and memory order.
+NDArray load_npy(const std::filesystem::path& path, const LoadOptions& options = {});
 void save_npy(const std::filesystem::path& path, const NDArray& array);
 
-}  // namespace ndops
+struct SaveNpzOptions {
+  bool compressed = false;
+};
+NamedArrays load_npz(const std::filesystem::path& path, const LoadOptions& options = {});
+void save_npz(const std::filesystem::path& path, const NamedArrays& arrays, const SaveNpzOptions& options = {});
+
+struct SaveSafetensorsOptions {
+  Metadata metadata{};
+};
+NamedArrays load_safetensors(const std::filesystem::path& path, const LoadOptions& options = {});
+Metadata load_safetensors_metadata(const std::filesystem::path& path);
+void save_safetensors(const std::filesystem::path& path, const NamedArrays& arrays,
+                      const SaveSafetensorsOptions& options = {});
+
+}  // namespace NDOPS_API ndops

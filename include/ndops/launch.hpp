@@ -6,7 +6,7 @@
 #include <ndops/memory_resource.hpp>
 #include <ndops/shape_info.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 /// An array's metadata, which is all that validation sees.
 struct ArrayInfo {
@@ -79,4 +79,4 @@ class Launch {
   virtual void* scratch_bytes(std::size_t bytes) = 0;
 };
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -1,13 +1,22 @@
 #pragma once
 
+#include <ndops/api.h>
+
 #include <cstddef>
 
 struct CUstream_st;
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 /// The same type as `cudaStream_t`.
 using StreamHandle = CUstream_st*;
+
+struct MemoryStatistics {
+  /// Allocated and not yet returned, now and at most.
+  std::size_t used_bytes = 0, peak_bytes = 0;
+  /// Returned, and kept for reuse.
+  std::size_t cached_bytes = 0;
+};
 
 /// Where a Context gets the memory for outputs and scratch. It may be called from several threads at once.
 ///
@@ -20,6 +29,11 @@ class MemoryResource {
   /// Returns `bytes` (never 0) aligned to 16 or more, or throws OutOfMemoryError.
   virtual void* allocate(std::size_t bytes, StreamHandle stream) = 0;
   virtual void deallocate(void* block, std::size_t bytes, StreamHandle stream) noexcept = 0;
+
+  /// All zeros for a resource that keeps none.
+  virtual MemoryStatistics statistics() const { return {}; }
+  /// Gives cached memory back to the system.
+  virtual void trim() {}
 };
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 namespace detail {
 class Buffer;
@@ -77,6 +77,12 @@ class NDArray {
   /// `owner` is released once the last view has gone and queued work has finished with the memory.
   static NDArray wrap(void* data, const ShapeInfo& layout, DType dtype, const Context& context,
                       std::shared_ptr<void> owner = nullptr);
+  /// The same, but read-only: whatever would write the elements throws AccessError.
+  template <std::same_as<void> Void = void>  // a template, so that a null pointer picks the other
+  static NDArray wrap(const std::type_identity_t<Void>* data, const ShapeInfo& layout, DType dtype,
+                      const Context& context, std::shared_ptr<void> owner = nullptr) {
+    return wrap(const_cast<void*>(data), layout, dtype, context, std::move(owner)).made_read_only();
+  }
 
   DType dtype() const { return dtype_; }
   const ShapeInfo& shape_info() const { return layout_; }
@@ -85,6 +91,7 @@ class NDArray {
   int rank() const { return layout_.rank(); }
   std::int64_t size() const { return layout_.size(); }
   std::int64_t extent(std::int64_t axis) const { return layout_.extent(resolve_axis(axis, rank())); }
+  bool is_read_only() const;
   bool shares_buffer_with(const NDArray& other) const { return buffer_ == other.buffer_; }
 
   /// NumPy's basic indexing: `x.slice(0, nd::Range{1, 5}, nd::ellipsis, nd::new_axis)`.
@@ -157,6 +164,7 @@ class NDArray {
  private:
   static NDArray from_bytes(const Shape& shape, DType dtype, const void* values, std::size_t count);
   NDArray view(const ShapeInfo& layout, std::int64_t shift = 0) const;
+  const NDArray& made_read_only() const;
   const NDArray& only_element() const;
   void copy_to_host(void* target, DType dtype) const;
   detail::Lease lease(DType dtype, bool write, const Context& context) const;
@@ -171,4 +179,4 @@ class NDArray {
 std::string to_string(const NDArray& array);
 std::ostream& operator<<(std::ostream& stream, const NDArray& array);
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

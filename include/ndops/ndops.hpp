@@ -1,6 +1,7 @@
 // Everything that a user of ndops needs. Authors of ops also include <ndops/op.hpp>.
 #pragma once
 
+#include <ndops/dlpack.hpp>
 #include <ndops/error.hpp>
 #include <ndops/io.hpp>
 #include <ndops/ndarray.hpp>
@@ -20,3 +21,4 @@
 #include <ndops/ops/sort.hpp>
 #include <ndops/ops/view.hpp>
 #include <ndops/registry.hpp>
+#include <ndops/trace.hpp>

@@ -6,7 +6,7 @@
 #include <ndops/launch.hpp>
 #include <ndops/option.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 /// What an op's `infer` works with: it checks the inputs' metadata, throws if they are bad, and states the outputs.
 class Inference {
@@ -133,4 +133,4 @@ class Op : public AnyOp {
 /// Makes an op callable by name. Throws if its name or a synonym is taken.
 void register_op(const AnyOp& op);
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

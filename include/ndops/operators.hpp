@@ -3,7 +3,7 @@
 
 #include <ndops/ops/elementwise.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 /// Two arrays, or an array and a number in either order.
 template <class B, class A>
@@ -45,4 +45,4 @@ inline NDArray operator^=(const NDArray& a, ArrayOrScalar b) { return bitwise_xo
 inline NDArray operator<<=(const NDArray& a, ArrayOrScalar b) { return bitwise_left_shift(a, b, {}, {{a}}); }
 inline NDArray operator>>=(const NDArray& a, ArrayOrScalar b) { return bitwise_right_shift(a, b, {}, {{a}}); }
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -4,7 +4,7 @@
 #include <functional>
 #include <ndops/registry.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 namespace detail {
 
@@ -56,4 +56,4 @@ struct Option : detail::ErasedOption {
   }
 };
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

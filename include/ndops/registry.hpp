@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 /// Runs an op by its name or a synonym.
 Arrays execute(std::string_view op, const Arrays& inputs, const Attributes& attributes = {}, const Call& call = {});
@@ -78,4 +78,4 @@ const OpInfo& describe(std::string_view op);
 /// "top_k(x; k, axis=-1, ...) -> values, indices".
 std::string signature(const OpInfo& op);
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

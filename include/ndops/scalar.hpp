@@ -3,7 +3,7 @@
 #include <ndops/dtype.hpp>
 #include <string>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 /// A C++ number, held exactly as a bool, an int64, a uint64 or a float64.
 class Scalar {
@@ -39,4 +39,4 @@ class Scalar {
 
 std::string to_string(const Scalar& scalar);
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

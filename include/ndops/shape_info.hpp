@@ -2,7 +2,7 @@
 
 #include <ndops/dims.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 /// C: the last axis varies fastest in memory. F: the first does.
 enum class Order : std::uint8_t { C, F };
@@ -46,4 +46,4 @@ class ShapeInfo {
   Order order_ = Order::C;
 };
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

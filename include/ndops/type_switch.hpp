@@ -3,7 +3,7 @@
 
 #include <ndops/dtype.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 /// Calls `f(T{})` with the element type of a floating dtype.
 template <class F>
@@ -44,4 +44,4 @@ decltype(auto) switch_width(DType dtype, F&& f) {
   }
 }
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

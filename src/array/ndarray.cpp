@@ -57,6 +57,13 @@ NDArray NDArray::wrap(void* data, const ShapeInfo& layout, DType dtype, const Co
           -lowest};
 }
 
+const NDArray& NDArray::made_read_only() const {
+  buffer_->make_read_only();
+  return *this;
+}
+
+bool NDArray::is_read_only() const { return buffer()->is_read_only(); }
+
 void NDArray::assign(const NDArray& source, const Context& context) const { detail::assign(*this, source, context); }
 
 void NDArray::fill(Scalar value, const Context& context) const { assign(scalar(value, dtype_), context); }
@@ -69,7 +76,7 @@ NDArray NDArray::to(const Context& context) const {
 detail::Lease NDArray::lease(DType dtype, bool write, const Context& context) const {
   if (dtype != dtype_) fail<DTypeError>("a guard's element type must be the array's {}, got {}", dtype_, dtype);
   if (buffer()->needs_staging(context)) {
-    if (write) fail<AccessError>("wrapped memory has no write guard on the other side; use assign or fill");
+    if (write) fail<AccessError>("wrapped or exported memory has no write guard on the other side; use assign or fill");
     return to(context).lease(dtype, false, context);
   }
   const Device device = context.device();

@@ -1,12 +1,11 @@
 #include "src/cli/commands.hpp"
 
-#include <deque>
 #include <iostream>
 #include <ndops/ndops.hpp>
 #include <set>
 
 #include "shape/fail.hpp"
-#include "src/io/npy.hpp"
+#include "src/cli/files.hpp"
 #include "src/registry/outputs.hpp"
 
 namespace ndops::cli {
@@ -25,9 +24,9 @@ bool is_attribute(const std::string& argument) {
 }
 
 void check_output_files(const OpInfo& op, const std::vector<std::string>& files, std::size_t outputs) {
-  if (!files.empty() && files.size() != outputs) {
-    fail<ArgumentError>("{}: needs one -o for each output ({}: {}), got {}", op.name, outputs,
-                        joined(op.outputs, std::identity()), files.size());
+  if (!files.empty() && files.size() != outputs && !(files.size() == 1 && is_archive(files[0]))) {
+    fail<ArgumentError>("{}: needs one -o for each output ({}: {}), or one .npz or .safetensors, got {}", op.name,
+                        outputs, joined(op.outputs, std::identity()), files.size());
   }
   std::set<std::filesystem::path> seen;
   for (const std::string& file : files) {
@@ -37,16 +36,6 @@ void check_output_files(const OpInfo& op, const std::vector<std::string>& files,
       fail<ArgumentError>("{}: each -o must name a different file, got '{}' twice", op.name, file);
     }
   }
-}
-
-/// No file is replaced until all have been written.
-void save_all(const std::vector<std::string>& paths, const Arrays& arrays) {
-  std::deque<detail::AtomicFile> files;
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    detail::write_npy(files.emplace_back(paths[i]), arrays[i]);
-    files.back().finish();
-  }
-  for (detail::AtomicFile& file : files) file.commit();
 }
 
 }  // namespace
@@ -60,7 +49,7 @@ void run(const RunRequest& request) {
   Attributes attributes;
   for (const std::string& argument : request.arguments) {
     const std::size_t equals = argument.find('=');
-    if (!is_attribute(argument)) inputs.push_back(load_npy(argument));
+    if (!is_attribute(argument)) inputs.push_back(load_one(argument, request.loading));
     else attributes.push_back({argument.substr(0, equals), Attribute::parse(argument.substr(equals + 1))});
   }
   // An op that writes an existing array takes it as one more file, after its inputs.
@@ -73,11 +62,17 @@ void run(const RunRequest& request) {
     inputs.pop_back();
   }
 
+  std::optional<TraceScope> trace;
+  if (request.trace) trace.emplace([](const TraceEvent& event) { std::cerr << to_string(event) << '\n'; });
   const Arrays results = execute(op.name, inputs, attributes, call);
+  trace.reset();
   context.synchronize();  // an index out of range shows only now
+
   check_output_files(op, request.outputs, results.size());
-  if (!request.outputs.empty()) return save_all(request.outputs, results);
-  for (std::size_t i = 0; i < results.size(); ++i) print(detail::output_name(op, i), results[i]);
+  std::vector<std::string> names(results.size());
+  for (std::size_t i = 0; i < results.size(); ++i) names[i] = detail::output_name(op, i);
+  if (!request.outputs.empty()) return save_all(request.outputs, names, results, request.compress);
+  for (std::size_t i = 0; i < results.size(); ++i) print(names[i], results[i]);
 }
 
 void list() {
@@ -95,6 +90,8 @@ void describe(const std::string& op) {
   if (!info.synonyms.empty()) std::cout << "\nAlso called: " << joined(info.synonyms, std::identity()) << '\n';
 }
 
-void show(const std::string& file) { print(file, load_npy(file)); }
+void show(const std::string& file, const LoadOptions& loading) {
+  for (const auto& [name, array] : load_all(file, loading)) print(name, array);
+}
 
 }  // namespace ndops::cli

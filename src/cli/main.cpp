@@ -7,17 +7,21 @@
 namespace cli = ndops::cli;
 
 int main(int argc, char** argv) try {
-  CLI::App app("Runs ndops's array ops on .npy files.", "ndops");
+  CLI::App app("Runs ndops's array ops on .npy, .npz and safetensors files.", "ndops");
   app.set_version_flag("--version", NDOPS_VERSION);
   app.require_subcommand(1);
 
   cli::RunRequest request;
   CLI::App* run = app.add_subcommand("run", "Run one op")->callback([&] { cli::run(request); });
   run->add_option("op", request.op, "The op's name")->required();
-  run->add_option("arguments", request.arguments, "Input files, and attributes such as k=5 or axes=0,2");
+  run->add_option("arguments", request.arguments,
+                  "Inputs as FILE or FILE:ARRAY, and attributes such as k=5 or axes=0,2");
   run->add_option("--device", request.device, "cpu, cuda or cuda:N; by default a GPU if there is one");
-  run->add_option("-o,--output", request.outputs, "A file for each output; without any, the outputs are printed")
+  run->add_option("-o,--output", request.outputs,
+                  "A file for each output, or one .npz or .safetensors for all; without any, they are printed")
       ->allow_extra_args(false);
+  run->add_flag("--compress", request.compress, "Deflate the arrays of a .npz output");
+  run->add_flag("--trace", request.trace, "Print each op's shapes, device and time on the standard error");
   run->footer("Example: ndops run top_k scores.npy k=5 -o values.npy -o indices.npy");
 
   std::string name;
@@ -26,10 +30,14 @@ int main(int argc, char** argv) try {
       ->callback([&] { cli::describe(name); })
       ->add_option("op", name, "The op's name")
       ->required();
-  app.add_subcommand("show", "Print a file")
-      ->callback([&] { cli::show(name); })
-      ->add_option("file", name, "A .npy file")
-      ->required();
+  app.add_subcommand("reference", "Explain every op, as Markdown")->callback(cli::reference);
+  CLI::App* show = app.add_subcommand("show", "Print a file")->callback([&] { cli::show(name, request.loading); });
+  show->add_option("file", name, "FILE, or FILE:ARRAY for one of its arrays")->required();
+  for (CLI::App* command : {run, show}) {
+    command->add_option("--max-inflated", request.loading.max_inflated_bytes, "The most that a .npz may inflate to")
+        ->transform(CLI::AsSizeValue(false))
+        ->default_str("16GiB");
+  }
 
   try {
     app.parse(argc, argv);

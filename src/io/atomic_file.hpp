@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ndops/api.h>
+
 #include <cstddef>
 #include <filesystem>
 #include <span>
@@ -8,7 +10,7 @@ namespace ndops::detail {
 
 /// A file that is written beside its destination and takes its place only on `commit`. Until then, and if anything
 /// fails, whatever was there stays whole. A destination that is no regular file, such as a pipe, is written directly.
-class AtomicFile {
+class NDOPS_API AtomicFile {
  public:
   explicit AtomicFile(std::filesystem::path path);
   ~AtomicFile();

@@ -1,12 +1,14 @@
+// The .npy format, which .npz holds too.
 #pragma once
 
-#include <ndops/ndarray.hpp>
-
-#include "src/io/atomic_file.hpp"
+#include "src/io/elements.hpp"
 
 namespace ndops::detail {
 
-/// Writes the whole of a .npy file, and leaves committing it to the caller.
-void write_npy(AtomicFile& file, const NDArray& array);
+NDArray read_npy(ByteSource& source);
+
+/// Calls `use` with the two parts of an array's .npy file.
+void with_npy_bytes(const NDArray& array,
+                    const std::function<void(std::span<const std::byte> header, std::span<const std::byte> data)>& use);
 
 }  // namespace ndops::detail

@@ -8,20 +8,21 @@ namespace ndops::detail {
 
 Buffer::Buffer(void* data, std::size_t bytes, const Context& context, std::shared_ptr<void> owner)
     : bytes_(bytes),
-      wrapped_(static_cast<std::byte*>(data)),
-      wrapped_on_device_(context.device().is_cuda()),
+      wrapped_(true),
       owner_(std::move(owner)),
+      shared_(static_cast<std::byte*>(data)),
+      shared_on_device_(context.device().is_cuda()),
       writer_(context.state().stream) {
-  (wrapped_on_device_ ? device_ : host_) = {static_cast<std::byte*>(data), context.memory(), true};
+  (shared_on_device_ ? device_ : host_) = {static_cast<std::byte*>(data), context.memory(), true};
 }
 
 Buffer::~Buffer() {
   ignoring_errors([&] { finish_upload(); });
-  if (host_.data != nullptr && wrapped_ == nullptr) host_.memory->deallocate(host_.data, bytes_, nullptr);
+  if (host_.data != nullptr && !wrapped_) host_.memory->deallocate(host_.data, bytes_, nullptr);
   if (device_.data == nullptr) return;
   ignoring_errors([&] {
     record_write(writer_);
-    if (wrapped_ == nullptr) {
+    if (!wrapped_) {
       writer_->with_handle([&](StreamHandle stream) { device_.memory->deallocate(device_.data, bytes_, stream); });
     } else if (owner_) {
       writer_->drain();  // the owner knows nothing of streams
@@ -105,7 +106,7 @@ std::byte* Buffer::acquire_guard(const Context& context, Access access) {
   const std::scoped_lock lock(mutex_);
   // Host guards can share a buffer freely, since they all see one copy. A guard on the GPU is as strict as an op.
   const bool on_device = context.device().is_cuda();
-  if (on_device || device_guards_ > 0) refuse_conflicts(access);
+  if (on_device || device_guards_ > 0 || read_only_) refuse_conflicts(access);
   std::byte* data = acquire_locked(context, access);
   if (access != Access::read) finish_write_locked(context);
   ++(access == Access::read ? read_guards_ : write_guards_);
@@ -125,6 +126,7 @@ void Buffer::check_guards(Access access) {
 }
 
 void Buffer::refuse_conflicts(Access access) const {
+  if (read_only_ && access != Access::read) fail<AccessError>("a read-only array cannot be written");
   if (write_guards_ > 0) fail<AccessError>("an array cannot be used while a write guard on it is alive");
   if (read_guards_ > 0 && access != Access::read) {
     fail<AccessError>("an array cannot be written while a read guard on it is alive");
@@ -141,13 +143,31 @@ bool Buffer::can_be_on(Device gpu) {
   return !writer_ || writer_->device() == gpu.index;
 }
 
-bool Buffer::needs_staging(const Context& context) const {
-  return wrapped_ != nullptr && wrapped_on_device_ != context.device().is_cuda();
+std::byte* Buffer::begin_export(const Context& context, Access access) {
+  const std::scoped_lock lock(mutex_);
+  if (needs_staging(context)) {
+    fail<AccessError>(
+        "an array that is wrapped or exported on the other side cannot be exported on {}; copy it with "
+        "NDArray::to",
+        to_string(context.device()));
+  }
+  refuse_conflicts(access);
+  std::byte* data = acquire_locked(context, access);
+  finish_write_locked(context);
+  ++exports_;
+  shared_on_device_ = context.device().is_cuda();
+  shared_ = data;
+  return data;
+}
+
+void Buffer::end_export() {
+  const std::scoped_lock lock(mutex_);
+  if (--exports_ == 0 && !wrapped_) shared_ = nullptr;
 }
 
 Context Buffer::home() {
   const std::scoped_lock lock(mutex_);
-  if (!wrapped_on_device_) return Context::cpu();
+  if (!shared_on_device_) return Context::cpu();
   return make_device_context(writer_->driver(), writer_->device()).with_memory(device_.memory);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <vector>
 
@@ -45,11 +46,21 @@ class Buffer {
   /// False once the device copy is on another GPU.
   bool can_be_on(Device gpu);
 
-  /// The memory of a wrapped buffer, else null.
-  const std::byte* wrapped_memory() const { return wrapped_; }
-  /// Whether `context` cannot use the memory, because it is wrapped and on the other side.
-  bool needs_staging(const Context& context) const;
-  /// A context on the side where wrapped memory lies.
+  /// Only before the buffer is shared.
+  void make_read_only() { read_only_ = true; }
+  bool is_read_only() const { return read_only_; }
+
+  /// `acquire` for code outside ndops. Until each `end_export`, the copy on `context`'s side is the only one.
+  std::byte* begin_export(const Context& context, Access access);
+  void end_export();
+
+  /// The memory that others can reach too, because it is wrapped or exported; else null.
+  const std::byte* shared_memory() const { return shared_; }
+  /// Whether `context` cannot use the memory, because it is shared and on the other side.
+  bool needs_staging(const Context& context) const {
+    return shared_ != nullptr && shared_on_device_ != context.device().is_cuda();
+  }
+  /// A context on the side where shared memory lies.
   Context home();
 
  private:
@@ -69,9 +80,11 @@ class Buffer {
   void finish_upload();
 
   const std::size_t bytes_;
-  const std::byte* const wrapped_ = nullptr;
-  const bool wrapped_on_device_ = false;
+  const bool wrapped_ = false;
+  bool read_only_ = false;
   std::shared_ptr<void> owner_;
+  std::atomic<const std::byte*> shared_ = nullptr;
+  std::atomic<bool> shared_on_device_ = false;
 
   std::mutex mutex_;
   Copy host_, device_;
@@ -79,7 +92,7 @@ class Buffer {
   std::shared_ptr<Stream> writer_;
   std::vector<std::shared_ptr<Stream>> readers_;
   std::unique_ptr<Event> upload_;
-  int read_guards_ = 0, write_guards_ = 0, device_guards_ = 0;
+  int read_guards_ = 0, write_guards_ = 0, device_guards_ = 0, exports_ = 0;
 };
 
 }  // namespace ndops::detail

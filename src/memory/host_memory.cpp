@@ -1,35 +1,123 @@
 #include "src/memory/host_memory.hpp"
 
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <mutex>
 #include <ndops/error.hpp>
-#include <new>
+#include <vector>
 
 namespace ndops::detail {
 namespace {
 
-class HostMemory final : public MemoryResource {
+/// Small blocks come from malloc. Large ones, which malloc would map afresh each time, are kept for reuse: faulting
+/// their pages in costs more than most ops do.
+class HostPool final : public MemoryResource {
  public:
+  HostPool() { cache_.reserve(kMostCachedBlocks); }
+
   void* allocate(std::size_t bytes, StreamHandle) override {
-    void* block =
-        bytes <= kSmallBytes ? ::operator new(bytes, std::nothrow) : ::operator new(bytes, kCacheLine, std::nothrow);
+    void* block = bytes < kLargeBytes ? std::malloc(std::max(bytes, kLeastAlignment)) : allocate_large(rounded(bytes));
     if (block == nullptr) throw OutOfMemoryError(bytes, "host");
     return block;
   }
+
   void deallocate(void* block, std::size_t bytes, StreamHandle) noexcept override {
-    if (bytes <= kSmallBytes) ::operator delete(block);
-    else ::operator delete(block, kCacheLine);
+    if (bytes < kLargeBytes) return std::free(block);
+    const std::scoped_lock lock(mutex);
+    const std::size_t size = rounded(bytes);
+    totals_.used_bytes -= size;
+    if (size > most_cached_bytes_) return std::free(block);
+    evict(kMostCachedBlocks - 1, most_cached_bytes_ - size);
+    cache_.push_back({block, size});
+    totals_.cached_bytes += size;
   }
 
+  MemoryStatistics statistics() const override {
+    const std::scoped_lock lock(mutex);
+    return totals_;
+  }
+
+  void trim() override {
+    const std::scoped_lock lock(mutex);
+    evict(0, 0);
+  }
+
+  static inline std::mutex mutex;
+
  private:
-  static constexpr std::align_val_t kCacheLine{64};
-  /// Aligning a block costs more than all the work on one this small, such as a scalar's.
-  static constexpr std::size_t kSmallBytes = 1024;
+  struct Block {
+    void* data;
+    std::size_t bytes;
+  };
+  static constexpr std::size_t kLeastAlignment = 16, kCacheLine = 64, kHugePage = 2 << 20;
+  static constexpr std::size_t kLargeBytes = 64 << 10, kMostCachedBlocks = 64;
+
+  /// Eight sizes to each doubling, so that arrays of changing shapes share blocks.
+  static std::size_t rounded(std::size_t bytes) {
+    const std::size_t step = std::bit_floor(bytes) / 8;
+    return (bytes + step - 1) / step * step;
+  }
+
+  void* allocate_large(std::size_t size) {
+    const std::scoped_lock lock(mutex);
+    void* block = nullptr;
+    if (const auto found = std::ranges::find(cache_.rbegin(), cache_.rend(), size, &Block::bytes);
+        found != cache_.rend()) {
+      block = found->data;
+      cache_.erase(std::next(found).base());
+      totals_.cached_bytes -= size;
+    } else {
+      // The cache never takes the pool past twice the most that was ever in use.
+      const std::size_t used = totals_.used_bytes + size;
+      evict(kMostCachedBlocks, 2 * std::max(totals_.peak_bytes, used) - used);
+      block = allocate_fresh(size);
+    }
+    if (block == nullptr) return nullptr;
+    totals_.used_bytes += size;
+    totals_.peak_bytes = std::max(totals_.peak_bytes, totals_.used_bytes);
+    return block;
+  }
+
+  void* allocate_fresh(std::size_t size) {
+    const bool huge = size >= 2 * kHugePage;
+    void* block = nullptr;
+    while (posix_memalign(&block, huge ? kHugePage : kCacheLine, size) != 0) {
+      if (cache_.empty()) return nullptr;
+      evict(0, 0);
+    }
+    if (huge) madvise(block, size, MADV_HUGEPAGE);
+    return block;
+  }
+
+  /// Frees the blocks that have waited longest, until at most this much is left.
+  void evict(std::size_t blocks, std::size_t bytes) {
+    while (cache_.size() > blocks || totals_.cached_bytes > bytes) {
+      std::free(cache_.front().data);
+      totals_.cached_bytes -= cache_.front().bytes;
+      cache_.erase(cache_.begin());
+    }
+  }
+
+  const std::size_t most_cached_bytes_ = sysconf(_SC_PHYS_PAGES) / 8 * sysconf(_SC_PAGESIZE);
+  std::vector<Block> cache_;
+  MemoryStatistics totals_;
 };
 
 }  // namespace
 
 const std::shared_ptr<MemoryResource>& host_memory() {
-  // Never destroyed: global arrays may outlive it.
-  static const auto* const kMemory = new std::shared_ptr<MemoryResource>(std::make_shared<HostMemory>());
+  // Never destroyed: global arrays may outlive it. So its pointer needs no count, which makes it cheap to copy.
+  static const auto* const kMemory = [] {
+    // A child must not inherit the lock from a thread that it does not inherit.
+    const auto unlock = [] { HostPool::mutex.unlock(); };
+    pthread_atfork([] { HostPool::mutex.lock(); }, unlock, unlock);
+    return new std::shared_ptr<MemoryResource>(std::shared_ptr<void>(), new HostPool);
+  }();
   return *kMemory;
 }
 

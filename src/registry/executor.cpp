@@ -4,6 +4,8 @@
 #include "src/registry/assign.hpp"
 #include "src/registry/kernel_run.hpp"
 #include "src/registry/outputs.hpp"
+#include "src/registry/trace.hpp"
+#include "src/runtime/profiler_range.hpp"
 
 namespace ndops::detail {
 namespace {
@@ -51,9 +53,7 @@ Arrays deliver(const OpInfo& op, Arrays results, const Call& call) {
   return call.out;
 }
 
-}  // namespace
-
-Arrays run(const ErasedOp& op, std::span<const NDArray> inputs, const void* options, const Call& call) try {
+Arrays check_and_run(const ErasedOp& op, std::span<const NDArray> inputs, const void* options, const Call& call) {
   check_inputs(op.info, inputs);
   check_required(op, options);
   if (!call.out.empty() || op.info.needs_out) check_writable(op.info, call.out);
@@ -61,6 +61,14 @@ Arrays run(const ErasedOp& op, std::span<const NDArray> inputs, const void* opti
   if (op.view) return deliver(op.info, {op.view(inputs[0], options)}, call);
   if (op.compose) return deliver(op.info, op.compose(inputs, options, context_of(call)), call);
   return run_kernel(op, inputs, options, call.out, context_of(call));
+}
+
+}  // namespace
+
+Arrays run(const ErasedOp& op, std::span<const NDArray> inputs, const void* options, const Call& call) try {
+  const ProfilerRange range(op.info.name.c_str());
+  const auto run_op = [&] { return check_and_run(op, inputs, options, call); };
+  return is_tracing() ? run_traced(op.info.name, inputs, context_of(call), run_op) : run_op();
 } catch (IndexError& error) {
   if (error.op().empty()) error.set_op(op.info.name);  // else an earlier op on the GPU met it
   throw;

@@ -9,13 +9,12 @@ namespace {
 
 /// Separately wrapped arrays can be the same memory, so they are placed by address.
 Footprint footprint(const NDArray& array) {
-  const auto start = reinterpret_cast<std::intptr_t>(array.buffer()->wrapped_memory());
+  const auto start = reinterpret_cast<std::intptr_t>(array.buffer()->shared_memory());
   return {array.shape_info(), start + array.offset() * size_of(array.dtype()), size_of(array.dtype())};
 }
 
 bool comparable(const NDArray& a, const NDArray& b) {
-  return a.shares_buffer_with(b) ||
-         (a.buffer()->wrapped_memory() != nullptr && b.buffer()->wrapped_memory() != nullptr);
+  return a.shares_buffer_with(b) || (a.buffer()->shared_memory() != nullptr && b.buffer()->shared_memory() != nullptr);
 }
 
 }  // namespace

@@ -14,6 +14,6 @@ bool overlap(const NDArray& a, const NDArray& b);
 /// Whether each element of one lies exactly on the same element of the other.
 bool coincide(const NDArray& a, const NDArray& b);
 
-std::string output_name(const OpInfo& op, std::size_t i);
+NDOPS_API std::string output_name(const OpInfo& op, std::size_t i);
 
 }  // namespace ndops::detail

@@ -31,7 +31,7 @@ class OnDevice {
 
 const Context& shared_cpu_context();
 
-/// A context on a new stream of one of `driver`'s devices.
-Context make_device_context(Driver& driver, int device);
+/// A context on a new stream of one of `driver`'s devices. Exported for the tests' simulated GPU.
+NDOPS_API Context make_device_context(Driver& driver, int device);
 
 }  // namespace ndops::detail

@@ -54,6 +54,25 @@ TEST_CASE_METHOD(Cli, "ndops run takes any number of arrays where the op does") 
   CHECK(nd::load_npy(b).shape() == nd::Shape{2, 2});
 }
 
+TEST_CASE_METHOD(Cli, "ndops reads and writes archives") {
+  for (const std::string& both : {folder / "both.npz", folder / "both.safetensors"}) {
+    CHECK(ndops("run top_k " + x + " k=1 --compress -o " + both).status == 0);
+    CHECK(ndops("show " + both).out == "indices: int64 [2, 1]\n[[0]\n [0]]\nvalues: float32 [2, 1]\n[[3.]\n [9.]]\n");
+    CHECK(ndops("run reduce_sum " + both + ":values").out == "result: float32 []\n12.\n");
+    CHECK(mentions(ndops("run sort " + both).errors, {"2 arrays", "indices, values"}));
+    CHECK(mentions(ndops("show " + both + ":value").errors, {"no array 'value'"}));
+    std::filesystem::rename(both, a);
+    CHECK(ndops("show " + a + ":indices").status == 0);
+  }
+  CHECK(ndops("run zeros shape=9000 --compress -o " + folder / "zeros.npz").status == 0);
+  CHECK(mentions(ndops("show --max-inflated 1KiB " + folder / "zeros.npz").errors, {"inflates", "1024"}));
+}
+
+TEST_CASE_METHOD(Cli, "ndops run traces when asked") {
+  CHECK(ndops("run sort " + x + " --device cpu --trace")
+            .errors.starts_with("sort(float32 [2, 3]) -> float32 [2, 3] on cpu"));
+}
+
 TEST_CASE_METHOD(Cli, "ndops lists and describes ops, and shows files") {
   CHECK(mentions(ndops("list").out, {"sort(x; axis=-1, descending=false) -> sorted\n", "nonzero_bounded("}));
   CHECK(mentions(ndops("describe cumsumprod").out, {"weights", "float16", "reverse"}));

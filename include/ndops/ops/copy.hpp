@@ -3,7 +3,7 @@
 
 #include <ndops/call.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 struct CastOptions {
   Required<DType> dtype{};
@@ -25,4 +25,4 @@ struct FillOptions {
 /// Sets every element of `call.out`. `NDArray::fill` says the same more briefly.
 NDArray fill(const FillOptions& options, const Call& call);
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -3,7 +3,7 @@
 
 #include <ndops/call.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 struct ZerosOptions {
   Required<Shape> shape{};
@@ -48,4 +48,4 @@ struct EyeOptions {
 };
 NDArray eye(const EyeOptions& options, const Call& call = {});
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -3,7 +3,7 @@
 
 #include <ndops/call.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 struct DiagonalOptions {
   /// Positive is above the main diagonal.
@@ -18,4 +18,4 @@ NDArray matrix_diag(const NDArray& diagonal, const DiagonalOptions& options = {}
 /// A copy of the diagonals. `NDArray::diagonal` gives a view.
 NDArray matrix_diag_part(const NDArray& x, const DiagonalOptions& options = {}, const Call& call = {});
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

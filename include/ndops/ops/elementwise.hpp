@@ -4,7 +4,7 @@
 #include <ndops/array_or_scalar.hpp>
 #include <ndops/call.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 NDArray add(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
 NDArray subtract(ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
@@ -73,4 +73,4 @@ NDArray gelu(const NDArray& x, NoOptions = {}, const Call& call = {});
 NDArray where(const NDArray& condition, ArrayOrScalar a, ArrayOrScalar b, NoOptions = {}, const Call& call = {});
 NDArray clip(const NDArray& x, ArrayOrScalar low, ArrayOrScalar high, NoOptions = {}, const Call& call = {});
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -6,7 +6,7 @@
 #include <ndops/array_or_scalar.hpp>
 #include <ndops/call.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 struct TakeOptions {
   std::int64_t axis = 0;
@@ -38,4 +38,4 @@ struct OneHotOptions {
 };
 NDArray one_hot(const NDArray& indices, const OneHotOptions& options = {}, const Call& call = {});
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

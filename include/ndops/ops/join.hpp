@@ -3,7 +3,7 @@
 
 #include <ndops/call.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 struct ConcatOptions {
   std::int64_t axis = 0;
@@ -41,4 +41,4 @@ struct RollOptions {
 };
 NDArray roll(const NDArray& x, const RollOptions& options = {}, const Call& call = {});
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -3,7 +3,7 @@
 
 #include <ndops/call.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 struct SearchsortedOptions {
   /// Counts the equal elements too.
@@ -26,4 +26,4 @@ struct BincountOptions {
 /// How often each of 0 to `length` - 1 occurs. Any other element is an index out of range.
 NDArray bincount(const NDArray& x, const BincountOptions& options = {}, const Call& call = {});
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

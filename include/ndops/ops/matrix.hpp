@@ -3,7 +3,7 @@
 
 #include <ndops/call.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 struct MatmulOptions {
   /// Lets the GPU round float32 inputs to TF32, which is faster.
@@ -26,4 +26,4 @@ struct MatrixBandPartOptions {
 };
 NDArray matrix_band_part(const NDArray& x, const MatrixBandPartOptions& options = {}, const Call& call = {});
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -4,7 +4,7 @@
 
 #include <ndops/call.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 struct RandomUniformOptions {
   Required<Shape> shape{};
@@ -38,4 +38,4 @@ struct RandomNormalOptions {
 NDArray random_normal(const RandomNormalOptions& options, const Call& call = {});
 NDArray random_normal(const NDArray& counter, const RandomNormalOptions& options, const Call& call = {});
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

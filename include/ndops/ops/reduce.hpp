@@ -3,7 +3,7 @@
 
 #include <ndops/call.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 struct ReduceOptions {
   Axes axes{};
@@ -45,4 +45,4 @@ struct SoftmaxOptions {
 NDArray softmax(const NDArray& x, const SoftmaxOptions& options = {}, const Call& call = {});
 NDArray log_softmax(const NDArray& x, const SoftmaxOptions& options = {}, const Call& call = {});
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -3,7 +3,7 @@
 
 #include <ndops/call.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 struct CumsumOptions {
   std::int64_t axis = -1;
@@ -36,4 +36,4 @@ struct CumsumprodOptions {
 NDArray cumsumprod(const NDArray& values, const NDArray& weights, const CumsumprodOptions& options = {},
                    const Call& call = {});
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

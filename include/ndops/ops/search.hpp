@@ -3,7 +3,7 @@
 
 #include <ndops/call.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 struct NonzeroOptions {
   /// A row for each element found, [K, rank]; otherwise a column, [rank, K].
@@ -42,4 +42,4 @@ struct IsmaxOptions {
 /// The shape of `x`, with 1 at each argmax and 0 elsewhere.
 NDArray ismax(const NDArray& x, const IsmaxOptions& options = {}, const Call& call = {});
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

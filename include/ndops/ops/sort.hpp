@@ -3,7 +3,7 @@
 
 #include <ndops/call.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 struct SortOptions {
   std::int64_t axis = -1;
@@ -38,4 +38,4 @@ struct TopKResult {
 /// The first `k` elements of the stable sort, and their positions.
 TopKResult top_k(const NDArray& x, const TopKOptions& options = {}, const Call& call = {});
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

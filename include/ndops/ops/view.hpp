@@ -3,7 +3,7 @@
 
 #include <ndops/call.hpp>
 
-namespace ndops {
+namespace NDOPS_API ndops {
 
 struct AxesOptions {
   Axes axes{};
@@ -36,4 +36,4 @@ struct SliceOptions {
 /// Python's `start:stop:step` on each of `axes`.
 NDArray slice(const NDArray& x, const SliceOptions& options = {}, const Call& call = {});
 
-}  // namespace ndops
+}  // namespace NDOPS_API ndops

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <ndops/error.hpp>
+#include <utility>
 
 #include "src/runtime/cuda/check.hpp"
 #include "src/runtime/driver.hpp"
@@ -64,6 +65,32 @@ void DevicePool::deallocate(void* block, std::size_t bytes, StreamHandle stream)
     });
   }
   if (block != nullptr) cudaFreeAsync(block, stream);
+}
+
+MemoryStatistics DevicePool::statistics() const {
+  const auto attribute = [&](cudaMemPoolAttr which) {
+    std::uint64_t value = 0;
+    check_cuda(cudaMemPoolGetAttribute(pool_, which, &value), "reading a pool's statistics");
+    return value;
+  };
+  const std::scoped_lock lock(mutex_);
+  std::size_t used = attribute(cudaMemPoolAttrUsedMemCurrent);
+  for (const auto& [stream, lists] : small_blocks_) {
+    for (std::size_t log2 = 0; log2 < lists.size(); ++log2) used -= lists[log2].size() << log2;
+  }
+  return {used, attribute(cudaMemPoolAttrUsedMemHigh), attribute(cudaMemPoolAttrReservedMemCurrent) - used};
+}
+
+// The pool can release only the blocks whose frees it knows to have happened, so this waits for their streams.
+void DevicePool::trim() {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [stream, lists] : small_blocks_) {
+    for (std::vector<void*>& list : lists) {
+      for (void* block : std::exchange(list, {})) cudaFreeAsync(block, stream);
+    }
+    check_cuda(cudaStreamSynchronize(stream), "waiting for the GPU");
+  }
+  check_cuda(cudaMemPoolTrimTo(pool_, 0), "trimming a pool");
 }
 
 void DevicePool::forget(StreamHandle stream) {

@@ -23,6 +23,8 @@ class DevicePool final : public MemoryResource {
 
   void* allocate(std::size_t bytes, StreamHandle stream) override;
   void deallocate(void* block, std::size_t bytes, StreamHandle stream) noexcept override;
+  MemoryStatistics statistics() const override;
+  void trim() override;
 
   /// Gives up a stream's small blocks. Call it before the handle becomes invalid.
   void forget(StreamHandle stream);
@@ -36,7 +38,7 @@ class DevicePool final : public MemoryResource {
   void* allocate_from_cuda(std::size_t bytes, StreamHandle stream);
 
   cudaMemPool_t pool_ = nullptr;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::unordered_map<StreamHandle, FreeLists> small_blocks_;
 };
 

@@ -1,0 +1,110 @@
+#include <dlpack/dlpack.h>
+
+#include <ndops/dlpack.hpp>
+
+#include "shape/fail.hpp"
+#include "shape/overlap.hpp"
+#include "src/memory/buffer.hpp"
+
+namespace ndops {
+namespace {
+
+DLDataType to_dlpack(DType dtype) {
+  const DLDataTypeCode code = dtype == DType::boolean    ? kDLBool
+                              : dtype == DType::bfloat16 ? kDLBfloat
+                              : is_floating(dtype)       ? kDLFloat
+                              : is_signed_integer(dtype) ? kDLInt
+                                                         : kDLUInt;
+  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
+}
+
+DType dtype_from(DLDataType given) {
+  for (const DType dtype : kDTypes) {
+    const DLDataType known = to_dlpack(dtype);
+    if (known.code == given.code && known.bits == given.bits && given.lanes == 1) return dtype;
+  }
+  constexpr const char* kKinds[] = {"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
+  fail<DTypeError>("from_dlpack: the dtype {}{}{} (code {}) is not one that ndops supports",
+                   given.code < std::size(kKinds) ? kKinds[given.code] : "float", given.bits,
+                   given.lanes == 1 ? "" : text("x{}", given.lanes), given.code);
+}
+
+Device device_from(DLDevice device) {
+  if (device.device_type == kDLCPU || device.device_type == kDLCUDAHost) return Device::cpu();
+  if (device.device_type == kDLCUDA || device.device_type == kDLCUDAManaged) return Device::cuda(device.device_id);
+  fail<DeviceError>("from_dlpack: the tensor must be on the CPU or a CUDA GPU, got device type {}",
+                    static_cast<int>(device.device_type));
+}
+
+ShapeInfo layout_from(const DLTensor& tensor) {
+  if (tensor.ndim < 0 || tensor.ndim > kMaxRank || (tensor.ndim > 0 && tensor.shape == nullptr)) {
+    fail<ShapeError>("from_dlpack: the tensor must have a shape of rank 0 to {}, got rank {}", kMaxRank, tensor.ndim);
+  }
+  const Shape shape(std::span<const std::int64_t>(tensor.shape, tensor.ndim));
+  if (tensor.strides == nullptr) return ShapeInfo(shape);
+  return {shape, Dims(std::span<const std::int64_t>(tensor.strides, tensor.ndim))};
+}
+
+NDArray import(DLManagedTensorVersioned* given, const Context* chosen) {
+  if (given == nullptr) fail<ArgumentError>("from_dlpack: 'tensor' must be a tensor, got null");
+  const std::shared_ptr<DLManagedTensorVersioned> owner(given, [](DLManagedTensorVersioned* managed) {
+    if (managed->deleter != nullptr) managed->deleter(managed);
+  });
+  if (given->version.major != DLPACK_MAJOR_VERSION) {
+    fail<ArgumentError>("from_dlpack: the version must be 1.x, got {}.{}", given->version.major, given->version.minor);
+  }
+  const DLTensor& tensor = given->dl_tensor;
+  const Device device = device_from(tensor.device);
+  const Context context = chosen != nullptr ? *chosen : Context(device);
+  if (context.device() != device) {
+    fail<DeviceError>("from_dlpack: 'context' must be on the tensor's {}, got {}", to_string(device),
+                      to_string(context.device()));
+  }
+  void* data = tensor.data != nullptr ? static_cast<std::byte*>(tensor.data) + tensor.byte_offset : nullptr;
+  NDArray array = NDArray::wrap(data, layout_from(tensor), dtype_from(tensor.dtype), context, owner);
+  if ((given->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0) array.buffer()->make_read_only();
+  return array;
+}
+
+/// What an exported tensor refers to, and keeps alive.
+struct Export {
+  DLManagedTensorVersioned managed;
+  NDArray array;
+  Shape shape;
+  Dims strides;
+  /// Keeps a borrowed stream in use, so that what follows the export follows the receiver's work too.
+  Context context;
+
+  static void end(DLManagedTensorVersioned* managed) {
+    const std::unique_ptr<Export> self(static_cast<Export*>(managed->manager_ctx));
+    self->array.buffer()->end_export();
+  }
+};
+
+}  // namespace
+
+NDArray from_dlpack(DLManagedTensorVersioned* tensor, const Context& context) { return import(tensor, &context); }
+NDArray from_dlpack(DLManagedTensorVersioned* tensor) { return import(tensor, nullptr); }
+
+DLManagedTensorVersioned* to_dlpack(const NDArray& array, const Context& context, const ToDlpackOptions& options) {
+  const bool read_only = options.read_only || array.is_read_only() || overlaps_itself(array.shape_info());
+  auto self = std::make_unique<Export>(Export{{}, array, array.shape(), array.strides(), context});
+  const detail::OnDevice scope(context);
+  std::byte* start = array.buffer()->begin_export(context, read_only ? detail::Access::read : detail::Access::write);
+  self->managed = {
+      .version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION},
+      .manager_ctx = self.get(),
+      .deleter = Export::end,
+      .flags = read_only ? DLPACK_FLAG_BITMASK_READ_ONLY : 0,
+      // The offset goes in the address, as it does from NumPy and PyTorch: not every receiver reads `byte_offset`.
+      .dl_tensor = {.data = array.size() > 0 ? start + array.offset() * size_of(array.dtype()) : nullptr,
+                    .device = {context.device().is_cuda() ? kDLCUDA : kDLCPU, context.device().index},
+                    .ndim = array.rank(),
+                    .dtype = to_dlpack(array.dtype()),
+                    .shape = self->shape.begin(),
+                    .strides = self->strides.begin(),
+                    .byte_offset = 0}};
+  return &self.release()->managed;
+}
+
+}  // namespace ndops

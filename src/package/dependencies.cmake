@@ -1,0 +1,55 @@
+# Finds the libraries that ndops is built with. None of them shows in its headers.
+
+# Uses an installed package if it is new enough, else fetches the tag. What is fetched is linked statically.
+macro(ndops_require package version repository tag)
+  block(SCOPE_FOR VARIABLES POLICIES)
+    set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+    set(BUILD_SHARED_LIBS OFF)
+    foreach(extra IN ITEMS HWY_ENABLE_EXAMPLES HWY_ENABLE_INSTALL HWY_ENABLE_TESTS BUILD_EXAMPLES BUILD_MOCK FMT_INSTALL)
+      set(${extra} OFF)
+    endforeach()
+    FetchContent_Declare(${package} GIT_REPOSITORY https://github.com/${repository} GIT_TAG ${tag} GIT_SHALLOW ON SYSTEM
+                         FIND_PACKAGE_ARGS ${version} CONFIG)
+    FetchContent_MakeAvailable(${package})
+  endblock()
+endmacro()
+
+ndops_require(fmt 10 fmtlib/fmt 12.2.0)
+ndops_require(nlohmann_json 3.11 nlohmann/json v3.12.0)
+ndops_require(hwy 1.4 google/highway 1.4.0)
+ndops_require(miniz 3.1 richgel999/miniz 3.1.1)
+if(NDOPS_CLI OR NDOPS_TESTS)
+  ndops_require(CLI11 2.1 CLIUtils/CLI11 v2.7.2)
+endif()
+find_package(OpenMP COMPONENTS CXX)
+if(NOT OpenMP_CXX_FOUND)
+  message(WARNING "The compiler has no OpenMP, so ndops's CPU ops will use one thread")
+  set(OpenMP_CXX_FLAGS "")
+  set(OpenMP_CXX_LIB_NAMES "")
+endif()
+
+# Every release of DLPack tells CMake that it is 0.6, so its header is asked.
+function(ndops_is_dlpack_1 result folder)
+  file(STRINGS ${folder}/dlpack/dlpack.h version REGEX "define DLPACK_MAJOR_VERSION 1")
+  if(NOT version)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_path(NDOPS_DLPACK_DIR dlpack/dlpack.h VALIDATOR ndops_is_dlpack_1)
+if(NOT NDOPS_DLPACK_DIR)
+  FetchContent_Declare(dlpack GIT_REPOSITORY https://github.com/dmlc/dlpack GIT_TAG v1.3 GIT_SHALLOW ON
+                       SOURCE_SUBDIR include)
+  FetchContent_MakeAvailable(dlpack)
+  set(NDOPS_DLPACK_DIR ${dlpack_SOURCE_DIR}/include)
+endif()
+add_library(ndops_dlpack INTERFACE IMPORTED)
+target_include_directories(ndops_dlpack INTERFACE ${NDOPS_DLPACK_DIR})
+
+set(header_libraries fmt::fmt-header-only ndops_dlpack nlohmann_json::nlohmann_json)
+set(linked_libraries "")
+foreach(library IN ITEMS hwy::hwy_contrib hwy::hwy miniz::miniz)
+  if(NOT TARGET ${library})  # a fetched one may lack the prefix
+    string(REGEX REPLACE ".*::" "" library ${library})
+  endif()
+  list(APPEND linked_libraries ${library})
+endforeach()

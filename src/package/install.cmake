@@ -1,0 +1,66 @@
+# Installs ndops so that it needs nothing of the tree that built it: the libraries that it links go in lib/ndops/.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(private_dir ${CMAKE_INSTALL_LIBDIR}/ndops)
+set(private_files "")
+foreach(library IN LISTS linked_libraries)
+  get_target_property(type ${library} TYPE)
+  if(type STREQUAL SHARED_LIBRARY)
+    set(name $<TARGET_SONAME_FILE_NAME:${library}>)
+  elseif(library_type STREQUAL STATIC)
+    set(name $<TARGET_FILE_NAME:${library}>)
+  else()
+    continue()
+  endif()
+  install(FILES $<TARGET_FILE:${library}> DESTINATION ${private_dir} RENAME ${name})
+  list(APPEND private_files ${name})
+endforeach()
+
+# A program that links the static library links those too, and the system's that they need.
+set(pc_libraries "")
+if(library_type STREQUAL STATIC)
+  foreach(name IN LISTS private_files)
+    target_link_libraries(ndops INTERFACE $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${private_dir}/${name}>)
+    string(APPEND pc_libraries " \${libdir}/ndops/${name}")
+  endforeach()
+  target_link_libraries(ndops INTERFACE $<INSTALL_INTERFACE:stdc++> $<INSTALL_INTERFACE:m>)  # for C programs
+  foreach(name IN LISTS system_libraries ITEMS stdc++ m)
+    string(APPEND pc_libraries " -l${name}")
+  endforeach()
+  string(APPEND pc_libraries " -Wl,-rpath,\${libdir}/ndops")
+endif()
+
+set_target_properties(ndops PROPERTIES INSTALL_RPATH $ORIGIN/ndops)
+install(TARGETS ndops EXPORT ndops INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ndops TYPE INCLUDE)
+install(FILES LICENSE src/package/NOTICE TYPE DOC)
+
+if(NDOPS_CLI)
+  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(ndops_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib};$ORIGIN/${bin_to_lib}/ndops")
+  install(TARGETS ndops_cli)
+endif()
+
+install(EXPORT ndops NAMESPACE ndops:: FILE ndopsConfig.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/ndops)
+write_basic_package_version_file(ndopsConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/ndopsConfigVersion.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/ndops)
+
+file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+file(GENERATE OUTPUT ndops.pc CONTENT "libdir=\${pcfiledir}/..
+includedir=\${libdir}/${lib_to_include}
+
+Name: ndops
+Description: ${PROJECT_DESCRIPTION}
+Version: ${PROJECT_VERSION}
+Cflags: -I\${includedir}
+Libs: -L\${libdir} -lndops${pc_libraries}
+")
+install(FILES ${PROJECT_BINARY_DIR}/ndops.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_SYSTEM_NAME ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
+  include(CPack)
+endif()

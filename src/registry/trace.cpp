@@ -1,0 +1,56 @@
+#include "src/registry/trace.hpp"
+
+#include <chrono>
+
+#include "shape/fail.hpp"
+#include "src/runtime/context_state.hpp"
+
+namespace ndops {
+namespace {
+
+thread_local const TraceScope::Listener* current_listener = nullptr;
+thread_local int current_depth = 0;
+
+/// Calls `f` with a variable set to `value`.
+template <class T, class F>
+auto with_value(T& variable, std::type_identity_t<T> value, F f) {
+  struct Restorer {
+    ~Restorer() { variable = old; }
+    T& variable;
+    T old;
+  } const restorer{variable, std::exchange(variable, value)};
+  return f();
+}
+
+}  // namespace
+
+TraceScope::TraceScope(Listener listener)
+    : listener_(std::move(listener)), outer_(std::exchange(current_listener, listener_ ? &listener_ : nullptr)) {}
+
+TraceScope::~TraceScope() { current_listener = outer_; }
+
+bool detail::is_tracing() { return current_listener != nullptr; }
+
+Arrays detail::run_traced(std::string_view op, std::span<const NDArray> inputs, const Context& context,
+                          const std::function<Arrays()>& run) {
+  const auto time_when_idle = [&] {
+    if (context.state().stream) context.state().stream->drain();
+    return std::chrono::steady_clock::now();
+  };
+  const auto start = time_when_idle();
+  Arrays outputs = with_value(current_depth, current_depth + 1, run);
+  const std::chrono::duration<double> time = time_when_idle() - start;
+
+  const TraceScope::Listener& listener = *current_listener;
+  with_value(current_listener, nullptr,
+             [&] { listener({op, inputs, outputs, context.device(), time.count(), current_depth}); });
+  return outputs;
+}
+
+std::string to_string(const TraceEvent& event) {
+  const auto summary = [](const NDArray& array) { return text("{} {}", array.dtype(), array.shape()); };
+  return text("{:{}}{}({}) -> {} on {} in {:.3f} ms", "", 2 * event.depth, event.op, joined(event.inputs, summary),
+              joined(event.outputs, summary), to_string(event.device), event.seconds * 1e3);
+}
+
+}  // namespace ndops

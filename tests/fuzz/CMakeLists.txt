@@ -1,0 +1,17 @@
+# In a build that is not for fuzzing, the targets are only there for the linter to see.
+function(ndops_fuzzer name source)
+  if(NDOPS_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz_${name} ${source})
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${source})
+  endif()
+  target_compile_definitions(fuzz_${name} PRIVATE LOAD=load_${name})
+  target_link_libraries(fuzz_${name} PRIVATE ndops)
+endfunction()
+
+foreach(format IN ITEMS npy npz safetensors)
+  ndops_fuzzer(${format} files.cpp)
+endforeach()
+ndops_fuzzer(attribute attribute.cpp)
+ndops_fuzzer(execute execute.cpp)
