@@ -1,6 +1,7 @@
 // Everything that a user of ndops needs. Authors of ops also include <ndops/op.hpp>.
 #pragma once
 
+#include <ndops/cpu.hpp>
 #include <ndops/dlpack.hpp>
 #include <ndops/error.hpp>
 #include <ndops/io.hpp>

@@ -68,6 +68,9 @@ NDArray import(DLManagedTensorVersioned* given, const Context* chosen) {
 
 /// What an exported tensor refers to, and keeps alive.
 struct Export {
+  Export(const NDArray& exported, Context on)
+      : array(exported), shape(exported.shape()), strides(exported.strides()), context(std::move(on)) {}
+
   DLManagedTensorVersioned managed;
   NDArray array;
   Shape shape;
@@ -88,7 +91,7 @@ NDArray from_dlpack(DLManagedTensorVersioned* tensor) { return import(tensor, nu
 
 DLManagedTensorVersioned* to_dlpack(const NDArray& array, const Context& context, const ToDlpackOptions& options) {
   const bool read_only = options.read_only || array.is_read_only() || overlaps_itself(array.shape_info());
-  auto self = std::make_unique<Export>(Export{{}, array, array.shape(), array.strides(), context});
+  auto self = std::make_unique<Export>(array, context);
   const detail::OnDevice scope(context);
   std::byte* start = array.buffer()->begin_export(context, read_only ? detail::Access::read : detail::Access::write);
   self->managed = {

@@ -13,7 +13,7 @@ thread_local int current_depth = 0;
 
 /// Calls `f` with a variable set to `value`.
 template <class T, class F>
-auto with_value(T& variable, std::type_identity_t<T> value, F f) {
+auto with_value(T& variable, std::type_identity_t<T> value, const F& f) {
   struct Restorer {
     ~Restorer() { variable = old; }
     T& variable;

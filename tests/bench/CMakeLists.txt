@@ -1,3 +1,11 @@
-add_executable(ndops_bench main.cpp check.cpp cublas_peer.cpp latency.cpp workload.cpp cub_peer.cu kernels.cu)
-target_include_directories(ndops_bench PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(ndops_bench PRIVATE ndops CLI11::CLI11 CUDA::cudart_static CUDA::cublas)
+add_library(ndops_workloads OBJECT workload.cpp)
+target_include_directories(ndops_workloads PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(ndops_workloads PUBLIC ndops CLI11::CLI11)
+
+add_executable(ndops_bench_cpu cpu_main.cpp)
+target_link_libraries(ndops_bench_cpu PRIVATE ndops_workloads)
+
+if(NDOPS_CUDA)
+  add_executable(ndops_bench main.cpp check.cpp cublas_peer.cpp latency.cpp cub_peer.cu kernels.cu)
+  target_link_libraries(ndops_bench PRIVATE ndops_workloads CUDA::cudart_static CUDA::cublas)
+endif()

@@ -1,15 +1,9 @@
 // The benchmark's own work on the GPU, queued on the current context.
 #pragma once
 
-#include <ndops/ndarray.hpp>
+#include "tests/bench/data.hpp"
 
 namespace bench {
-
-/// Random floats are normal, and random integers uniform. `sorted` and `reversed` are filled as `random`.
-enum class Distribution : std::uint8_t { random, sorted, reversed, equal, few, masked, nans, narrow, sparse, near_one };
-
-/// `array` is dense.
-void fill_randomly(const ndops::NDArray& array, Distribution distribution, double density, std::uint64_t seed);
 
 void launch_empty_kernel(ndops::StreamHandle stream);
 

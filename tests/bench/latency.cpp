@@ -1,6 +1,5 @@
 #include "tests/bench/latency.hpp"
 
-#include <iostream>
 #include <ndops/ndops.hpp>
 
 #include "tests/bench/kernels.hpp"
@@ -33,13 +32,7 @@ void report_latency() {
       {"argsort", [&] { nd::argsort(x); }},
       {"top_k", [&] { nd::top_k(x, {.k = 8}); }},
   };
-  // The rounds interleave, so that a drift in the machine's speed reaches every call alike.
-  std::vector<std::vector<double>> times(calls.size());
-  for (int round = 0; round < kRounds; ++round) {
-    for (std::size_t i = 0; i < calls.size(); ++i) times[i].push_back(time_batch(calls[i].second, kCalls));
-  }
-  std::cout << "id,ndops_ms\n";
-  for (std::size_t i = 0; i < calls.size(); ++i) std::cout << calls[i].first << ',' << median(times[i]) << '\n';
+  report_interleaved(calls, kCalls, kRounds);
 }
 
 }  // namespace bench

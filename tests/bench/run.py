@@ -1,4 +1,4 @@
-"""Times ndops, and whichever peers are installed, on a suite of workloads. Needs a GPU."""
+"""Times ndops, and whichever peers are installed, on a suite of workloads."""
 
 import argparse
 import csv
@@ -7,69 +7,121 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
 from dataclasses import astuple, fields
 from pathlib import Path
 
 import peers
-from suites import SUITES, Workload
+from suites import CPU_SUITES, SUITES, Workload
 
-COLUMNS = ["id", "floor_ms", "ndops_ms", "cub_ms", "cublas_ms", *(f"{name}_ms" for name in peers.NAMES)]
+Row = dict[str, str]
+PEERS = ["cub", "numpy", *peers.NAMES]
+COLUMNS = ["id", "floor_ms", "ndops_ms", "cublas_ms", *(f"{name}_ms" for name in PEERS)]
+DEFAULT_PEERS = {
+    ("cuda", "core"): ["cub", *peers.NAMES],
+    ("cuda", "jobs"): ["torch"],
+    ("cpu", "core"): ["numpy", "torch"],
+    ("cpu", "long_sorts"): [],
+}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("suite", nargs="?", default="core", choices=[*SUITES, "latency"])
+    parser.add_argument("suite", nargs="?", default="core", choices=[*SUITES | CPU_SUITES, "latency"])
+    parser.add_argument("--device", default="cuda", choices=["cuda", "cpu"])
     parser.add_argument("--only", default="", metavar="REGEX", help="the workloads whose ids match")
-    parser.add_argument(
-        "--peers", nargs="*", choices=["cub", *peers.NAMES], help="by default all for core, torch for jobs"
-    )
+    parser.add_argument("--peers", nargs="*", choices=PEERS, help="by default all for core, torch for jobs")
     parser.add_argument("--peers-only", default="", metavar="REGEX", help="the workloads on which to time the peers")
     parser.add_argument("--batches", type=int, default=5, help="how many to take the median of")
-    parser.add_argument("--no-check", action="store_true", help="do not compare the core results with the CPU's")
+    parser.add_argument("--no-check", action="store_true", help="do not check the core results")
     parser.add_argument("--programs", type=Path, default=Path(__file__).parents[1] / "bin", help="where ndops_bench is")
     parser.add_argument("-o", "--output", type=Path, help="a CSV file; by default the standard output")
     arguments = parser.parse_args()
+    if arguments.suite not in ["latency", *(CPU_SUITES if arguments.device == "cpu" else SUITES)]:
+        parser.error(f"the suite {arguments.suite} is not for --device {arguments.device}")
     if arguments.peers is None:
-        arguments.peers = (
-            ["cub", *peers.NAMES] if arguments.suite == "core" else ["torch"] * (arguments.suite == "jobs")
-        )
+        arguments.peers = DEFAULT_PEERS.get((arguments.device, arguments.suite), [])
+    if strangers := set(arguments.peers) - set(DEFAULT_PEERS[arguments.device, "core"]):
+        parser.error(f"not a peer for --device {arguments.device}: {', '.join(sorted(strangers))}")
     return arguments
 
 
-def run_ndops(programs: Path, options: list[str]) -> list[dict[str, str]]:
-    program = programs / "ndops_bench"
+def with_progress(workloads: list[Workload]) -> Iterator[Workload]:
+    for done, work in enumerate(workloads):
+        show_progress(f"{done + 1} of {len(workloads)}: {work.id}")
+        yield work
+
+
+def show_progress(text: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r\033[K{text}", end="", file=sys.stderr, flush=True)
+
+
+def run_ndops(arguments: argparse.Namespace, options: list[str]) -> list[Row]:
+    program = arguments.programs / ("ndops_bench_cpu" if arguments.device == "cpu" else "ndops_bench")
     if not program.exists():
-        sys.exit(f"{program} is missing: the benchmark needs a build with CUDA")
-    finished = subprocess.run([program, *options], stdout=subprocess.PIPE, text=True, check=False)
-    if finished.returncode != 0:
-        sys.exit(f"{finished.stdout}ndops_bench failed")
-    return list(csv.DictReader(io.StringIO(finished.stdout)))
+        sys.exit(f"{program} is missing: without CUDA, use --device cpu")
+    lines = []
+    with subprocess.Popen([program, *options], stdout=subprocess.PIPE, text=True) as process:
+        for line in process.stdout or []:
+            lines.append(line)
+            if arguments.device == "cuda":
+                show_progress(f"ndops: {line.partition(',')[0]}")
+    if process.returncode != 0:
+        sys.exit(f"{''.join(lines)}{program.name} failed")
+    return list(csv.DictReader(io.StringIO("".join(lines))))
 
 
-def measure(arguments: argparse.Namespace) -> list[dict[str, str]]:
-    workloads = [work for work in SUITES[arguments.suite]() if re.search(arguments.only, work.id)]
-    options = [f"--batches={arguments.batches}"]
-    options += ["--check"] if arguments.suite == "core" and not arguments.no_check else []
-    options += ["--cub"] if "cub" in arguments.peers else []
+def time_ndops(arguments: argparse.Namespace, workloads: list[Workload], options: list[str]) -> list[Row]:
     with tempfile.NamedTemporaryFile("w", suffix=".csv") as listing:
         header = [field.name for field in fields(Workload)]
         csv.writer(listing, lineterminator="\n").writerows([header, *map(astuple, workloads)])
         listing.flush()
-        rows = run_ndops(arguments.programs, [listing.name, *options])
+        return run_ndops(arguments, [listing.name, f"--batches={arguments.batches}", *options])
 
-    wanted = [name for name in arguments.peers if name != "cub"]
-    names = [name for name in wanted if peers.installed(name)]
-    if missing := [name for name in wanted if name not in names]:
+
+def available(wanted: list[str], installed: Callable[[str], bool]) -> list[str]:
+    if missing := [name for name in wanted if not installed(name)]:
         print(f"not installed, so not timed: {', '.join(missing)}", file=sys.stderr)
-    for work, row in zip(workloads, rows, strict=True):
+    return [name for name in wanted if name not in missing]
+
+
+def as_cells(times: dict[str, float]) -> Row:
+    return {column: f"{ms:.6g}" for column, ms in times.items()}
+
+
+def measure_gpu(arguments: argparse.Namespace) -> list[Row]:
+    workloads = [work for work in SUITES[arguments.suite]() if re.search(arguments.only, work.id)]
+    options = ["--check"] if arguments.suite == "core" and not arguments.no_check else []
+    rows = time_ndops(arguments, workloads, options + ["--cub"] * ("cub" in arguments.peers))
+    names = available([name for name in arguments.peers if name != "cub"], peers.installed)
+    for work, row in zip(with_progress(workloads), rows, strict=True):
         if names and re.search(arguments.peers_only, work.id):
-            row |= {column: f"{ms:.6g}" for column, ms in peers.time_peers(work, names, arguments.batches).items()}
+            row |= as_cells(peers.time_peers(work, names, arguments.batches))
     return rows
+
+
+def measure_cpu(arguments: argparse.Namespace) -> Iterator[Row]:
+    """The peers follow ndops on each workload, so that a drift in the machine's speed reaches all alike."""
+    import cpu_peers
+
+    workloads = [work for work in CPU_SUITES[arguments.suite]() if re.search(arguments.only, work.id)]
+    names = available(arguments.peers, cpu_peers.installed)
+    with tempfile.TemporaryDirectory() as folder:
+        arrays = Path(folder, "arrays.npz")
+        for work in with_progress(workloads):
+            compares = names and re.search(arguments.peers_only, work.id)
+            [row] = time_ndops(arguments, [work], [f"--save={arrays}"] if compares else [])
+            if compares:
+                row |= as_cells(cpu_peers.time_peers(work, names, arguments.batches, arrays, not arguments.no_check))
+            yield row
 
 
 def main() -> None:
     arguments = parse_arguments()
-    rows = run_ndops(arguments.programs, ["--latency"]) if arguments.suite == "latency" else measure(arguments)
+    measure = measure_cpu if arguments.device == "cpu" else measure_gpu
+    rows = run_ndops(arguments, ["--latency"]) if arguments.suite == "latency" else list(measure(arguments))
+    show_progress("")
     columns = [column for column in COLUMNS if any(row.get(column) for row in rows)]
     with arguments.output.open("w") if arguments.output else sys.stdout as file:
         writer = csv.DictWriter(file, columns, extrasaction="ignore", lineterminator="\n")

@@ -108,6 +108,21 @@ def jobs() -> Iterator[Workload]:
         yield Workload(f"matmul/{dtype}/{shape}", "matmul", dtype, shape)
 
 
+def shrunk() -> Iterator[Workload]:
+    """The core workloads with the largest extent divided by 16."""
+    for base in core():
+        extents = base.extents
+        extents[extents.index(max(extents))] //= 16
+        yield replace(base, shape="x".join(map(str, extents)))
+
+
+def long_sorts() -> Iterator[Workload]:
+    """To compare thread counts on."""
+    for op, dtype in product(("sort", "argsort"), ("float32", "int32", "float64")):
+        yield Workload(f"{op}/{dtype}", op, dtype, str(SORTED_TOTAL), "0")
+
+
+CPU_SUITES: dict[str, Callable[[], Iterator[Workload]]] = {"core": shrunk, "long_sorts": long_sorts}
 SUITES: dict[str, Callable[[], Iterator[Workload]]] = {
     suite.__name__: suite for suite in (core, variants, distributions, lanes, lengths, selections, jobs)
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <functional>
+#include <iostream>
 #include <ndops/context.hpp>
 #include <vector>
 
@@ -28,6 +29,18 @@ inline double milliseconds(const std::function<void()>& call, int batches) {
   std::vector<double> times(batches);
   for (double& time : times) time = time_batch(call, calls);
   return median(times);
+}
+
+/// Prints the median time of each call. The rounds interleave, so that a drift in the machine's speed reaches all
+/// alike.
+inline void report_interleaved(const std::vector<std::pair<const char*, std::function<void()>>>& calls, int repeats,
+                               int rounds) {
+  std::vector<std::vector<double>> times(calls.size());
+  for (int round = 0; round < rounds; ++round) {
+    for (std::size_t i = 0; i < calls.size(); ++i) times[i].push_back(time_batch(calls[i].second, repeats));
+  }
+  std::cout << "id,ndops_ms\n";
+  for (std::size_t i = 0; i < calls.size(); ++i) std::cout << calls[i].first << ',' << median(times[i]) << '\n';
 }
 
 }  // namespace bench

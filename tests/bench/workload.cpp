@@ -8,7 +8,7 @@
 #include "docs/examples/neighbours.hpp"
 #include "docs/examples/roc_auc.hpp"
 #include "docs/examples/sampling.hpp"
-#include "tests/bench/kernels.hpp"
+#include "tests/bench/data.hpp"
 
 namespace bench {
 namespace {

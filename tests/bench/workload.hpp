@@ -19,7 +19,7 @@ struct Workload {
 
   explicit Workload(std::map<std::string, std::string> row);
 
-  /// Fresh random ones, on the GPU.
+  /// Fresh random ones.
   nd::Arrays inputs() const;
   nd::Arrays run(const nd::Arrays& inputs, const nd::Context& context) const;
   /// The bytes to read each input once and write each output once.

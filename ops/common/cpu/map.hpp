@@ -1,45 +1,42 @@
-// The CPU's elementwise engine.
+// The CPU's elementwise engine: one walk over tiles, and for each functor a loop over dense elements.
 #pragma once
 
-#include <tuple>
+#include <span>
 #include <utility>
 
 #include "ops/common/backend.hpp"
+#include "ops/common/cpu/vectorised.hpp"
 #include "ops/common/position.hpp"
-#include "shape/loop.hpp"
 
 namespace ndops {
 
-/// Something to subscript for an input's elements from `offset` on.
-template <class T>
-auto cursor_at(const Operand& in, std::int64_t offset) {
-  struct Positions {
-    Position operator[](std::int64_t i) const { return {first + i}; }
-    std::int64_t first;
-  };
-  if constexpr (std::same_as<T, Position>) return Positions{offset};
-  else return in.as<const T>() + offset;
+using DenseKernel = void (*)(const void* functor, void* out, const void* const* in, std::int64_t count);
+
+struct MapOperand {
+  const Operand& array;
+  /// The size of the kernel's elements, or 0 for Positions. If it is a float's, a 16-bit float is converted.
+  int width;
+};
+
+/// The output comes first, and then up to three inputs.
+void map_tiles(DenseKernel kernel, const void* functor, std::span<const MapOperand> operands);
+
+template <class Out, class F, class... In>
+void map_dense(const void* functor, void* out, const void* const* in, std::int64_t count) {
+  [&]<std::size_t... I>(std::index_sequence<I...>) {
+    vectorised([=] {
+      [](F f, Out* to, std::int64_t n, const In*... from) {
+        for (std::int64_t i = 0; i < n; ++i) to[i] = f(from[i]...);
+      }(*static_cast<const F*>(functor), static_cast<Out*>(out), count, static_cast<const In*>(in[I])...);
+    });
+  }(std::index_sequence_for<In...>());
 }
 
 /// out = f(in...) at each position. The inputs broadcast to `out`.
 template <class Out, class... In, class F>
 void map(Cpu, F f, const Operand& out, const std::same_as<Operand> auto&... in) {
-  constexpr int kOperands = 1 + sizeof...(In);
-  Loop<kOperands> rows = loop_over(out.layout, in.layout...).in_memory_order(0);
-  const LoopAxis<kOperands> row = rows.take(0);
-  const bool dense = std::ranges::count(row.strides, 1) == kOperands;
-  [&]<std::size_t... I>(std::index_sequence<I...>) {
-    rows.for_each([&](const Offsets<kOperands>& at) {
-      Out* to = out.as<Out>() + at[0];
-      const std::tuple from{(cursor_at<In>(in, at[I + 1]))...};
-      const auto [count, step] = row;
-      if (dense) {
-        for (std::int64_t i = 0; i < count; ++i) to[i] = f(std::get<I>(from)[i]...);
-      } else {
-        for (std::int64_t i = 0; i < count; ++i) to[i * step[0]] = f(std::get<I>(from)[i * step[I + 1]]...);
-      }
-    });
-  }(std::index_sequence_for<In...>());
+  const MapOperand operands[] = {{out, sizeof(Out)}, {in, std::same_as<In, Position> ? 0 : int{sizeof(In)}}...};
+  map_tiles(map_dense<Out, F, In...>, &f, operands);
 }
 
 }  // namespace ndops

@@ -1,45 +1,143 @@
-// The CPU's reduction engine.
+// The CPU's reduction engine. Where there are too few TADs to keep threads busy, each is cut into parts by a rule of
+// shape alone, and the parts are combined in order: so the result does not depend on the number of threads.
 #pragma once
 
 #include "ops/common/backend.hpp"
+#include "ops/common/cpu/tasks.hpp"
+#include "ops/common/cpu/tile.hpp"
+#include "ops/common/cpu/vectorised.hpp"
 #include "ops/common/reduction.hpp"
 
 namespace ndops {
 
-template <class Reducer>
-void reduce(Cpu, const Reduction& job, const Reducer& reducer) {
-  // TADs that are neighbours in memory advance together, and a Partial takes a bounded number of values.
-  constexpr std::int64_t kColumnsTogether = 256, kLongestRun = 4096;
-  ReductionLoops loops = loops_of(job, Reducer::kWantsPositions);
-  const LoopAxis<2> lane = loops.reduced.take(0);
-  const bool has_columns = loops.kept.rank() > 0 && std::abs(loops.kept[0].strides[0]) < std::abs(lane.strides[0]);
-  const LoopAxis<2> columns = loops.kept.take(has_columns ? 0 : -1);
+struct ReducePlan {
+  /// The most values that a Partial takes, and the most TADs that advance together.
+  static constexpr std::int64_t kRun = 4096, kColumns = 1024;
 
-  const auto reduce_columns = [&](const typename Reducer::Value* in, std::int64_t out, std::int64_t count) {
-    typename Reducer::State states[kColumnsTogether];
-    typename Reducer::Partial partials[kColumnsTogether];
-    std::fill_n(states, count, reducer.identity());
-    loops.reduced.for_each([&](const Offsets<2>& at) {
-      for (std::int64_t first = 0; first < lane.extent; first += kLongestRun) {
-        std::fill_n(partials, count, reducer.start());
-        for (int i = 0; i < std::min(kLongestRun, lane.extent - first); ++i) {
-          const auto* row = in + at[0] + (first + i) * lane.strides[0];
-          for (std::int64_t c = 0; c < count; ++c) reducer.add(partials[c], row[c * columns.strides[0]], i);
-        }
-        for (std::int64_t c = 0; c < count; ++c) {
-          const auto state = reducer.finish(partials[c], at[1] + first * lane.strides[1], lane.strides[1]);
-          states[c] = reducer.combine(states[c], state);
-        }
-      }
-    });
-    for (std::int64_t c = 0; c < count; ++c) reducer.store(job.out.data, out + c * columns.strides[1], states[c]);
-  };
-  loops.kept.for_each([&](const Offsets<2>& at) {
-    for (std::int64_t first = 0; first < columns.extent; first += kColumnsTogether) {
-      reduce_columns(job.in.as<typename Reducer::Value>() + at[0] + first * columns.strides[0],
-                     at[1] + first * columns.strides[1], std::min(kColumnsTogether, columns.extent - first));
-    }
+  ReducePlan(const Reduction& job, bool with_positions);
+
+  /// The reduced axis and the kept one that are fastest in memory.
+  LoopAxis<2> lane, columns;
+  /// A task has this many neighbouring TADs. If `abreast`, they are closer than a lane's elements, and advance
+  /// together.
+  std::int64_t group;
+  bool abreast;
+  /// The runs of a TAD. Offsets: the input, the position in the TAD, and the step along `lane`.
+  Loop<3> runs;
+  std::int64_t parts = 1, runs_per_part;
+  /// Offsets: the input, the output, the first column, the part, and the number of the first TAD.
+  Loop<5> tasks;
+};
+
+/// Folds one run of each of some TADs that lie side by side. Those that have a faster way specialise it.
+template <class Reducer>
+class ColumnFold {
+ public:
+  ColumnFold(const Reducer& reducer, int count) : reducer_(reducer), count_(count) {
+    std::fill_n(partials_, count, reducer.start());
+  }
+  void add(const typename Reducer::Value* row, int number) {
+    for (int c = 0, count = count_; c < count; ++c) reducer_.add(partials_[c], row[c], number);
+  }
+  const typename Reducer::Partial& partial(int c) const { return partials_[c]; }
+
+ private:
+  Reducer reducer_;
+  int count_;
+  typename Reducer::Partial partials_[ReducePlan::kColumns];
+};
+
+/// Adds `rows` dense rows, `pitch` apart, to a fold.
+template <class Fold, class Value>
+[[gnu::noinline]] void add_rows(Fold& fold, const Value* first, std::int64_t pitch, int number, int rows) {
+  vectorised([=, &fold] {
+    for (int i = 0; i < rows; ++i) fold.add(first + i * pitch, number + i);
   });
+}
+
+/// Folds a dense run of one TAD, as the columns of a matrix so that vectors can add abreast. `first` is the position of
+/// its first value, and `pace` the distance between positions. Reducers that have a faster way overload it.
+template <class Reducer>
+auto fold_run(const Reducer& reducer, const typename Reducer::Value* values, int count, std::int64_t first,
+              std::int64_t pace) {
+  constexpr int kAbreast = 64;
+  const int rows = count >= 4 * kAbreast ? count / kAbreast : 0;
+  auto state = reducer.identity();
+  if (rows > 0) {
+    ColumnFold<Reducer> fold(reducer, kAbreast);
+    add_rows(fold, values, kAbreast, 0, rows);
+    for (int c = 0; c < kAbreast; ++c) {
+      state = reducer.combine(state, reducer.finish(fold.partial(c), first + c * pace, kAbreast * pace));
+    }
+  }
+  auto rest = reducer.start();
+  for (int i = rows * kAbreast; i < count; ++i) reducer.add(rest, values[i], i);
+  return count > rows * kAbreast ? reducer.combine(state, reducer.finish(rest, first, pace)) : state;
+}
+
+/// One task: a part of each of `count` TADs.
+template <class Reducer>
+void reduce_part(const ReducePlan& plan, const Reducer& reducer, const typename Reducer::Value* in, std::int64_t part,
+                 int count, typename Reducer::State* states) {
+  using Value = typename Reducer::Value;
+  const auto [step, pace] = plan.lane.strides;
+  Value gathered[ReducePlan::kRun];
+  const auto dense = [&](const Value* values, std::int64_t stride, int length) -> const Value* {
+    if (stride == 1) return values;
+    move_tile(gathered, {0, 1}, values, {0, stride}, {1, length}, sizeof(Value));
+    return gathered;
+  };
+  const auto add_run = [&](const Offsets<3>& at) {
+    const auto length = static_cast<int>(std::min(ReducePlan::kRun, plan.lane.extent - at[2]));
+    const std::int64_t across = plan.columns.strides[0];
+    if (!plan.abreast) {
+      for (int c = 0; c < count; ++c) {
+        const Value* run = dense(in + at[0] + c * across, step, length);
+        states[c] = reducer.combine(states[c], fold_run(reducer, run, length, at[1], pace));
+      }
+      return;
+    }
+    ColumnFold<Reducer> fold(reducer, count);
+    const int rows = across == 1 ? length : 1;
+    for (int i = 0; i < length; i += rows) add_rows(fold, dense(in + at[0] + i * step, across, count), step, i, rows);
+    for (int c = 0; c < count; ++c)
+      states[c] = reducer.combine(states[c], reducer.finish(fold.partial(c), at[1], pace));
+  };
+  std::fill_n(states, count, reducer.identity());
+  plan.runs.for_each(part * plan.runs_per_part, std::min((part + 1) * plan.runs_per_part, plan.runs.size()), add_run);
+}
+
+template <class Reducer>
+void reduce(Cpu on, const Reduction& job, const Reducer& reducer) {
+  using State = typename Reducer::State;
+  const auto* in = job.in.as<typename Reducer::Value>();
+  const std::int64_t tads = job.out.size(), size = job.in.size();
+  if (tads == 1 && size <= ReducePlan::kRun && job.in.layout.is_dense()) {  // too small to be worth a plan
+    return reducer.store(job.out.data, 0,
+                         reducer.combine(reducer.identity(), fold_run(reducer, in, static_cast<int>(size), 0, 1)));
+  }
+
+  const ReducePlan plan(job, Reducer::kWantsPositions);
+  const auto width_at = [&](const Offsets<5>& at) {
+    return static_cast<int>(std::min(plan.group, plan.columns.extent - at[2]));
+  };
+  const auto store = [&](const Offsets<5>& at, const State* states) {
+    for (int c = 0, count = width_at(at); c < count; ++c)
+      reducer.store(job.out.data, at[1] + c * plan.columns.strides[1], states[c]);
+  };
+
+  State* parts = on->scratch<State>(plan.parts > 1 ? plan.parts * tads : 0);
+  parallel_for_each(threads_for(size), plan.tasks, [&](const Offsets<5>& at) {
+    State own[ReducePlan::kColumns];
+    State* states = plan.parts > 1 ? parts + at[3] * tads + at[4] : own;
+    reduce_part(plan, reducer, in + at[0], at[3], width_at(at), states);
+    if (plan.parts == 1) store(at, states);
+  });
+  if (plan.parts == 1) return;
+  for (std::int64_t part = 1; part < plan.parts; ++part) {
+    for (std::int64_t tad = 0; tad < tads; ++tad) parts[tad] = reducer.combine(parts[tad], parts[part * tads + tad]);
+  }
+  plan.tasks.for_each(0, plan.tasks.size() / plan.parts, [&](const Offsets<5>& at) { store(at, parts + at[4]); });
 }
 
 }  // namespace ndops

@@ -2,14 +2,20 @@
 
 #include "ops/common/backend.hpp"
 #include "shape/loop.hpp"
+#include "src/runtime/threads.hpp"
 
 namespace ndops {
 
+/// In place of `Cpu`, for visits that must be made one after another.
+struct InOrder {};
+
 /// Calls `f(offsets, the visit's number)` for each of a loop's visits.
-template <int N, class F>
-void visit_all(Cpu, const Loop<N>& loop, F f) {
-  std::int64_t number = 0;
-  loop.for_each([&](const Offsets<N>& offsets) { f(offsets, number++); });
+template <class On, int N, class F>
+void visit_all(On, const Loop<N>& loop, F f) {
+  const int threads = std::same_as<On, InOrder> ? 1 : threads_for(loop.size());
+  parallel_for(threads, loop.size(), [&](std::int64_t first, std::int64_t last, int) {
+    loop.for_each(first, last, [&, number = first](const Offsets<N>& offsets) mutable { f(offsets, number++); });
+  });
 }
 
 }  // namespace ndops

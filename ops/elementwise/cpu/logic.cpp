@@ -1,5 +1,4 @@
-#include "ops/common/cpu/map.hpp"
-#include "ops/elementwise/apply.hpp"
+#include "ops/elementwise/cpu/apply.hpp"
 
 namespace ndops {
 

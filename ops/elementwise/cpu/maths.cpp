@@ -1,8 +1,110 @@
-#include "ops/common/cpu/map.hpp"
-#include "ops/elementwise/apply.hpp"
+// Highway's polynomials serve each element that is in their range. The functor itself serves the others, and all the
+// elements of a function that Highway lacks.
+#include "ops/common/cpu/highway.hpp"
+#include "ops/elementwise/cpu/apply.hpp"
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/elementwise/cpu/maths.cpp"
+#include <hwy/foreach_target.h>
+// This must follow that.
+#include <hwy/contrib/math/math-inl.h>
+
+#include "ops/common/cpu/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace ndops::HWY_NAMESPACE {
+
+using namespace elementwise;
+
+template <class F>
+struct Polynomial;
+
+template <int Low, int High>
+struct Within {
+  static constexpr double kLow = Low, kHigh = High;
+  static constexpr bool kKeepsZeros = false;
+};
+/// For functions whose value at either zero is that zero.
+template <int Low, int High>
+struct ThroughZero : Within<Low, High> {
+  static constexpr bool kKeepsZeros = true;
+};
+
+// The ranges exclude their ends. Beyond 100, a sine near one of its zeros would lose digits.
+// clang-format off
+template <> struct Polynomial<Exp> : Within<-87, 88> { static auto of(auto d, auto x) { return hn::Exp(d, x); } };
+template <> struct Polynomial<Expm1> : ThroughZero<-87, 88> { static auto of(auto d, auto x) { return hn::Expm1(d, x); } };
+template <> struct Polynomial<Log> : Within<0, INT32_MAX> { static auto of(auto d, auto x) { return hn::Log(d, x); } };
+template <> struct Polynomial<Log1p> : ThroughZero<-1, INT32_MAX> { static auto of(auto d, auto x) { return hn::Log1p(d, x); } };
+template <> struct Polynomial<Sin> : ThroughZero<-100, 100> { static auto of(auto d, auto x) { return hn::Sin(d, x); } };
+template <> struct Polynomial<Cos> : Within<-100, 100> { static auto of(auto d, auto x) { return hn::Cos(d, x); } };
+template <> struct Polynomial<Asin> : ThroughZero<-1, 1> { static auto of(auto d, auto x) { return hn::Asin(d, x); } };
+template <> struct Polynomial<Acos> : Within<-1, 1> { static auto of(auto d, auto x) { return hn::Acos(d, x); } };
+template <> struct Polynomial<Atan> : ThroughZero<-INT32_MAX, INT32_MAX> { static auto of(auto d, auto x) { return hn::Atan(d, x); } };
+template <> struct Polynomial<Sinh> : ThroughZero<-87, 87> { static auto of(auto d, auto x) { return hn::Sinh(d, x); } };
+template <> struct Polynomial<Tanh> : ThroughZero<-INT32_MAX, INT32_MAX> { static auto of(auto d, auto x) { return hn::Tanh(d, x); } };
+// clang-format on
+template <>
+struct Polynomial<Sigmoid> : Within<-87, 87> {
+  static auto of(auto d, auto x) { return hn::Div(hn::Set(d, 1), hn::Add(hn::Set(d, 1), hn::Exp(d, hn::Neg(x)))); }
+};
+
+template <class F, class T>
+HWY_FLATTEN void evaluate(T* out, const T* in, std::int64_t count) {
+  using P = Polynomial<F>;
+  const hn::ScalableTag<T> d;
+  for (std::int64_t i = 0; i < count; i += hn::Lanes(d)) {
+    const std::size_t n = std::min<std::size_t>(count - i, hn::Lanes(d));
+    const auto x = load_widened(d, in + i, n);
+    const auto inside = hn::And(hn::Gt(x, hn::Set(d, T(P::kLow))), hn::Lt(x, hn::Set(d, T(P::kHigh))));
+    auto y = P::of(d, x);
+    if constexpr (P::kKeepsZeros) y = hn::IfThenElse(hn::Lt(hn::Abs(x), hn::Set(d, T(1e-20))), x, y);
+    if (!hn::AllTrue(d, inside)) [[unlikely]] {
+      T results[hn::MaxLanes(d)];
+      hn::StoreU(y, d, results);
+      for (std::size_t k = 0; k < n; ++k) {
+        if (!(in[i + k] > T(P::kLow) && in[i + k] < T(P::kHigh))) results[k] = F()(in[i + k]);
+      }
+      y = hn::LoadU(d, results);
+    }
+    store_narrowed(d, y, out + i, n);
+  }
+}
+
+template <class F>
+void evaluate_either(DType dtype, void* out, const void* in, std::int64_t count) {
+  if (dtype == DType::float64) evaluate<F>(static_cast<double*>(out), static_cast<const double*>(in), count);
+  else evaluate<F>(static_cast<float*>(out), static_cast<const float*>(in), count);
+}
+
+}  // namespace ndops::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace ndops {
+namespace {
 
-void helpers::apply(Cpu on, const elementwise::Maths& functor) { elementwise::apply_any(on, functor); }
+template <class F>
+void evaluate_dense(const void* dtype, void* out, const void* const* in, std::int64_t count) {
+  HWY_EXPORT_T(table, evaluate_either<F>);
+  HWY_DYNAMIC_DISPATCH_T(table)(*static_cast<const DType*>(dtype), out, in[0], count);
+}
+
+}  // namespace
+
+void helpers::apply(Cpu on, const elementwise::Maths& functor) {
+  const auto apply_chosen = [&]<class F>(const F& chosen) {
+    if constexpr (requires { HWY_NAMESPACE::Polynomial<F>::kLow; }) {
+      const DType& dtype = on->output(0).dtype;
+      const int width = std::max(size_of(dtype), 4);
+      const MapOperand operands[] = {{on->output(0), width}, {on->input(0), width}};
+      map_tiles(evaluate_dense<F>, &dtype, operands);
+    } else {
+      elementwise::apply_one(on, chosen);
+    }
+  };
+  std::visit(apply_chosen, functor);
+}
 
 }  // namespace ndops
+#endif

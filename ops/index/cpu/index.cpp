@@ -7,8 +7,8 @@ namespace ndops {
 void helpers::gather(Cpu on, const Operand& out, const Indexed& from) { indexing::gather(on, out, from); }
 
 // The visits are in order, so the last wins without taking turns.
-void helpers::put(Cpu on, const Indexed& to, const Operand& values, const Indexed* /*turns*/) {
-  indexing::put(on, to, values, nullptr);
+void helpers::put(Cpu /*on*/, const Indexed& to, const Operand& values, const Indexed* /*turns*/) {
+  indexing::put(InOrder(), to, values, nullptr);
 }
 
 void helpers::scatter_add(Cpu on, const Operand& out, const Operand& x, int axis, const Operand& indices,

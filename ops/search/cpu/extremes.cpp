@@ -1,8 +1,42 @@
 #include "ops/common/cpu/reduce.hpp"
 #include "ops/copy/helpers.hpp"
+#include "ops/search/cpu/kernels.hpp"
 #include "ops/search/first_extreme.hpp"
 
 namespace ndops {
+
+template <class T>
+auto fold_run(const FirstExtreme<T>& reducer, const T* values, int count, std::int64_t first, std::int64_t pace) {
+  const int best = first_extreme(values, count, reducer.extreme);
+  return typename FirstExtreme<T>::State{reducer.extreme.rank(values[best]), first + best * pace};
+}
+
+/// Ranks and numbers are kept apart, so that vectors can hold them.
+template <class T>
+  requires(!FirstExtreme<T>::kShares)
+class ColumnFold<FirstExtreme<T>> {
+ public:
+  ColumnFold(const FirstExtreme<T>& reducer, int count) : extreme_(reducer.extreme), count_(count) {
+    std::fill_n(ranks_, count, Extreme<T>::lowest());
+    std::fill_n(numbers_, count, 0);
+  }
+  void add(const T* __restrict row, int number) {
+    const Extreme<T> extreme = extreme_;
+    for (int c = 0, count = count_; c < count; ++c) {
+      const auto rank = extreme.rank(row[c]), held = ranks_[c];
+      const int wins = -int{Extreme<T>::beats(rank, held)};
+      ranks_[c] = wins != 0 ? rank : held;
+      numbers_[c] = std::max(numbers_[c], number & wins);
+    }
+  }
+  typename FirstExtreme<T>::Partial partial(int c) const { return {ranks_[c], numbers_[c]}; }
+
+ private:
+  Extreme<T> extreme_;
+  int count_;
+  typename Extreme<T>::Rank ranks_[ReducePlan::kColumns];
+  int numbers_[ReducePlan::kColumns];
+};
 
 void helpers::find_extremes(Cpu on, const Reduction& job, Seek seek) {
   switch_first_extreme(job, seek, [&](const auto& reducer) { reduce(on, job, reducer); });
@@ -16,9 +50,12 @@ void helpers::ismax(Cpu on, const Operand& out, const Operand& x, AxisSet axes) 
   const Loop<1> within = loop_over(tads.tad).merged();
   switch_width(out.dtype, [&]<class T>(T) {
     const auto one = static_cast<T>(bits_of(1, out.dtype));
-    loop_over(tads.starts, positions.layout).for_each([&](const Offsets<2>& start) {
+    const Loop<2> starts = loop_over(tads.starts, positions.layout).merged();
+    parallel_for_each(threads_for(out.size()), starts, [&](const Offsets<2>& start) {
       const std::int64_t position = positions.as<std::int64_t>()[start[1]];
-      within.for_each(position, position + 1, [&](const Offsets<1>& at) { out.as<T>()[start[0] + at[0]] = one; });
+      T* tad = out.as<T>() + start[0];
+      if (within.rank() == 1) tad[position * within[0].strides[0]] = one;
+      else within.for_each(position, position + 1, [&](const Offsets<1>& at) { tad[at[0]] = one; });
     });
   });
 }

@@ -1,54 +1,75 @@
+// One pass makes a mask of bits and counts each piece of it. A second turns the bits into coordinates.
 #include <ndops/type_switch.hpp>
+#include <numeric>
 
 #include "ops/copy/helpers.hpp"
+#include "ops/search/cpu/kernels.hpp"
 #include "ops/search/helpers.hpp"
+#include "src/runtime/threads.hpp"
 
 namespace ndops {
 namespace {
 
-/// Calls `visit(position)` for each nonzero element, in C order.
-template <class Visit>
-void for_each_nonzero(const NonzeroJob& job, Visit visit) {
-  Loop<1> rows = loop_over(job.x.layout).merged();
-  const LoopAxis<1> row = rows.take(0);
-  switch_width(job.x.dtype, [&]<class T>(T) {
-    const auto magnitude = static_cast<T>(magnitude_bits(job.x.dtype));
-    std::int64_t first = 0;
-    rows.for_each([&](const Offsets<1>& at) {
-      const T* x = job.x.as<T>() + at[0];
-      for (std::int64_t i = 0; i < row.extent; ++i) {
-        if ((x[i * row.strides[0]] & magnitude) != 0) visit(first + i);
-      }
-      first += row.extent;
-    });
-  });
-}
+constexpr std::int64_t kPiece = 1 << 14;
 
+/// Writes the coordinates of the bits from word `first` to word `last`, as the results from number `found` on.
 template <class Index>
-void write_coordinates(const NonzeroJob& job, const Operand& out) {
-  const int rows = job.row_order ? 0 : 1;
-  std::int64_t row = 0;
-  for_each_nonzero(job, [&](std::int64_t position) {
-    if (row == out.layout.extent(rows)) return;
-    Index* coordinates = out.as<Index>() + row++ * out.layout.stride(rows);
-    for (int axis = job.x.rank() - 1; axis >= 0; --axis) {
-      coordinates[axis * out.layout.stride(1 - rows)] = static_cast<Index>(position % job.x.layout.extent(axis));
-      position /= job.x.layout.extent(axis);
+void write_coordinates(const NonzeroJob& job, const Operand& out, const std::uint64_t* mask, std::int64_t first,
+                       std::int64_t last, std::int64_t found) {
+  const Shape& shape = job.x.shape();
+  const int inner = shape.size() - 1, rows = job.row_order ? 0 : 1;
+  const std::int64_t room = out.layout.extent(rows), length = shape[inner];
+  const std::int64_t to_next = out.layout.stride(rows), to_axis = out.layout.stride(1 - rows);
+  Index* const results = out.as<Index>();
+
+  // Only a result in another row of x needs division.
+  std::int64_t row_start = -length;
+  Index outer[kMaxRank];
+  for (std::int64_t word = first; word < last; ++word) {
+    for (std::uint64_t bits = mask[word]; bits != 0 && found < room; bits &= bits - 1) {
+      const std::int64_t position = 64 * word + std::countr_zero(bits);
+      if (position - row_start >= length) {
+        std::int64_t row = inner > 0 ? position / length : 0;
+        row_start = row * length;
+        for (int axis = inner - 1; axis > 0; row /= shape[axis--]) outer[axis] = static_cast<Index>(row % shape[axis]);
+        outer[0] = static_cast<Index>(row);
+      }
+      Index* result = results + found++ * to_next;
+      for (int axis = 0; axis < inner; ++axis) result[axis * to_axis] = outer[axis];
+      result[inner * to_axis] = static_cast<Index>(position - row_start);
     }
-  });
+  }
 }
 
 }  // namespace
 
 void helpers::nonzero(Cpu on, const NonzeroJob& job) {
-  std::int64_t found = 0;
-  for_each_nonzero(job, [&](std::int64_t) { ++found; });
+  const Operand x = dense(on, job.x);
+  const std::int64_t size = x.size(), words = ceil_div(size, 64), pieces = ceil_div(size, kPiece);
+  const int threads = threads_for(size);
+  auto* const mask = on->scratch<std::uint64_t>(words + pieces + 1);
+  auto* const found_before = reinterpret_cast<std::int64_t*>(mask + words);
+
+  switch_width(x.dtype, [&]<class T>(T) {
+    parallel_for(threads, pieces, [&](std::int64_t first, std::int64_t last, int) {
+      for (std::int64_t piece = first, at = first * kPiece; piece < last; ++piece, at += kPiece) {
+        found_before[piece + 1] = mark_nonzero(x.as<const T>() + at, std::min(kPiece, size - at),
+                                               static_cast<T>(magnitude_bits(x.dtype)), mask + at / 64);
+      }
+    });
+  });
+  found_before[0] = 0;
+  std::partial_sum(found_before, found_before + pieces + 1, found_before);
+  const std::int64_t found = found_before[pieces];
+
   const Operand& out = job.count != nullptr ? on->output(0) : on->resolve_output(0, job.coordinates_shape(found));
   if (job.count != nullptr) *job.count->as<std::int64_t>() = found;
   if (out.size() == 0) return;
-  if (out.size() > found * job.x.rank()) fill_bits(on, out, ~std::uint64_t{0});
-  if (out.dtype == DType::int32) write_coordinates<std::int32_t>(job, out);
-  else write_coordinates<std::int64_t>(job, out);
+  if (out.size() > found * x.rank()) fill_bits(on, out, ~std::uint64_t{0});
+  const auto write = out.dtype == DType::int32 ? write_coordinates<std::int32_t> : write_coordinates<std::int64_t>;
+  parallel_for(threads, pieces, [&](std::int64_t first, std::int64_t last, int) {
+    write(job, out, mask, first * kPiece / 64, std::min(last * kPiece / 64, words), found_before[first]);
+  });
 }
 
 }  // namespace ndops

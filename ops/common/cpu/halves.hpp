@@ -1,0 +1,14 @@
+#pragma once
+
+#include <ndops/dtype.hpp>
+
+namespace ndops {
+
+/// Converts dense elements from one type to another.
+using Conversion = void (*)(void* to, const void* from, std::int64_t count);
+
+/// Between a 16-bit float and `float`. Null for any other dtype.
+Conversion widening_of(DType dtype);
+Conversion narrowing_to(DType dtype);
+
+}  // namespace ndops

@@ -1,0 +1,34 @@
+#include "ops/common/cpu/reduce.hpp"
+
+namespace ndops {
+
+ReducePlan::ReducePlan(const Reduction& job, bool with_positions) {
+  constexpr std::int64_t kEnoughTasks = 256, kLeastPerPart = 1 << 16, kFewestColumns = 4;
+  auto [kept, reduced] = loops_of(job, with_positions);
+  lane = reduced.take(0);
+  columns = kept.take(0);
+  abreast = columns.extent >= kFewestColumns &&
+            (lane.extent < kFewestColumns || std::abs(columns.strides[0]) < std::abs(lane.strides[0]));
+  group = abreast ? kColumns : std::clamp<std::int64_t>(kRun / lane.extent / reduced.size(), 1, kColumns);
+
+  runs.add(pieces_of<1>(lane, kRun, 0));
+  for (const LoopAxis<2>& axis : reduced) runs.add(with_counters<1>(axis));
+
+  LoopAxis<5> groups = pieces_of<3>(columns, group, 0);
+  groups.strides[4] = group;
+  tasks.add(groups);
+  std::int64_t tads = columns.extent;
+  for (const LoopAxis<2>& axis : kept) {
+    tasks.add({axis.extent, {axis.strides[0], axis.strides[1], 0, 0, tads}});
+    tads *= axis.extent;
+  }
+
+  runs_per_part = runs.size();
+  if (const std::int64_t most = std::min(kEnoughTasks, job.in.size() / kLeastPerPart); most > tasks.size()) {
+    runs_per_part = ceil_div(runs.size(), most / tasks.size());
+    parts = ceil_div(runs.size(), runs_per_part);
+    tasks.add({parts, {0, 0, 0, 1, 0}});
+  }
+}
+
+}  // namespace ndops

@@ -1,0 +1,54 @@
+#include "ops/sort/cpu/partition.hpp"
+
+#include <algorithm>
+
+#include "ops/common/cpu/highway.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/sort/cpu/partition.cpp"
+#include <hwy/foreach_target.h>
+
+#include "ops/common/cpu/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace ndops::HWY_NAMESPACE {
+
+// The low words close up in place, never passing what has been read. The high ones wait in `spare`.
+template <class Word>
+std::int64_t split_at(Word* words, std::int64_t count, Word pivot, Word* spare) {
+  std::int64_t low = 0, i = 0;
+  if constexpr (sizeof(Word) <= 8) {
+    const hn::CappedTag<Word, sorting::kPartitionSpare> d;
+    for (const auto lanes = static_cast<std::int64_t>(hn::Lanes(d)); i + lanes <= count; i += lanes) {
+      const auto vector = hn::LoadU(d, words + i);
+      const auto below = hn::Lt(vector, hn::Set(d, pivot));
+      hn::CompressStore(vector, hn::Not(below), d, spare + (i - low));
+      low += static_cast<std::int64_t>(hn::CompressStore(vector, below, d, words + low));
+    }
+  }
+  for (; i < count; ++i) {
+    const Word word = words[i];
+    words[low] = spare[i - low] = word;
+    low += word < pivot ? 1 : 0;
+  }
+  std::copy_n(spare, count - low, words + low);
+  return low;
+}
+
+}  // namespace ndops::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ndops::sorting {
+
+template <class Word>
+std::int64_t partition(Word* words, std::int64_t count, Word pivot, Word* spare) {
+  HWY_EXPORT_T(table, split_at<Word>);
+  return HWY_DYNAMIC_DISPATCH_T(table)(words, count, pivot, spare);
+}
+template std::int64_t partition(std::uint32_t*, std::int64_t, std::uint32_t, std::uint32_t*);
+template std::int64_t partition(std::uint64_t*, std::int64_t, std::uint64_t, std::uint64_t*);
+template std::int64_t partition(hwy::uint128_t*, std::int64_t, hwy::uint128_t, hwy::uint128_t*);
+
+}  // namespace ndops::sorting
+#endif

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ndops::sorting {
+
+/// Moves the words below `pivot` before the others, and returns how many they are. `spare` has room for `count` words
+/// and kPartitionSpare more.
+template <class Word>
+std::int64_t partition(Word* words, std::int64_t count, Word pivot, Word* spare);
+inline constexpr int kPartitionSpare = 32;
+
+}  // namespace ndops::sorting

@@ -1,0 +1,98 @@
+// Several threads on one lane. Splitters from a sample define a few buckets for each thread. Each block of the lane is
+// packed and partitioned among them while it is in the cache. Then each bucket gathers its pieces, and is sorted alone.
+#pragma once
+
+#include <cmath>
+#include <numbers>
+
+#include "ops/sort/cpu/partition.hpp"
+#include "ops/sort/cpu/words.hpp"
+#include "src/runtime/threads.hpp"
+
+namespace ndops::sorting {
+
+template <class Packing>
+class SampleSort {
+ public:
+  using Word = typename Packing::Word;
+
+  SampleSort(Cpu on, const Packing& packing, std::int64_t length, int threads)
+      : packing_(packing),
+        length_(length),
+        threads_(threads),
+        buckets_(std::min<int>(std::bit_ceil(kBucketsPerThread * threads), kMostBuckets)),
+        blocks_(ceil_div(length, kBlock)),
+        partitioned_(on->scratch<Word>(length)),
+        gathered_(on->scratch<Word>(std::max({length, threads * kSpareRoom, buckets_ * kSamplesPerBucket}))),
+        bounds_(on->scratch<int>(blocks_ * (buckets_ + 1))) {}
+
+  void sort(const Lane& lane, std::int64_t kept) {
+    choose_splitters(lane);
+    parallel_for(threads_, blocks_, [&](std::int64_t first, std::int64_t last, int thread) {
+      for (std::int64_t block = first; block < last; ++block)
+        partition_block(lane, block, gathered_ + thread * kSpareRoom);
+    });
+    std::int64_t starts[kMostBuckets + 1] = {};
+    for (std::int64_t block = 0; block < blocks_; ++block) {
+      for (int bucket = 0; bucket <= buckets_; ++bucket) starts[bucket] += bounds_of(block)[bucket];
+    }
+    parallel_for(threads_, buckets_, [&](std::int64_t first, std::int64_t last, int) {
+      for (std::int64_t bucket = first; bucket < last && starts[bucket] < kept; ++bucket) {
+        Word* const words = gathered_ + starts[bucket];
+        sort_words(words, gather(bucket, words) - words);
+        packing_.unpack(lane, starts[bucket], std::min(starts[bucket + 1], kept) - starts[bucket], words);
+      }
+    });
+  }
+
+ private:
+  static constexpr unsigned kBucketsPerThread = 8;
+  static constexpr int kMostBuckets = 512;
+  static constexpr std::int64_t kSamplesPerBucket = 64;
+  static constexpr std::int64_t kBlock = (128 << 10) / sizeof(Word), kSpareRoom = kBlock + kPartitionSpare;
+
+  int* bounds_of(std::int64_t block) const { return bounds_ + block * (buckets_ + 1); }
+
+  void choose_splitters(const Lane& lane) {
+    const std::int64_t samples = buckets_ * kSamplesPerBucket;
+    for (std::int64_t i = 0; i < samples; ++i) {
+      const double place = std::fmod(static_cast<double>(i) * std::numbers::phi, 1);  // even, and with no period
+      packing_.pack(lane, static_cast<std::int64_t>(place * static_cast<double>(length_ - 1)), 1, gathered_ + i);
+    }
+    sort_words(gathered_, samples);
+    for (int bucket = 1; bucket < buckets_; ++bucket) splitters_[bucket] = gathered_[bucket * kSamplesPerBucket];
+  }
+
+  void partition_block(const Lane& lane, std::int64_t block, Word* spare) const {
+    Word* const words = partitioned_ + block * kBlock;
+    int* const bounds = bounds_of(block);
+    bounds[0] = 0;
+    bounds[buckets_] = static_cast<int>(std::min(kBlock, length_ - block * kBlock));
+    packing_.pack(lane, block * kBlock, bounds[buckets_], words);
+    for (int half = buckets_ / 2; half > 0; half /= 2) {
+      for (int middle = half; middle < buckets_; middle += 2 * half) {
+        const int first = bounds[middle - half], count = bounds[middle + half] - first;
+        bounds[middle] = first + static_cast<int>(partition(words + first, count, splitters_[middle], spare));
+      }
+    }
+  }
+
+  Word* gather(std::int64_t bucket, Word* to) const {
+    for (std::int64_t block = 0; block < blocks_; ++block) {
+      const Word* words = partitioned_ + block * kBlock;
+      to = std::copy(words + bounds_of(block)[bucket], words + bounds_of(block)[bucket + 1], to);
+    }
+    return to;
+  }
+
+  const Packing& packing_;
+  std::int64_t length_;
+  int threads_, buckets_;
+  std::int64_t blocks_;
+  Word *partitioned_, *gathered_;
+  /// Where each bucket starts in each block.
+  int* bounds_;
+  Word splitters_[kMostBuckets];
+};
+
+}  // namespace ndops::sorting

@@ -1,0 +1,113 @@
+// top_k without a sort. Folded into 2k columns or more, a lane has k columns whose best are at least as good as the kth
+// best of those, which makes that a threshold. A second pass collects what passes it, about 1.4k elements, to be
+// sorted.
+#include <cstring>
+
+#include "ops/sort/cpu/algorithms.hpp"
+#include "ops/sort/cpu/words.hpp"
+#include "src/runtime/threads.hpp"
+
+namespace ndops::sorting {
+namespace {
+
+std::int64_t columns_for(std::int64_t kept) { return round_up(2 * kept, 32); }
+
+template <class Packing>
+class Selector {
+ public:
+  using Word = typename Packing::Word;
+  using Rank = typename Packing::Rank;
+  using Key = typename Packing::Key;
+
+  Selector(const Packing& packing, const Lane& lane, std::int64_t kept)
+      : codec_(packing.codec()), keys_(packing.keys(lane)), kept_(kept) {}
+
+  /// Leaves the best of the elements from `first` to `last` in order at the start of `words`, which has room for them
+  /// all.
+  void select(std::int64_t first, std::int64_t last, Rank* columns, Word* words) const {
+    sort_words(words, collect(first, last, threshold(keys_ + first, last - first, columns), words));
+  }
+
+ private:
+  Rank threshold(const Key* keys, std::int64_t count, Rank* columns) const {
+    const std::int64_t width = std::min(columns_for(kept_), count);
+    vectorised([=, codec = codec_] {
+      std::fill_n(columns, width, ~Rank{0});
+      for (const Key* row = keys; row + width <= keys + count; row += width) {
+        for (std::int64_t c = 0; c < width; ++c) columns[c] = std::min(columns[c], codec.encode(row[c]));
+      }
+    });
+    sort_words(columns, width);
+    return codec_.tie(columns[kept_ - 1]);
+  }
+
+  std::int64_t collect(std::int64_t first, std::int64_t last, Rank bound, Word* words) const {
+    constexpr std::int64_t kBlock = 1024;
+    std::int64_t found = 0, ties = 0;
+    for (std::int64_t start = first; start < last; start += kBlock) {
+      // Of those that equal the threshold, only the first k can count.
+      if (ties >= kept_ && bound == 0) break;
+      const Rank limit = ties >= kept_ ? bound - 1 : bound;
+      const std::int64_t count = std::min(kBlock, last - start);
+      std::uint8_t passes[kBlock + 8];
+      vectorised([=, &passes, codec = codec_, keys = keys_ + start] {
+        for (std::int64_t i = 0; i < count; ++i) passes[i] = codec.rank(keys[i]) <= limit ? 1 : 0;
+      });
+      std::memset(passes + count, 0, 8);
+      for (std::int64_t i = 0; i < count; i += 8) {
+        std::uint64_t eight = 0;
+        for (std::memcpy(&eight, passes + i, 8); eight != 0; eight &= eight - 1) {
+          const std::int64_t position = start + i + std::countr_zero(eight) / 8;
+          const Rank rank = codec_.rank(keys_[position]);
+          if (rank != bound || ties++ < kept_) words[found++] = Packing::word_of(rank, position);
+        }
+      }
+    }
+    return found;
+  }
+
+  CodecFor<Key> codec_;
+  const Key* keys_;
+  std::int64_t kept_;
+};
+
+template <class Packing>
+void select_packed(Cpu on, const SortJob& job, const Loop<4>& lanes, const Packing& packing) {
+  const std::int64_t length = job.length(), kept = job.kept(), width = columns_for(kept);
+  const int threads = threads_for(job.keys.size());
+  const bool shared = threads_share_lanes(threads, lanes.size(), length);
+  const auto workers =
+      static_cast<int>(std::min<std::int64_t>(threads, shared ? length / kept / kSelectedPart : lanes.size()));
+  auto* const columns = on->scratch<typename Packing::Rank>(workers * width);
+  auto* const words = on->scratch<typename Packing::Word>(shared ? length : workers * length);
+
+  if (!shared) {
+    return parallel_for(workers, lanes.size(), [&](std::int64_t first, std::int64_t last, int thread) {
+      lanes.for_each(first, last, [&](const Lane& lane) {
+        Selector(packing, lane, kept).select(0, length, columns + thread * width, words + thread * length);
+        packing.unpack(lane, 0, kept, words + thread * length);
+      });
+    });
+  }
+  // Each thread selects from a piece of the lane, and their choices are sorted together.
+  const auto start_of = [&](std::int64_t piece) { return piece * length / workers; };
+  lanes.for_each([&](const Lane& lane) {
+    parallel_for(workers, workers, [&](std::int64_t first, std::int64_t last, int thread) {
+      for (std::int64_t i = first; i < last; ++i) {
+        Selector(packing, lane, kept)
+            .select(start_of(i), start_of(i + 1), columns + thread * width, words + start_of(i));
+      }
+    });
+    for (int i = 1; i < workers; ++i) std::copy_n(words + start_of(i), kept, words + i * kept);
+    sort_words(words, workers * kept);
+    packing.unpack(lane, 0, kept, words);
+  });
+}
+
+}  // namespace
+
+void select_by_threshold(Cpu on, const SortJob& job, const Loop<4>& lanes) {
+  switch_pair_packing(job, [&](const auto& packing) { select_packed(on, job, lanes, packing); });
+}
+
+}  // namespace ndops::sorting
