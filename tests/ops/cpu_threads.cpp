@@ -86,6 +86,16 @@ TEST_CASE_METHOD(OnCpu, "threads that share a lane give the reference's answer",
   }
 }
 
+TEST_CASE_METHOD(OnCpu, "a fill too large for the cache reaches every element, and no other", "[cpu]") {
+  for (const DType dtype : {DType::int8, DType::float16, DType::int32, DType::float64}) {
+    const std::int64_t size = (33 << 20) / size_of(dtype) + 3;
+    const nd::NDArray x = nd::zeros({.shape = {size}, .dtype = dtype}), inner = x[nd::Range{1, -1}];
+    inner.fill(3);
+    CHECK(nd::count_nonzero(inner == 3).item<std::int64_t>() == size - 2);
+    CHECK(nd::count_nonzero(x).item<std::int64_t>() == size - 2);
+  }
+}
+
 std::int64_t threads_in_process() { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); }
 
 /// Whether `work` returns true in a forked child, in time.

@@ -85,6 +85,17 @@ std::vector<std::uint32_t> bits_of(const nd::NDArray& floats) {
   return bits;
 }
 
+TEST_CASE("top_k is right, in little memory, when the best elements come at even steps") {
+  on_each_backend([] {
+    constexpr std::int64_t kLength = 1 << 20;
+    const nd::NDArray positions = counting({kLength}), x = nd::where(nd::remainder(positions, 32) < 3, positions, 0);
+    const auto memory = std::make_shared<MeteredMemory>(nd::Context::current());
+    const nd::NDArray best = nd::top_k(x, {.k = 4}, {.context = nd::Context::current().with_memory(memory)}).indices;
+    CHECK(ints(best) == Ints{kLength - 30, kLength - 31, kLength - 32, kLength - 62});
+    CHECK(memory->peak < 2 * kLength);
+  });
+}
+
 TEST_CASE("sorted values keep their bits") {
   on_each_backend([] {
     std::mt19937 random(4);

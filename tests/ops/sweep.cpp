@@ -40,6 +40,18 @@ void sweep_large(const OpCases& cases) {
   }
 }
 
+void sweep_out_of_memory(const OpCases& cases) {
+  std::mt19937_64 random(4);
+  const std::vector<DType> dtypes = dtypes_of(cases.op);
+  Samples samples = cases.samples;
+  std::ranges::sample(cases.large, std::back_inserter(samples), 6, random);
+  for (const Sample& sample : samples) {
+    for (const Layout layout : {Layout::c, kLayouts[1 + random() % (std::size(kLayouts) - 1)]}) {
+      Trial(cases, sample, dtypes[random() % dtypes.size()], layout, random() % 1000000).check_running_out_of_memory();
+    }
+  }
+}
+
 /// Runs a case by name. An op that needs an output takes it last, as a tensor.
 nd::Arrays execute(const std::string& op, const Tensors& tensors, const nd::Attributes& attributes) {
   nd::Arrays inputs;
@@ -114,6 +126,7 @@ class Sweep : public Catch::ITestInvoker {
     if (!cases.large.empty()) add(cases, "large", sweep_large);
     add(cases, "answers", check_known_answers);
     add(cases, "refusals", check_refusals);
+    add(cases, "out_of_memory", sweep_out_of_memory);
   }
   return true;
 }();

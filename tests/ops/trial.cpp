@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tests/support/checks.hpp"
+#include "tests/support/metered_memory.hpp"
 
 namespace tests {
 
@@ -53,20 +54,51 @@ void Trial::check_into(Layout layout) const {
     REQUIRE(results.at(i).shares_buffer_with(call.out[i]));
     REQUIRE(outputs[i].fence_is_intact());
   }
+  check_inputs();
+}
+
+void Trial::check_inputs() const {
   for (std::size_t i = 0; i < inputs_.size(); ++i) REQUIRE(difference(to_tensor(inputs_[i]), given_[i]) == "");
 }
 
-void Trial::check_in_place() const {
-  if (layout_ == Layout::broadcast || wanted_.size() > inputs_.size()) return;
-  nd::Call call;
+nd::Arrays Trial::outputs_in_place() const {
+  if (layout_ == Layout::broadcast || wanted_.size() > inputs_.size()) return {};
   for (std::size_t i = 0; i < wanted_.size(); ++i) {
-    if (given_[i].dtype != wanted_[i].dtype || given_[i].shape != wanted_[i].shape) return;
-    call.out.push_back(inputs_[i]);
+    if (given_[i].dtype != wanted_[i].dtype || given_[i].shape != wanted_[i].shape) return {};
   }
+  return {inputs_.begin(), inputs_.begin() + std::ssize(wanted_)};
+}
+
+void Trial::check_in_place() const {
+  const nd::Call call{outputs_in_place()};
+  if (call.out.empty()) return;
   INFO(description_);
   cases_.typed(inputs_, Settings(sample_.attributes), call);
   check(call.out, "in place");
   for (const Fenced& input : fenced_) REQUIRE(input.fence_is_intact());
+}
+
+void Trial::check_running_out_of_memory() const {
+  const auto memory = std::make_shared<MeteredMemory>(nd::Context::current());
+  nd::Call call{outputs_in_place(), nd::Context::current().with_memory(memory)};
+  if (nd::describe(cases_.op).needs_out) call.out = {Fenced(wanted_[0].dtype, wanted_[0].shape, Layout::c).array()};
+  // A copy on this side stays with its array, and would pass for a leak.
+  for (const nd::Arrays& arrays : {inputs_, call.out}) {
+    for (const nd::NDArray& array : arrays) nd::copy(array);
+  }
+  for (memory->refused = 0;; ++memory->refused) {
+    INFO(description_ << ", refusing allocation " << memory->refused);
+    memory->allocations = 0;
+    try {
+      check(nd::execute(cases_.op, inputs_, sample_.attributes, call), "by name");
+      REQUIRE(memory->allocations <= memory->refused);
+      return;
+    } catch (const nd::OutOfMemoryError& error) {
+      REQUIRE(mentions(error.what(), {cases_.op, std::to_string(error.bytes())}));
+    }
+    REQUIRE(memory->held == 0);
+    check_inputs();
+  }
 }
 
 std::vector<DType> dtypes_of(const std::string& op) {

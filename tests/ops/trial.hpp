@@ -17,9 +17,14 @@ class Trial {
   void check_into(Layout layout) const;
   /// With each input that could be the output as the output. It spoils the inputs.
   void check_in_place() const;
+  /// Refuses each of the call's allocations in turn, in place if it can be, and then none.
+  void check_running_out_of_memory() const;
 
  private:
   void check(const nd::Arrays& results, const std::string& how) const;
+  void check_inputs() const;
+  /// Empty unless each output could be its input.
+  nd::Arrays outputs_in_place() const;
 
   const OpCases& cases_;
   const Sample& sample_;

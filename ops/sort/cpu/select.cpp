@@ -2,6 +2,7 @@
 // best of those, which makes that a threshold. A second pass collects what passes it, about 1.4k elements, to be
 // sorted.
 #include <cstring>
+#include <utility>
 
 #include "ops/sort/cpu/algorithms.hpp"
 #include "ops/sort/cpu/words.hpp"
@@ -10,7 +11,11 @@
 namespace ndops::sorting {
 namespace {
 
+constexpr std::int64_t kBlock = 1024;
+
 std::int64_t columns_for(std::int64_t kept) { return round_up(2 * kept, 32); }
+/// For the elements that pass. If more do, they are thinned to the best k.
+std::int64_t room_for(std::int64_t kept) { return 3 * kept + 2 * kBlock; }
 
 template <class Packing>
 class Selector {
@@ -22,8 +27,7 @@ class Selector {
   Selector(const Packing& packing, const Lane& lane, std::int64_t kept)
       : codec_(packing.codec()), keys_(packing.keys(lane)), kept_(kept) {}
 
-  /// Leaves the best of the elements from `first` to `last` in order at the start of `words`, which has room for them
-  /// all.
+  /// Leaves the best of the elements from `first` to `last` in order at the start of `words`.
   void select(std::int64_t first, std::int64_t last, Rank* columns, Word* words) const {
     sort_words(words, collect(first, last, threshold(keys_ + first, last - first, columns), words));
   }
@@ -42,13 +46,13 @@ class Selector {
   }
 
   std::int64_t collect(std::int64_t first, std::int64_t last, Rank bound, Word* words) const {
-    constexpr std::int64_t kBlock = 1024;
     std::int64_t found = 0, ties = 0;
     for (std::int64_t start = first; start < last; start += kBlock) {
       // Of those that equal the threshold, only the first k can count.
       if (ties >= kept_ && bound == 0) break;
       const Rank limit = ties >= kept_ ? bound - 1 : bound;
       const std::int64_t count = std::min(kBlock, last - start);
+      if (found + count > room_for(kept_)) sort_words(words, std::exchange(found, kept_));
       std::uint8_t passes[kBlock + 8];
       vectorised([=, &passes, codec = codec_, keys = keys_ + start] {
         for (std::int64_t i = 0; i < count; ++i) passes[i] = codec.rank(keys[i]) <= limit ? 1 : 0;
@@ -79,13 +83,14 @@ void select_packed(Cpu on, const SortJob& job, const Loop<4>& lanes, const Packi
   const auto workers =
       static_cast<int>(std::min<std::int64_t>(threads, shared ? length / kept / kSelectedPart : lanes.size()));
   auto* const columns = on->scratch<typename Packing::Rank>(workers * width);
-  auto* const words = on->scratch<typename Packing::Word>(shared ? length : workers * length);
+  const std::int64_t room = std::min(room_for(kept), length);
+  auto* const words = on->scratch<typename Packing::Word>(workers * room);
 
   if (!shared) {
     return parallel_for(workers, lanes.size(), [&](std::int64_t first, std::int64_t last, int thread) {
       lanes.for_each(first, last, [&](const Lane& lane) {
-        Selector(packing, lane, kept).select(0, length, columns + thread * width, words + thread * length);
-        packing.unpack(lane, 0, kept, words + thread * length);
+        Selector(packing, lane, kept).select(0, length, columns + thread * width, words + thread * room);
+        packing.unpack(lane, 0, kept, words + thread * room);
       });
     });
   }
@@ -94,11 +99,10 @@ void select_packed(Cpu on, const SortJob& job, const Loop<4>& lanes, const Packi
   lanes.for_each([&](const Lane& lane) {
     parallel_for(workers, workers, [&](std::int64_t first, std::int64_t last, int thread) {
       for (std::int64_t i = first; i < last; ++i) {
-        Selector(packing, lane, kept)
-            .select(start_of(i), start_of(i + 1), columns + thread * width, words + start_of(i));
+        Selector(packing, lane, kept).select(start_of(i), start_of(i + 1), columns + thread * width, words + i * room);
       }
     });
-    for (int i = 1; i < workers; ++i) std::copy_n(words + start_of(i), kept, words + i * kept);
+    for (int i = 1; i < workers; ++i) std::copy_n(words + i * room, kept, words + i * kept);
     sort_words(words, workers * kept);
     packing.unpack(lane, 0, kept, words);
   });

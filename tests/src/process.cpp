@@ -1,0 +1,56 @@
+// Threads, and the end of the process.
+#include <atomic>
+#include <ndops/op.hpp>
+#include <thread>
+
+#include "tests/support/checks.hpp"
+
+namespace tests {
+namespace {
+
+TEST_CASE("global and thread_local arrays work until the process ends") {
+  on_each_backend([] {
+    const Outcome outcome =
+        run_program("ndops_exit_test", "", "NDOPS_DEVICE=" + to_string(nd::Context::current().device()));
+    CHECK(outcome.errors == "");
+    CHECK(outcome.out == "thread 6\nthread 6\nlate 6\nearly 6\n");
+    CHECK(outcome.status == 0);
+  });
+}
+
+/// Registers an op that adds `amount`, and returns its name.
+std::string register_adder(int amount) {
+  static std::atomic<int> made = 0;
+  const std::string name = "test_adder_" + std::to_string(made++);
+  const auto add = [amount](auto inputs, nd::NoOptions, const nd::Context& context) {
+    return nd::Arrays{nd::add(inputs[0], amount, {}, {.context = context})};
+  };
+  nd::register_op(nd::Op<nd::NoOptions>({.name = name, .inputs = {{"x"}}, .outputs = {"result"}, .compose = add}));
+  return name;
+}
+
+TEST_CASE("threads with their own contexts share inputs and the registry, while ops are registered", "[threads]") {
+  on_each_backend([] {
+    constexpr int kThreads = 8, kRounds = 20;
+    constexpr std::int64_t kSize = 100000;
+    const nd::NDArray shared = counting({kSize}).flip();
+    std::atomic<int> right = 0;
+    const auto work = [&](const nd::Context& context) {
+      const nd::ContextScope scope(context);
+      for (int round = 0; round < kRounds; ++round) {
+        const nd::NDArray raised = nd::execute(register_adder(round), {shared})[0];
+        const nd::NDArray sums = nd::cumsum(nd::execute("sort", {raised})[0]);
+        const bool sums_are_right = sums[-1].item<std::int64_t>() == kSize * (kSize - 1) / 2 + kSize * round;
+        right += sums_are_right && shared.read<std::int64_t>()(-1) == 0 && !nd::list_ops().empty() ? 1 : 0;
+      }
+    };
+    {
+      std::array<std::jthread, kThreads> threads;
+      for (std::jthread& thread : threads) thread = std::jthread(work, nd::Context::current().with_new_stream());
+    }
+    CHECK(right == kThreads * kRounds);
+  });
+}
+
+}  // namespace
+}  // namespace tests
