@@ -1,4 +1,4 @@
-"""Turns a folder of the benchmark's CSV files into the table and the plots of docs/performance.md."""
+"""Turns a folder of the benchmark's CSV files into the tables and the plots of docs/performance.md."""
 
 import argparse
 import csv
@@ -28,6 +28,10 @@ def read(path: Path) -> Results:
         return {row.pop("id"): {name: float(ms) for name, ms in row.items() if ms} for row in csv.DictReader(file)}
 
 
+def best_peer(times: dict[str, float]) -> tuple[float, str]:
+    return min((times[column], label) for column, label in PEERS.items() if column in times)
+
+
 def print_table(core: Results) -> None:
     print("| Workload | ms | Over the floor | Eager PyTorch, ms | Best peer | Its ms | Speed-up over it |")
     print("|---|--:|--:|--:|---|--:|--:|")
@@ -35,12 +39,42 @@ def print_table(core: Results) -> None:
         speedups = []
         for name, times in core.items():
             if name.startswith(prefixes):
-                peer_ms, peer = min((times[column], label) for column, label in PEERS.items() if column in times)
+                peer_ms, peer = best_peer(times)
                 ms = times["ndops_ms"]
                 speedups.append(peer_ms / ms)
                 cells = f"{ms:.3f} | {ms / times['floor_ms']:.2f} | {times['torch_ms']:.3f} | {peer} | {peer_ms:.3f}"
                 print(f"| {name} | {cells} | {speedups[-1]:.2f}{' (slower)' if speedups[-1] < 0.995 else ''} |")
         print(f"| **{family}, geometric mean** | | | | | | **{statistics.geometric_mean(speedups):.2f}** |")
+
+
+def print_cpu_table(cpu: Results) -> None:
+    print("| Workload | ms | NumPy, ms | PyTorch, ms | Speed-up over the faster |")
+    print("|---|--:|--:|--:|--:|")
+    speedups = []
+    for name, times in cpu.items():
+        speedups.append(min(times["numpy_ms"], times["torch_ms"]) / times["ndops_ms"])
+        cells = " | ".join(f"{times[column]:.2f}" for column in ("ndops_ms", "numpy_ms", "torch_ms"))
+        print(f"| {name} | {cells} | {speedups[-1]:.2f}{' (slower)' if speedups[-1] < 0.995 else ''} |")
+    print(f"| **Geometric mean** | | | | **{statistics.geometric_mean(speedups):.2f}** |")
+
+
+def plot_speedups(core: Results, path: Path) -> None:
+    """The README's chart: a dot for each workload, over a bar for its family's geometric mean."""
+    import matplotlib.pyplot as plt
+
+    figure, panel = plt.subplots(figsize=(8, 3), layout="constrained")
+    for row, prefixes in enumerate(FAMILIES.values()):
+        speedups = [best_peer(times)[0] / times["ndops_ms"] for name, times in core.items() if name.startswith(prefixes)]
+        mean = statistics.geometric_mean(speedups)
+        panel.barh(row, mean - 1, left=1, color="#9ecae1")
+        panel.plot(speedups, [row] * len(speedups), ".", color="#08519c")
+        panel.text(26, row, f"{mean:.1f}x", va="center")
+    panel.axvline(1, color="grey", linewidth=1)
+    panel.set(xscale="log", xlim=(0.8, 34), xlabel="speed-up over the best peer on an H100: workloads, and their mean")
+    panel.set_xticks([1, 2, 5, 10, 20], ["1x", "2x", "5x", "10x", "20x"])
+    panel.set_yticks(range(len(FAMILIES)), list(FAMILIES))
+    panel.invert_yaxis()
+    figure.savefig(path, dpi=90)
 
 
 def plot_lanes(lanes: Results, path: Path) -> None:
@@ -86,12 +120,21 @@ def plot_lengths(lengths: Results, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path, help="holds core.csv, lanes.csv and lengths.csv")
-    parser.add_argument("plots", type=Path, help="the folder for lanes.png and lengths.png")
+    parser.add_argument("results", type=Path, help="holds any of core.csv, cpu.csv, lanes.csv and lengths.csv")
+    parser.add_argument("plots", type=Path, help="the folder for speedups.png, lanes.png and lengths.png")
     arguments = parser.parse_args()
-    print_table(read(arguments.results / "core.csv"))
-    plot_lanes(read(arguments.results / "lanes.csv"), arguments.plots / "lanes.png")
-    plot_lengths(read(arguments.results / "lengths.csv"), arguments.plots / "lengths.png")
+    results = {path.stem: read(path) for path in arguments.results.glob("*.csv")}
+    if not results.keys() & {"core", "cpu", "lanes", "lengths"}:
+        parser.error(f"{arguments.results} has none of those files")
+    if "core" in results:
+        print_table(results["core"])
+        plot_speedups(results["core"], arguments.plots / "speedups.png")
+    if "cpu" in results:
+        print_cpu_table(results["cpu"])
+    if "lanes" in results:
+        plot_lanes(results["lanes"], arguments.plots / "lanes.png")
+    if "lengths" in results:
+        plot_lengths(results["lengths"], arguments.plots / "lengths.png")
 
 
 if __name__ == "__main__":

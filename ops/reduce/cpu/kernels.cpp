@@ -24,12 +24,13 @@ double add_up(const T* values, int count) {
     else return hn::PromoteTo(d, load_widened(hn::Rebind<float, decltype(d)>(), values + i));
   };
   auto a = hn::Zero(d), b = a;
-  int i = 0;
-  for (; i + 4 * lanes <= count; i += 4 * lanes) {
-    prefetch_ahead(values + i);
-    a = hn::Add(a, hn::Add(load(i), load(i + lanes)));
-    b = hn::Add(b, hn::Add(load(i + 2 * lanes), load(i + 3 * lanes)));
+  // Four streams keep more lines on their way from memory than one does.
+  const int quarter = count / (4 * lanes) * lanes;
+  for (int i = 0; i < quarter; i += lanes) {
+    a = hn::Add(a, hn::Add(load(i), load(i + quarter)));
+    b = hn::Add(b, hn::Add(load(i + 2 * quarter), load(i + 3 * quarter)));
   }
+  int i = 4 * quarter;
   for (; i + lanes <= count; i += lanes) a = hn::Add(a, load(i));
   double total = hn::ReduceSum(d, hn::Add(a, b));
   for (; i < count; ++i) total += widen(values[i]);

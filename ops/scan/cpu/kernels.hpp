@@ -55,7 +55,8 @@ class ScanTile {
 
  private:
   /// Float arithmetic is slow to give its result, so it joins a few elements before it waits for the total.
-  static constexpr int kJoined = Floating<T> && !requires(Operator op) { op.extreme; } ? 4 : 1;
+  static constexpr int kJoined = Floating<T> ? 4 : 1;
+  static constexpr bool kSeeksFloat = Floating<T> && requires(Operator op) { op.extreme; };
 
   State lift(std::int64_t r, std::int64_t c) const { return op_.lift(values_[r][c], weights_[r][c]); }
 
@@ -74,6 +75,19 @@ class ScanTile {
     for (; c + kJoined <= shape_.columns; c += kJoined) advance.template operator()<kJoined>(c);
     for (; c < shape_.columns; ++c) advance.template operator()<1>(c);
     return total;
+  }
+
+  /// A running extreme seldom changes, so a branch costs less than waiting for each comparison.
+  template <bool Exclusive, class Write>
+    requires kSeeksFloat
+  State along_row(std::int64_t r, State carry, State total, Write write) const {
+    State best = op_.combine(carry, total);
+    for (std::int64_t c = 0; c < shape_.columns; ++c) {
+      const State rank = lift(r, c), before = best;
+      if (__builtin_expect_with_probability(Extreme<T>::beats(rank, best), false, 0.999)) best = rank;
+      write(c, Exclusive ? before : best);
+    }
+    return best;
   }
 
   template <class Write>
