@@ -38,7 +38,7 @@ include(src/package/dependencies.cmake)
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>" "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${NDOPS_WERROR})
 if(NDOPS_SANITIZE)
-  add_compile_options(-fsanitize=${NDOPS_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_options(-fsanitize=${NDOPS_SANITIZE} -fno-sanitize-recover=all $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   add_link_options(-fsanitize=${NDOPS_SANITIZE})
 endif()
 
@@ -67,7 +67,11 @@ endif()
 add_library(ndops ${library_type} ${sources})
 add_library(ndops::ndops ALIAS ndops)
 set_target_properties(ndops PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} DEFINE_SYMBOL ""
-                      CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+                      CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+# Clang does not carry a namespace's visibility from a declaration to its definition, and would hide the API too.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set_target_properties(ndops PROPERTIES CXX_VISIBILITY_PRESET hidden)
+endif()
 target_compile_features(ndops PUBLIC cxx_std_20)
 target_include_directories(ndops PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR})
 set_source_files_properties(src/interop/c_api.cpp src/cli/main.cpp

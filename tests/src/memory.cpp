@@ -27,7 +27,8 @@ TEST_CASE("a large block is counted, kept for the next array, and given back by 
   });
 }
 
-TEST_CASE("more memory than there is gets an error with the size, and leaves the context usable", "[no_sanitizer]") {
+TEST_CASE("more memory than there is gets an error with the size, and leaves the context usable") {
+  skip_if_sanitized("a sanitizer's malloc aborts");
   on_each_backend([] {
     const auto too_much = [] { nd::zeros({.shape = {std::int64_t{1} << 50}, .dtype = DType::int8}); };
     CHECK(mentions(message_of<nd::OutOfMemoryError>(too_much), {"zeros", "1125899906842624"}));
@@ -35,7 +36,8 @@ TEST_CASE("more memory than there is gets an error with the size, and leaves the
   });
 }
 
-TEST_CASE("a million ops on changing shapes leave memory flat", "[no_sanitizer]") {
+TEST_CASE("a million ops on changing shapes leave memory flat") {
+  skip_if_sanitized("a sanitizer has a heap of its own");
   on_each_backend([] {
     const nd::NDArray all = nd::random_normal({.shape = {300, 300}, .seed = 1});
     const char* const ops[] = {"sort", "argsort", "cumsum", "nonzero", "ismax", "softmax", "unique", "reduce_sum"};

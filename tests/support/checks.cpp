@@ -13,6 +13,12 @@ nd::Context gpu() {
   return nd::Context::cuda();
 }
 
+void skip_if_sanitized([[maybe_unused]] const std::string& reason) {
+#ifdef NDOPS_SANITIZED
+  SKIP(reason);
+#endif
+}
+
 void on_each_backend(const std::function<void()>& test) {
   SECTION("CPU") {
     const nd::ContextScope scope(nd::Context::cpu());

@@ -12,6 +12,9 @@ namespace tests {
 /// The GPU's context. Skips the test if there is none.
 nd::Context gpu();
 
+/// Skips the test in a build with a sanitizer.
+void skip_if_sanitized(const std::string& reason);
+
 /// Runs `test` as two sections, with the CPU and then the GPU as the current context.
 void on_each_backend(const std::function<void()>& test);
 
