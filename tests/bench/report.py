@@ -64,7 +64,9 @@ def plot_speedups(core: Results, path: Path) -> None:
 
     figure, panel = plt.subplots(figsize=(8, 3), layout="constrained")
     for row, prefixes in enumerate(FAMILIES.values()):
-        speedups = [best_peer(times)[0] / times["ndops_ms"] for name, times in core.items() if name.startswith(prefixes)]
+        speedups = [
+            best_peer(times)[0] / times["ndops_ms"] for name, times in core.items() if name.startswith(prefixes)
+        ]
         mean = statistics.geometric_mean(speedups)
         panel.barh(row, mean - 1, left=1, color="#9ecae1")
         panel.plot(speedups, [row] * len(speedups), ".", color="#08519c")

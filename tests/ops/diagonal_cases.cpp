@@ -53,7 +53,7 @@ Samples at_offsets(const std::vector<Extents>& shapes, bool with_diagonal = fals
 
 std::vector<OpCases> diagonal_cases() {
   const std::vector<Extents> small{{1, 1}, {4, 7}, {3, 9, 2}, {2, 5, 4, 4}, {30, 1, 3}, {0, 3, 3}, {2, 0}};
-  const std::vector<Extents> large{{3000, 4, 4}, {40, 33, 31}, {200, 300}};
+  const std::vector<Extents> large{{3000, 4, 4}, {40, 33, 31}, {200, 300}, {5000, 4, 2}};
   const Tensor x = floats({1, 2, 3, 4, 5, 6}, {{2, 3}});
   return {
       {.op = "matrix_set_diag",
