@@ -31,6 +31,7 @@ class Queue {
   Queue& operator=(const Queue&) = delete;
 
   [[gnu::noinline]] void serve() {
+    static_cast<void>(members_.load(std::memory_order_acquire));
     const int thread = members_++;
     const std::int64_t count = count_, step = step_;
     for (std::int64_t first = 0; (first = next_.fetch_add(step)) < count;) {
