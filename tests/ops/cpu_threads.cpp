@@ -115,8 +115,9 @@ TEST_CASE_METHOD(OnCpu, "a forked child runs ops on threads of its own, and smal
   const auto sorts = [&] { return nd::sort(x.flip())[5].item<int>() == 5; };
   REQUIRE(sorts());
   CHECK(holds_in_a_child([&] {
+    const std::int64_t at_first = threads_in_process();  // ThreadSanitizer has one of its own
     nd::cumsum(nd::sort(x[nd::Range{.stop = 10000}] * 2));
-    return threads_in_process() == 1 && sorts() && threads_in_process() == 3;
+    return threads_in_process() == at_first && sorts() && threads_in_process() == at_first + 2;
   }));
   CHECK(sorts());
 }

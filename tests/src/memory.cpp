@@ -42,20 +42,20 @@ TEST_CASE("a million ops on changing shapes leave memory flat") {
     const nd::NDArray all = nd::random_normal({.shape = {300, 300}, .seed = 1});
     const char* const ops[] = {"sort", "argsort", "cumsum", "nonzero", "ismax", "softmax", "unique", "reduce_sum"};
     std::mt19937_64 random(5);
-    // What the heap and the pool hold, cached or not. The CPU's pool is part of the heap.
+    nd::MemoryResource& memory = *nd::Context::current().memory();
+    // What a cache holds depends on the last few shapes, so that is bounded apart from the rest.
     const auto held_after = [&](int calls) {
       for (int i = 0; i < calls; ++i) {
         const auto side = [&] { return nd::Range{.stop = 1 + random() % (i % 1000 == 0 ? 300 : 9)}; };
         nd::execute(ops[random() % std::size(ops)], {all.slice(side(), side())});
       }
-      nd::Context::current().synchronize();
-      const nd::MemoryStatistics pool = nd::Context::current().memory()->statistics();
-      const std::size_t on_gpu = nd::Context::current().device().is_cuda() ? pool.used_bytes + pool.cached_bytes : 0;
-      return mallinfo2().uordblks + mallinfo2().hblkhd + on_gpu;
+      CHECK(memory.statistics().cached_bytes < 128 << 20);
+      memory.trim();
+      return mallinfo2().uordblks + mallinfo2().hblkhd + memory.statistics().used_bytes;
     };
-    nd::Context::current().memory()->trim();
+    memory.trim();
     const std::size_t warm = held_after(200000);
-    CHECK(held_after(800000) < warm + (4 << 20));  // less than the smallest leak in each call would add
+    CHECK(held_after(800000) < warm + (1 << 20));  // far less than the smallest leak in each call would add
   });
 }
 
