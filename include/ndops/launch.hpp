@@ -20,7 +20,7 @@ struct ArrayInfo {
 
 /// An array in the memory of the device that runs the helper.
 struct Operand : ArrayInfo {
-  /// The first element.
+  /// The first element. An empty array may have no address.
   void* data = nullptr;
   /// Set only for an op that takes scalars by value: this is one element, and `data` is host memory.
   bool on_host = false;
@@ -31,7 +31,7 @@ struct Operand : ArrayInfo {
   }
   /// Other elements of the same memory, starting `shift` elements from `data`.
   Operand view(const ShapeInfo& other, std::int64_t shift = 0) const {
-    return {{dtype, other}, as<std::byte>() + shift * size_of(dtype), on_host};
+    return {{dtype, other}, other.size() > 0 ? as<std::byte>() + shift * size_of(dtype) : data, on_host};
   }
 };
 

@@ -4,6 +4,7 @@
 #include <ndops/type_switch.hpp>
 
 #include "ops/common/key_codec.hpp"
+#include "ops/copy/helpers.hpp"
 #include "ops/lookup/helpers.hpp"
 
 namespace ndops::lookup {
@@ -39,6 +40,7 @@ struct Bisect {
 
 template <class On>
 void searchsorted(On on, const Operand& out, const helpers::SortedRows& rows, const Operand& values, bool right) {
+  if (rows.length == 0) return helpers::fill_bits(on, out, 0);
   switch_width(values.dtype, [&]<class T>(T) {
     visit_all(on, loop_over(out.layout, rows.starts.layout, values.layout).in_memory_order(0),
               Bisect<T>{out.as<std::int64_t>(),

@@ -9,8 +9,7 @@ void overlay_diagonal(Cpu on, const Operand& out, const Operand* background, con
                       std::int64_t offset) {
   constexpr std::int64_t kSlabElements = 1 << 15;
   const std::int64_t batch = out.layout.extent(0);
-  if (out.rank() == 2 || diagonal.size() == 0 || !out.layout.is_dense() || out.size() <= kSlabElements ||
-      out.size() / batch > kSlabElements) {
+  if (out.rank() == 2 || !out.layout.is_dense() || out.size() <= kSlabElements || out.size() / batch > kSlabElements) {
     return overlay_in_two_steps(on, out, background, diagonal, offset);
   }
   const std::int64_t step = kSlabElements / (out.size() / batch);

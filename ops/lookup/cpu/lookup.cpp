@@ -1,13 +1,11 @@
 #include "ops/common/cpu/visit.hpp"
-#include "ops/copy/helpers.hpp"
 #include "ops/lookup/bisect.hpp"
 #include "ops/lookup/groups.hpp"
 
 namespace ndops {
 
 void helpers::searchsorted(Cpu on, const Operand& out, const SortedRows& rows, const Operand& values, bool right) {
-  if (rows.length == 0) fill_bits(on, out, 0);  // empty rows have no address
-  else lookup::searchsorted(on, out, rows, values, right);
+  lookup::searchsorted(on, out, rows, values, right);
 }
 
 void helpers::unique(Cpu on, const Operand& sorted, const Operand& positions) {
