@@ -43,6 +43,9 @@ std::string to_string(const Attribute& attribute);
 struct NamedAttribute {
   std::string name;
   Attribute value;
+
+  /// Reads `name=value`.
+  static NamedAttribute parse(std::string_view setting);
 };
 using Attributes = std::vector<NamedAttribute>;
 

@@ -48,9 +48,8 @@ void run(const RunRequest& request) {
   Arrays inputs;
   Attributes attributes;
   for (const std::string& argument : request.arguments) {
-    const std::size_t equals = argument.find('=');
-    if (!is_attribute(argument)) inputs.push_back(load_one(argument, request.loading));
-    else attributes.push_back({argument.substr(0, equals), Attribute::parse(argument.substr(equals + 1))});
+    if (is_attribute(argument)) attributes.push_back(NamedAttribute::parse(argument));
+    else inputs.push_back(load_one(argument, request.loading));
   }
   // An op that writes an existing array takes it as one more file, after its inputs.
   if (op.needs_out) {

@@ -86,12 +86,7 @@ NDArray on_host(const void* values, const Shape& shape, DType dtype) {
 
 Attributes attributes_from(std::span<const char* const> settings) {
   Attributes attributes;
-  for (const char* given : settings) {
-    const std::string_view setting = required(given, "attributes[i]");
-    const std::size_t equals = setting.find('=');
-    if (equals == std::string_view::npos) fail<ArgumentError>("an attribute must be name=value, got '{}'", setting);
-    attributes.push_back({std::string(setting.substr(0, equals)), Attribute::parse(setting.substr(equals + 1))});
-  }
+  for (const char* given : settings) attributes.push_back(NamedAttribute::parse(required(given, "attributes[i]")));
   return attributes;
 }
 

@@ -51,6 +51,12 @@ Attribute Attribute::parse(std::string_view text) {
   return std::string(text);
 }
 
+NamedAttribute NamedAttribute::parse(std::string_view setting) {
+  const std::size_t equals = setting.find('=');
+  if (equals == std::string_view::npos) fail<ArgumentError>("an attribute must be name=value, got '{}'", setting);
+  return {std::string(setting.substr(0, equals)), Attribute::parse(setting.substr(equals + 1))};
+}
+
 std::string to_string(const Attribute& attribute) {
   if (attribute.number() != nullptr) return to_string(*attribute.number());
   if (attribute.word() != nullptr) return *attribute.word();
