@@ -41,6 +41,9 @@ const DeviceLimits& device_limits() {
       return value;
     };
     limits = {attribute(cudaDevAttrMultiProcessorCount), attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+#ifdef NDOPS_MOST_SHARED_BYTES  // to try an older GPU's paths on a newer one
+    limits.shared_bytes = std::min(limits.shared_bytes, NDOPS_MOST_SHARED_BYTES);
+#endif
     known_device = device;
   }
   return limits;
