@@ -79,6 +79,11 @@ set_source_files_properties(src/interop/c_api.cpp src/cli/main.cpp
 # Fused multiply-adds would make results depend on the CPU's vector target. Nothing reads errno or the float flags,
 # which would keep loops from vectorising.
 target_compile_options(ndops PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math>")
+# The library's calls to its own API need no lookup.
+target_compile_options(ndops PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+if(library_type STREQUAL SHARED)
+  target_link_options(ndops PRIVATE LINKER:-Bsymbolic-functions)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   # Shapes are a few hundred bytes, which g++ would copy with `rep` instructions that are slow to start.
   target_compile_options(ndops PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-mstringop-strategy=libcall)

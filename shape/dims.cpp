@@ -25,8 +25,6 @@ Dims Dims::without(int i) const {
   return result;
 }
 
-NDOPS_API bool operator==(const Dims& a, const Dims& b) { return std::ranges::equal(a, b); }
-
 void Dims::throw_too_long() { fail<ShapeError>("an array can have at most {} axes, got more", kMaxRank); }
 
 std::string to_string(const Dims& dims) {

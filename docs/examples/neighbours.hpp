@@ -9,13 +9,13 @@ namespace examples {
 namespace nd = ndops;
 
 /// A sparse matrix in CSR form: row i is `columns` and `distances` from `row_starts[i]` up to `row_starts[i + 1]`.
-struct Graph {
+struct NeighbourGraph {
   nd::NDArray row_starts, columns, distances;
 };
 
 /// For each row of `points`, [count, dimensions], the `k` nearest others, nearest first. Every pair is compared,
 /// `chunk` rows at a time.
-inline Graph nearest_neighbours(const nd::NDArray& points, std::int64_t k, std::int64_t chunk = 4096) {
+inline NeighbourGraph nearest_neighbours(const nd::NDArray& points, std::int64_t k, std::int64_t chunk = 4096) {
   const std::int64_t count = points.extent(0);
   if (points.rank() != 2 || k >= count) throw std::invalid_argument("the points must be a matrix of more than k rows");
   const nd::NDArray x = points - nd::reduce_mean(points, {.axes = 0});  // far from 0, the products would lose precision

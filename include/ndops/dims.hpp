@@ -42,7 +42,11 @@ class Dims {
   Dims with(int i, std::int64_t value) const;
   Dims without(int i) const;
 
-  friend bool operator==(const Dims& a, const Dims& b);
+  friend bool operator==(const Dims& a, const Dims& b) {
+    bool equal = a.size_ == b.size_;
+    for (int i = 0; equal && i < a.size_; ++i) equal = a[i] == b[i];
+    return equal;
+  }
 
  private:
   [[noreturn]] static void throw_too_long();

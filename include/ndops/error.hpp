@@ -50,6 +50,10 @@ struct AccessError : Error {
 struct DeviceError : Error {
   using Error::Error;
 };
+/// Something that a CUDA graph cannot hold, such as a transfer, was asked for during a capture.
+struct CaptureError : DeviceError {
+  using DeviceError::DeviceError;
+};
 struct FileError : Error {
   using Error::Error;
 };

@@ -157,11 +157,17 @@ class NDArray {
   }
 
   /// For the library's own use: the parts of the handle.
-  NDArray(std::shared_ptr<detail::Buffer> buffer, const ShapeInfo& layout, DType dtype, std::int64_t offset);
-  const std::shared_ptr<detail::Buffer>& buffer() const;
+  NDArray(std::shared_ptr<detail::Buffer> buffer, const ShapeInfo& layout, DType dtype, std::int64_t offset)
+      : buffer_(std::move(buffer)), layout_(layout), dtype_(dtype), offset_(offset) {}
+  const std::shared_ptr<detail::Buffer>& buffer() const {
+    if (!buffer_) throw_moved_from();
+    return buffer_;
+  }
   std::int64_t offset() const { return offset_; }
 
  private:
+  NDArray(const Shape& shape, DType dtype, Order order);
+  [[noreturn]] static void throw_moved_from();
   static NDArray from_bytes(const Shape& shape, DType dtype, const void* values, std::size_t count);
   NDArray view(const ShapeInfo& layout, std::int64_t shift = 0) const;
   const NDArray& made_read_only() const;
@@ -172,7 +178,7 @@ class NDArray {
   std::shared_ptr<detail::Buffer> buffer_;
   ShapeInfo layout_;
   DType dtype_;
-  std::int64_t offset_;
+  std::int64_t offset_ = 0;
 };
 
 /// NumPy-style text. An array of more than 1,000 elements shows three at each end of each axis.

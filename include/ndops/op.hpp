@@ -57,6 +57,27 @@ struct Declaration {
 
 namespace detail {
 
+/// Refers to an array, so that a braced list of inputs copies none.
+struct InputRef {
+  InputRef(const NDArray& given) : array(&given) {}
+  const NDArray* array;
+};
+
+/// A view of a call's inputs, in either of their forms.
+class InputList {
+ public:
+  InputList(std::span<const NDArray> arrays) : arrays_(arrays.data()), size_(arrays.size()) {}
+  InputList(std::span<const InputRef> refs) : refs_(refs.data()), size_(refs.size()) {}
+
+  std::size_t size() const { return size_; }
+  const NDArray& operator[](std::size_t i) const { return refs_ != nullptr ? *refs_[i].array : arrays_[i]; }
+
+ private:
+  const NDArray* arrays_ = nullptr;
+  const InputRef* refs_ = nullptr;
+  std::size_t size_;
+};
+
 /// A declaration without its options type, as the registry and the executor hold it.
 struct ErasedOp {
   OpInfo info;
@@ -71,7 +92,7 @@ struct ErasedOp {
 };
 
 /// The one executor.
-Arrays run(const ErasedOp& op, std::span<const NDArray> inputs, const void* options, const Call& call);
+Arrays run(const ErasedOp& op, InputList inputs, const void* options, const Call& call);
 void set_options(const ErasedOp& op, const Attributes& attributes, void* options);
 /// Keeps `op` until the process ends, so that it can be used while globals are being destroyed.
 const ErasedOp& keep(ErasedOp op);
@@ -114,11 +135,12 @@ class Op : public AnyOp {
                detail::erase(d.compose),
                run_by_name}) {}
 
-  Arrays operator()(std::initializer_list<NDArray> inputs, const Options& options = {}, const Call& call = {}) const {
-    return detail::run(erased(), inputs, &options, call);
+  Arrays operator()(std::initializer_list<detail::InputRef> inputs, const Options& options = {},
+                    const Call& call = {}) const {
+    return detail::run(erased(), std::span(inputs), &options, call);
   }
   Arrays operator()(const Arrays& inputs, const Options& options = {}, const Call& call = {}) const {
-    return detail::run(erased(), inputs, &options, call);
+    return detail::run(erased(), std::span(inputs), &options, call);
   }
 
  private:

@@ -20,7 +20,7 @@ struct TraceEvent {
 std::string to_string(const TraceEvent& event);
 
 /// While it lives, each op that this thread completes is reported to `listener`, except those that the listener runs.
-/// To time an op on a GPU, it waits for the stream before and after.
+/// To time an op on a GPU, it waits for the stream before and after, except during a capture.
 class TraceScope {
  public:
   using Listener = std::function<void(const TraceEvent&)>;

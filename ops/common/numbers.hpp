@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "shape/fail.hpp"
+#include "src/array/constant.hpp"
 
 namespace ndops {
 
@@ -25,7 +26,7 @@ inline NDArray as_array(const char* name, ArrayOrScalar argument, std::optional<
   if (argument.array() != nullptr) return *argument.array();
   const DType dtype = dtype_for(*argument.number(), beside);
   check_fits(name, *argument.number(), dtype);
-  return NDArray::scalar(*argument.number(), dtype);
+  return detail::constant(NDArray::scalar(*argument.number(), dtype));
 }
 
 template <class T>

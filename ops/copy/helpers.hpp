@@ -22,7 +22,9 @@ void copy_or_cast(On on, const Operand& target, const Operand& source) {
 }
 
 /// `source`, or if it runs across `target` and that would be slow, a scratch copy that runs along it.
-inline Operand aligned_with(Cpu /*on*/, const Operand& /*target*/, const Operand& source) { return source; }
+inline const Operand& aligned_with(Cpu /*on*/, const Operand& /*target*/, const Operand& source) {
+  return source;  // NOLINT(bugprone-return-const-ref-from-parameter)
+}
 #ifdef NDOPS_WITH_CUDA
 Operand aligned_with(Cuda on, const Operand& target, const Operand& source);
 #endif

@@ -35,7 +35,7 @@ struct OnWidened {
 template <class On, class F>
 void apply_one(On on, F functor) {
   const Operand& out = on->output(0);
-  const auto in = [&](int i) { return helpers::aligned_with(on, out, on->input(i)); };
+  const auto in = [&](int i) -> decltype(auto) { return helpers::aligned_with(on, out, on->input(i)); };
   const DType dtype = on->input(F::kInputs - 1).dtype;
   if constexpr (F::kChooses) {
     switch_width(dtype, [&]<class T>(T) { map<T, bool, T, T>(on, functor, out, in(0), in(1), in(2)); });

@@ -29,9 +29,9 @@ struct Rules {
 
   DType working_dtype(const Inference& op) const {
     if (domain == Domain::truth) return DType::boolean;
-    bool any_floats = false;
-    for (int i = 0; i < inputs; ++i) any_floats |= is_floating(op.input(i).dtype);
-    if (domain == Domain::real && !any_floats) return DType::float64;
+    bool needs_floats = domain == Domain::real;
+    for (int i = 0; needs_floats && i < inputs; ++i) needs_floats = !is_floating(op.input(i).dtype);
+    if (needs_floats) return DType::float64;
     DType dtype = op.input(inputs - 1).dtype;
     for (int i = chooses ? 1 : 0; i < inputs - 1; ++i) dtype = promote(op.input(i).dtype, dtype);
     if (dtype == DType::boolean && (domain == Domain::numbers || domain == Domain::integers)) {
@@ -43,8 +43,10 @@ struct Rules {
   void infer(Inference& op) const {
     Shape shape = op.input(0).shape();
     for (int i = 1; i < inputs; ++i) {
-      const std::optional<Shape> wider = broadcast_shapes(shape, op.input(i).shape());
-      if (!wider) fail<ShapeError>("'{}' must broadcast with {}, got {}", name_of(i), shape, op.input(i).shape());
+      const Shape& own = op.input(i).shape();
+      if (own.empty() || own == shape) continue;
+      const std::optional<Shape> wider = broadcast_shapes(shape, own);
+      if (!wider) fail<ShapeError>("'{}' must broadcast with {}, got {}", name_of(i), shape, own);
       shape = *wider;
     }
     const DType dtype = working_dtype(op);
@@ -57,8 +59,10 @@ struct Rules {
     if (compares && beside == DType::boolean) beside = DType::uint8;  // it saves a cast to int64
     if (const Scalar* number = argument.number(); number != nullptr && !number->fits(dtype_for(*number, beside))) {
       // Such an integer is beyond every element, as an infinity is.
-      if (compares) return NDArray::scalar(number_as<double>(*number) * INFINITY);
-      if (domain == Domain::real || domain == Domain::truth) return NDArray::scalar(number_as<double>(*number));
+      if (compares) return detail::constant(NDArray::scalar(number_as<double>(*number) * INFINITY));
+      if (domain == Domain::real || domain == Domain::truth) {
+        return detail::constant(NDArray::scalar(number_as<double>(*number)));
+      }
     }
     return as_array(name_of(i), argument, beside);
   }
@@ -102,10 +106,18 @@ NDArray run_declared(const Declared& declared, std::initializer_list<ArrayOrScal
         if (const NDArray* array = value.array()) beside = promote(beside.value_or(array->dtype()), array->dtype());
       }
     }
-    const auto array = [&](int i) { return rules.array_for(i, arguments.begin()[i], beside); };
-    if (rules.inputs == 1) return only(declared.op({array(0)}, {}, call));
-    if (rules.inputs == 2) return only(declared.op({array(0), array(1)}, {}, call));
-    return only(declared.op({array(0), array(1), array(2)}, {}, call));
+    // Calls `next` with argument `i` as an array, which is made only for a number.
+    const auto with_array = [&](int i, const auto& next) {
+      const ArrayOrScalar& argument = arguments.begin()[i];
+      return argument.array() != nullptr ? next(*argument.array()) : next(rules.array_for(i, argument, beside));
+    };
+    return with_array(0, [&](const NDArray& a) {
+      if (rules.inputs == 1) return only(declared.op({a}, {}, call));
+      return with_array(1, [&](const NDArray& b) {
+        if (rules.inputs == 2) return only(declared.op({a, b}, {}, call));
+        return with_array(2, [&](const NDArray& c) { return only(declared.op({a, b, c}, {}, call)); });
+      });
+    });
   });
 }
 

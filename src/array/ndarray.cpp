@@ -5,8 +5,9 @@
 
 #include "shape/fail.hpp"
 #include "shape/overlap.hpp"
+#include "src/array/constant.hpp"
 #include "src/array/convert.hpp"
-#include "src/memory/buffer.hpp"
+#include "src/graph/recording.hpp"
 #include "src/registry/assign.hpp"
 
 namespace ndops {
@@ -14,28 +15,21 @@ namespace ndops {
 using detail::Access;
 using detail::Buffer;
 
-NDArray::NDArray(std::shared_ptr<Buffer> buffer, const ShapeInfo& layout, DType dtype, std::int64_t offset)
-    : buffer_(std::move(buffer)), layout_(layout), dtype_(dtype), offset_(offset) {}
-
-const std::shared_ptr<Buffer>& NDArray::buffer() const {
-  if (!buffer_) fail<ArgumentError>("an array cannot be used after it has been moved from");
-  return buffer_;
+NDArray::NDArray(const Shape& shape, DType dtype, Order order) : layout_(shape, order), dtype_(dtype) {
+  detail::check_is_dtype(dtype);
+  buffer_ = std::make_shared<Buffer>(size() * size_of(dtype));
 }
 
-NDArray NDArray::empty(const Shape& shape, DType dtype, Order order) {
-  if (dtype > DType::float64) fail<DTypeError>("'dtype' must be a DType, got {}", static_cast<int>(dtype));
-  const ShapeInfo layout(shape, order);
-  return {std::make_shared<Buffer>(layout.size() * size_of(dtype)), layout, dtype, 0};
-}
+void NDArray::throw_moved_from() { fail<ArgumentError>("an array cannot be used after it has been moved from"); }
+
+NDArray NDArray::empty(const Shape& shape, DType dtype, Order order) { return {shape, dtype, order}; }
 
 NDArray NDArray::from_bytes(const Shape& shape, DType dtype, const void* values, std::size_t count) {
   NDArray array = empty(shape, dtype);
   if (count != static_cast<std::size_t>(array.size())) {
     fail<ShapeError>("shape {} needs {} values, got {}", shape, array.size(), count);
   }
-  const Context cpu = Context::cpu();
-  if (count > 0) std::memcpy(array.buffer_->acquire(cpu, Access::overwrite), values, array.buffer_->bytes());
-  array.buffer_->finish_write(cpu);
+  if (count > 0) std::memcpy(array.buffer_->first_write(detail::shared_cpu_context()), values, array.buffer_->bytes());
   return array;
 }
 
@@ -66,7 +60,9 @@ bool NDArray::is_read_only() const { return buffer()->is_read_only(); }
 
 void NDArray::assign(const NDArray& source, const Context& context) const { detail::assign(*this, source, context); }
 
-void NDArray::fill(Scalar value, const Context& context) const { assign(scalar(value, dtype_), context); }
+void NDArray::fill(Scalar value, const Context& context) const {
+  assign(detail::constant(scalar(value, dtype_)), context);
+}
 
 NDArray NDArray::to(const Context& context) const {
   const bool can_go_direct = !context.device().is_cuda() || buffer()->can_be_on(context.device());
@@ -82,6 +78,9 @@ detail::Lease NDArray::lease(DType dtype, bool write, const Context& context) co
   const Device device = context.device();
   const Access access = write ? Access::write : Access::read;
   const detail::OnDevice scope(context);
+  if (detail::Recording* recording = context.state().recording.get()) {
+    return {buffer_, recording->use(buffer_, access) + offset_ * size_of(dtype_), layout_};
+  }
   std::byte* start = buffer_->acquire_guard(context, access);
   const auto release = [buffer = buffer_, device, access](void*) { buffer->release_guard(device, access); };
   return {std::shared_ptr<void>(nullptr, release), start + offset_ * size_of(dtype_), layout_};

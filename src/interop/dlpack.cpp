@@ -90,6 +90,7 @@ NDArray from_dlpack(DLManagedTensorVersioned* tensor, const Context& context) { 
 NDArray from_dlpack(DLManagedTensorVersioned* tensor) { return import(tensor, nullptr); }
 
 DLManagedTensorVersioned* to_dlpack(const NDArray& array, const Context& context, const ToDlpackOptions& options) {
+  if (context.state().recording) fail<CaptureError>("to_dlpack: an array cannot be exported while a Graph is recorded");
   const bool read_only = options.read_only || array.is_read_only() || overlaps_itself(array.shape_info());
   auto self = std::make_unique<Export>(array, context);
   const detail::OnDevice scope(context);

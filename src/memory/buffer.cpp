@@ -5,6 +5,17 @@
 #include "shape/fail.hpp"
 
 namespace ndops::detail {
+namespace {
+
+void refuse_transfer_if(bool capturing) {
+  if (capturing) {
+    fail<CaptureError>(
+        "an array cannot move between host and GPU during a capture; use it on the GPU beforehand, or let a Graph do "
+        "so");
+  }
+}
+
+}  // namespace
 
 Buffer::Buffer(void* data, std::size_t bytes, const Context& context, std::shared_ptr<void> owner)
     : bytes_(bytes),
@@ -18,10 +29,11 @@ Buffer::Buffer(void* data, std::size_t bytes, const Context& context, std::share
 
 Buffer::~Buffer() {
   ignoring_errors([&] { finish_upload(); });
-  if (host_.data != nullptr && !wrapped_) host_.memory->deallocate(host_.data, bytes_, nullptr);
+  if (host_.memory && !wrapped_) host_.memory->deallocate(host_.data, bytes_, nullptr);
   if (device_.data == nullptr) return;
   ignoring_errors([&] {
-    record_write(writer_);
+    // On the last stream to use it, so that no other is held up, or drawn into its capture.
+    record_write(std::shared_ptr(readers_.empty() ? writer_ : readers_.back()));
     if (!wrapped_) {
       writer_->with_handle([&](StreamHandle stream) { device_.memory->deallocate(device_.data, bytes_, stream); });
     } else if (owner_) {
@@ -37,17 +49,23 @@ std::byte* Buffer::acquire(const Context& context, Access access) {
 }
 
 std::byte* Buffer::acquire_locked(const Context& context, Access access) {
+  if (recorded_writes_ > 0) fail<CaptureError>("what a Graph writes cannot be used outside it while it is recorded");
+  if (recorded_reads_ > 0 && access != Access::read) {
+    fail<CaptureError>("what a Graph reads cannot be written outside it while it is recorded");
+  }
   if (bytes_ == 0) return nullptr;
   const ContextState& state = context.state();
   return state.device.is_cuda() ? acquire_on_device(state, access) : acquire_on_host(state.memory, access);
 }
 
 std::byte* Buffer::acquire_on_host(const std::shared_ptr<MemoryResource>& memory, Access access) {
-  if (host_.data == nullptr) host_ = {static_cast<std::byte*>(memory->allocate(bytes_, nullptr)), memory};
+  if (host_.data == nullptr) allocate_on_host(memory);
   if (access != Access::read) finish_upload();
   if (access != Access::overwrite && !host_.current && device_.current) {
-    writer_->with_handle(
-        [&](StreamHandle stream) { writer_->driver().copy(host_.data, device_.data, bytes_, stream); });
+    writer_->with_handle([&](StreamHandle stream) {
+      refuse_transfer_if(writer_->driver().is_capturing(stream));
+      writer_->driver().copy(host_.data, device_.data, bytes_, stream);
+    });
     writer_->synchronize();
     host_.current = true;
   }
@@ -56,14 +74,10 @@ std::byte* Buffer::acquire_on_host(const std::shared_ptr<MemoryResource>& memory
 
 std::byte* Buffer::acquire_on_device(const ContextState& context, Access access) {
   const std::shared_ptr<Stream>& stream = context.stream;
-  if (device_.data == nullptr) {
-    device_ = {static_cast<std::byte*>(context.memory->allocate(bytes_, context.handle)), context.memory};
-    writer_ = stream;
-  } else if (writer_->device() != stream->device()) {
-    fail<DeviceError>("an array on cuda:{} cannot be used on cuda:{}; copy it there with NDArray::to",
-                      writer_->device(), stream->device());
-  }
-  if (access != Access::overwrite && !device_.current && host_.current) {
+  const bool uploads = access != Access::overwrite && !device_.current && host_.current;
+  refuse_transfer_if(uploads && is_capturing(context));
+  allocate_on_device(context);
+  if (uploads) {
     record_write(stream);
     stream->driver().copy(device_.data, host_.data, bytes_, context.handle);
     upload_ = stream->driver().mark(context.handle);
@@ -74,6 +88,21 @@ std::byte* Buffer::acquire_on_device(const ContextState& context, Access access)
   return device_.data;
 }
 
+void Buffer::allocate_on_host(const std::shared_ptr<MemoryResource>& memory) {
+  if (SmallBlock::serves(bytes_, memory)) host_.data = small_.last(bytes_);
+  else host_ = {static_cast<std::byte*>(memory->allocate(bytes_, nullptr)), memory};
+}
+
+void Buffer::allocate_on_device(const ContextState& context) {
+  if (device_.data == nullptr) {
+    device_ = {static_cast<std::byte*>(context.memory->allocate(bytes_, context.handle)), context.memory};
+    writer_ = context.stream;
+  } else if (writer_->device() != context.stream->device()) {
+    fail<DeviceError>("an array on cuda:{} cannot be used on cuda:{}; copy it there with NDArray::to",
+                      writer_->device(), context.stream->device());
+  }
+}
+
 void Buffer::record_read(const std::shared_ptr<Stream>& stream) {
   if (stream == writer_ || std::ranges::count(readers_, stream) != 0) return;
   stream->wait_for(*writer_);
@@ -82,6 +111,7 @@ void Buffer::record_read(const std::shared_ptr<Stream>& stream) {
 }
 
 void Buffer::record_write(const std::shared_ptr<Stream>& stream) {
+  if (stream == writer_ && readers_.empty()) return;
   stream->wait_for(*writer_);
   for (const auto& reader : readers_) stream->wait_for(*reader);
   readers_.clear();
@@ -98,8 +128,40 @@ void Buffer::finish_write(const Context& context) {
 }
 
 void Buffer::finish_write_locked(const Context& context) {
-  device_.current = context.device().is_cuda();
+  device_.current = context.state().device.is_cuda();
   host_.current = !device_.current;
+}
+
+std::byte* Buffer::first_write(const Context& context) {
+  if (bytes_ == 0) return nullptr;
+  const ContextState& state = context.state();
+  if (state.device.is_cuda()) allocate_on_device(state);
+  else allocate_on_host(state.memory);
+  finish_write_locked(context);
+  return device_.current ? device_.data : host_.data;
+}
+
+std::byte* Buffer::begin_recorded_use(const ContextState& context, Access access) {
+  const std::scoped_lock lock(mutex_);
+  refuse_conflicts(access);
+  if (bytes_ > 0) allocate_on_device(context);
+  ++(access == Access::read ? recorded_reads_ : recorded_writes_);
+  return device_.data;
+}
+
+void Buffer::end_recorded_use(Access access) {
+  const std::scoped_lock lock(mutex_);
+  --(access == Access::read ? recorded_reads_ : recorded_writes_);
+}
+
+bool Buffer::take_device_block(Buffer& dropped) {
+  const std::scoped_lock lock(mutex_);
+  if (device_.data != nullptr || dropped.device_.data == nullptr || dropped.wrapped_) return false;
+  dropped.finish_upload();
+  device_ = {std::exchange(dropped.device_.data, nullptr), dropped.device_.memory};
+  writer_ = dropped.writer_;
+  readers_ = std::move(dropped.readers_);
+  return true;
 }
 
 std::byte* Buffer::acquire_guard(const Context& context, Access access) {

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "src/memory/host_memory.hpp"
 #include "src/runtime/context_state.hpp"
 
 namespace ndops::detail {
@@ -34,6 +35,15 @@ class Buffer {
   std::byte* acquire(const Context& context, Access access);
   /// Marks `context`'s copy as the only current one. Until this is called, an overwrite that failed has lost nothing.
   void finish_write(const Context& context);
+  /// Both at once, for an overwrite of a buffer that is not yet shared.
+  std::byte* first_write(const Context& context);
+
+  /// The device copy's address, for a Graph that is being recorded to run on `context`. Nothing is transferred.
+  /// Until `end_recorded_use`, whatever conflicts with the use throws CaptureError.
+  std::byte* begin_recorded_use(const ContextState& context, Access access);
+  void end_recorded_use(Access access);
+  /// Takes the device block of an equally large buffer that nobody else holds. False if there is no need, or no block.
+  bool take_device_block(Buffer& dropped);
 
   /// `acquire` for a guard, which then holds its claim until `release_guard`.
   std::byte* acquire_guard(const Context& context, Access access);
@@ -49,6 +59,8 @@ class Buffer {
   /// Only before the buffer is shared.
   void make_read_only() { read_only_ = true; }
   bool is_read_only() const { return read_only_; }
+  /// Whether nobody can change the bytes.
+  bool is_constant() const { return read_only_ && !wrapped_; }
 
   /// `acquire` for code outside ndops. Until each `end_export`, the copy on `context`'s side is the only one.
   std::byte* begin_export(const Context& context, Access access);
@@ -58,7 +70,7 @@ class Buffer {
   const std::byte* shared_memory() const { return shared_; }
   /// Whether `context` cannot use the memory, because it is shared and on the other side.
   bool needs_staging(const Context& context) const {
-    return shared_ != nullptr && shared_on_device_ != context.device().is_cuda();
+    return shared_ != nullptr && shared_on_device_ != context.state().device.is_cuda();
   }
   /// A context on the side where shared memory lies.
   Context home();
@@ -66,6 +78,7 @@ class Buffer {
  private:
   struct Copy {
     std::byte* data = nullptr;
+    /// Null if there is no block to give back.
     std::shared_ptr<MemoryResource> memory;
     bool current = false;
   };
@@ -73,6 +86,8 @@ class Buffer {
   std::byte* acquire_locked(const Context& context, Access access);
   std::byte* acquire_on_host(const std::shared_ptr<MemoryResource>& memory, Access access);
   std::byte* acquire_on_device(const ContextState& context, Access access);
+  void allocate_on_host(const std::shared_ptr<MemoryResource>& memory);
+  void allocate_on_device(const ContextState& context);
   void finish_write_locked(const Context& context);
   void refuse_conflicts(Access access) const;
   void record_read(const std::shared_ptr<Stream>& stream);
@@ -93,6 +108,8 @@ class Buffer {
   std::vector<std::shared_ptr<Stream>> readers_;
   std::unique_ptr<Event> upload_;
   int read_guards_ = 0, write_guards_ = 0, device_guards_ = 0, exports_ = 0;
+  int recorded_reads_ = 0, recorded_writes_ = 0;
+  SmallBlock small_;
 };
 
 }  // namespace ndops::detail

@@ -7,7 +7,7 @@ namespace ndops::detail {
 void assign(const NDArray& target, const NDArray& source, const Context& context) {
   static const ErasedOp& op = find_op("assign");
   const NoOptions options;
-  run(op, {&source, 1}, &options, {.out = {target}, .context = context});
+  run(op, std::span(&source, 1), &options, {.out = {target}, .context = context});
 }
 
 NDArray dense_copy(const NDArray& source, DType dtype, const Context& context) {

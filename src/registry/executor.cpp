@@ -10,7 +10,7 @@
 namespace ndops::detail {
 namespace {
 
-void check_inputs(const OpInfo& op, std::span<const NDArray> inputs) {
+void check_inputs(const OpInfo& op, InputList inputs) {
   const InputCount last = op.inputs.empty() ? InputCount::one : op.inputs.back().count;
   const std::size_t named = op.inputs.size();
   if (inputs.size() < named - (last == InputCount::optional ? 1 : 0) ||
@@ -37,6 +37,13 @@ void check_required(const ErasedOp& op, const void* options) {
 
 const Context& context_of(const Call& call) { return call.context ? *call.context : Context::current(); }
 
+Arrays copies_of(InputList inputs) {
+  Arrays arrays;
+  arrays.reserve(inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) arrays.push_back(inputs[i]);
+  return arrays;
+}
+
 /// Hands over the results of a view or a composition, copying them if the caller supplied outputs.
 Arrays deliver(const OpInfo& op, Arrays results, const Call& call) {
   if (call.out.empty()) return results;
@@ -53,22 +60,22 @@ Arrays deliver(const OpInfo& op, Arrays results, const Call& call) {
   return call.out;
 }
 
-Arrays check_and_run(const ErasedOp& op, std::span<const NDArray> inputs, const void* options, const Call& call) {
+Arrays check_and_run(const ErasedOp& op, InputList inputs, const void* options, const Call& call) {
   check_inputs(op.info, inputs);
   check_required(op, options);
   if (!call.out.empty() || op.info.needs_out) check_writable(op.info, call.out);
 
   if (op.view) return deliver(op.info, {op.view(inputs[0], options)}, call);
-  if (op.compose) return deliver(op.info, op.compose(inputs, options, context_of(call)), call);
+  if (op.compose) return deliver(op.info, op.compose(copies_of(inputs), options, context_of(call)), call);
   return run_kernel(op, inputs, options, call.out, context_of(call));
 }
 
 }  // namespace
 
-Arrays run(const ErasedOp& op, std::span<const NDArray> inputs, const void* options, const Call& call) try {
+Arrays run(const ErasedOp& op, InputList inputs, const void* options, const Call& call) try {
   const ProfilerRange range(op.info.name.c_str());
   const auto run_op = [&] { return check_and_run(op, inputs, options, call); };
-  return is_tracing() ? run_traced(op.info.name, inputs, context_of(call), run_op) : run_op();
+  return is_tracing() ? run_traced(op.info.name, copies_of(inputs), context_of(call), run_op) : run_op();
 } catch (IndexError& error) {
   if (error.op().empty()) error.set_op(op.info.name);  // else an earlier op on the GPU met it
   throw;

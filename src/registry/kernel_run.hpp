@@ -5,7 +5,7 @@
 namespace ndops::detail {
 
 /// Infers a kernel op's outputs, brings its operands to the device, and calls its helper there.
-Arrays run_kernel(const ErasedOp& op, std::span<const NDArray> inputs, const void* options, const Arrays& supplied,
+Arrays run_kernel(const ErasedOp& op, InputList inputs, const void* options, const Arrays& supplied,
                   const Context& context);
 
 }  // namespace ndops::detail

@@ -34,7 +34,7 @@ bool detail::is_tracing() { return current_listener != nullptr; }
 Arrays detail::run_traced(std::string_view op, std::span<const NDArray> inputs, const Context& context,
                           const std::function<Arrays()>& run) {
   const auto time_when_idle = [&] {
-    if (context.state().stream) context.state().stream->drain();
+    if (context.state().stream && !is_capturing(context.state())) context.state().stream->drain();
     return std::chrono::steady_clock::now();
   };
   const auto start = time_when_idle();

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "shape/fail.hpp"
+#include "src/graph/recording.hpp"
 #include "src/memory/host_memory.hpp"
 #include "src/runtime/context_state.hpp"
 
@@ -16,7 +17,7 @@ using detail::Stream;
 const Context& shared_cuda_context(int index) {
   if (detail::cuda_driver() == nullptr) fail<DeviceError>("CUDA was asked for, but this build of ndops has none");
   const int count = cuda_device_count();
-  if (count == 0) fail<DeviceError>("CUDA was asked for, but there is no GPU with a working driver");
+  detail::cuda_driver()->check_usable();
   if (index < 0 || index >= count) fail<DeviceError>("the GPU index must be from 0 to {}, got {}", count - 1, index);
 
   static std::mutex mutex;
@@ -80,6 +81,13 @@ Context detail::make_device_context(Driver& driver, int device) {
   return on_stream(std::move(stream), driver.default_memory(device));
 }
 
+void detail::OnDevice::enter(const ContextState& context) {
+  if (context.recording.get() != Recording::current()) {
+    fail<CaptureError>("work for the GPU must use Context::current() while a Graph is recorded, and not afterwards");
+  }
+  scope_.emplace(context.stream->driver(), context.stream->device());
+}
+
 Context::Context(Device device) : Context(shared_context(device)) {}
 
 const Context& Context::current() {
@@ -114,6 +122,7 @@ StreamHandle Context::stream() const { return state_->handle; }
 const std::shared_ptr<MemoryResource>& Context::memory() const { return state_->memory; }
 
 void Context::synchronize() const {
+  if (state_->recording) fail<CaptureError>("the GPU cannot be waited for while a Graph is recorded");
   if (state_->stream) state_->stream->synchronize();
 }
 

@@ -7,6 +7,8 @@
 
 namespace ndops::detail {
 
+class Recording;
+
 struct ContextState {
   Device device;
   std::shared_ptr<MemoryResource> memory;
@@ -16,16 +18,25 @@ struct ContextState {
   StreamHandle handle = nullptr;
   /// Shared by the contexts on this stream; retires it when the last one goes.
   std::shared_ptr<void> retirement;
+  /// Set in the context on which a Graph is recorded. `handle` is then not `stream`'s, but the one being captured.
+  std::shared_ptr<Recording> recording{};
 };
+
+/// Whether work on this context goes into a graph: a Graph, or the caller's own.
+inline bool is_capturing(const ContextState& context) {
+  return context.stream && context.stream->driver().is_capturing(context.handle);
+}
 
 /// Makes a context's GPU, if it has one, current while it lives.
 class OnDevice {
  public:
   explicit OnDevice(const Context& context) {
-    if (Stream* stream = context.state().stream.get()) scope_.emplace(stream->driver(), stream->device());
+    if (context.state().stream) enter(context.state());
   }
 
  private:
+  void enter(const ContextState& context);
+
   std::optional<DeviceScope> scope_;
 };
 

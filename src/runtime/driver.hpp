@@ -15,12 +15,21 @@ class Event {
   virtual void wait() = 0;
 };
 
+/// Captured work, ready to run.
+class Executable {
+ public:
+  virtual ~Executable() = default;
+  virtual void launch(StreamHandle stream) = 0;
+};
+
 /// Calls apply to the current device, and throw DeviceError when they fail.
 class Driver {
  public:
   virtual ~Driver() = default;
 
   virtual int device_count() = 0;
+  /// Throws, with the reason, if this process can use no GPU.
+  virtual void check_usable() = 0;
   /// Returns the device that was current.
   virtual int make_current(int device) = 0;
   virtual std::shared_ptr<MemoryResource> default_memory(int device) = 0;
@@ -32,6 +41,11 @@ class Driver {
   virtual void order_after(StreamHandle waiter, StreamHandle leader) = 0;
   virtual std::unique_ptr<Event> mark(StreamHandle stream) = 0;
   virtual bool is_idle(StreamHandle stream) = 0;
+
+  virtual void begin_capture(StreamHandle stream) = 0;
+  virtual std::unique_ptr<Executable> end_capture(StreamHandle stream) = 0;
+  /// True for a capture that the caller began, too.
+  virtual bool is_capturing(StreamHandle stream) = 0;
 
   /// Host memory that kernels can write too. It is never freed.
   virtual void* allocate_mapped(std::size_t bytes) = 0;

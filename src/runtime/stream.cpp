@@ -1,5 +1,6 @@
 #include "src/runtime/stream.hpp"
 
+#include "shape/fail.hpp"
 #include "src/runtime/index_fault.hpp"
 
 namespace ndops::detail {
@@ -17,14 +18,20 @@ Stream::~Stream() {
 
 void Stream::wait_for(Stream& leader) {
   if (&leader == this) return;
-  const std::scoped_lock lock(mutex_, leader.mutex_);
   const DeviceScope scope(driver_, device_);
-  if (handle_ != leader.handle_) driver_.order_after(handle_, leader.handle_);
+  const std::scoped_lock lock(mutex_, leader.mutex_);
+  if (handle_ == leader.handle_) return;
+  // A graph cannot wait for work outside it, so the host does.
+  if (driver_.is_capturing(handle_) && !driver_.is_capturing(leader.handle_)) driver_.mark(leader.handle_)->wait();
+  else driver_.order_after(handle_, leader.handle_);
 }
 
 void Stream::drain() {
   // The wait itself is outside the lock, so that it does not hold up other threads that use the stream.
-  with_handle([&](StreamHandle handle) { return driver_.mark(handle); })->wait();
+  with_handle([&](StreamHandle handle) {
+    if (driver_.is_capturing(handle)) fail<CaptureError>("a stream cannot be waited for while it is being captured");
+    return driver_.mark(handle);
+  })->wait();
 }
 
 void Stream::synchronize() {
@@ -46,7 +53,7 @@ void Stream::retire() noexcept {
       if (owned_) return;
       handle_ = driver_.create_stream();
       owned_ = true;
-      driver_.order_after(handle_, borrowed);
+      if (!driver_.is_capturing(borrowed)) driver_.order_after(handle_, borrowed);  // or it would join the capture
       driver_.release_stream(borrowed, false);
     });
   });

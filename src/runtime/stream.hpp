@@ -26,8 +26,8 @@ class Stream {
   /// Calls `f(handle)` with the device current and the handle held valid.
   template <class F>
   decltype(auto) with_handle(F f) {
+    const DeviceScope scope(driver_, device_);  // first: in a forked child this throws, and the lock may be taken
     const std::scoped_lock lock(mutex_);
-    const DeviceScope scope(driver_, device_);
     return f(handle_);
   }
 

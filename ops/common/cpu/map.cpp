@@ -48,6 +48,17 @@ void map_tiles(DenseKernel kernel, const void* functor, std::span<const MapOpera
   if (size == 0) return;
 
   // Planning would cost a small array more than its elements do.
+  const auto is_ready = [&](const MapOperand& operand) {
+    const ShapeInfo& layout = operand.array.layout;
+    return operand.width == size_of(operand.array.dtype) && layout.size() == size && layout.ews() == 1 &&
+           layout.order() == Order::C;
+  };
+  if (threads_for(size) == 1 && std::ranges::all_of(operands, is_ready)) {
+    const void* in[kOperands - 1];
+    for (std::size_t k = 1; k < operands.size(); ++k) in[k - 1] = operands[k].array.data;
+    return kernel(functor, operands[0].array.data, in, size);
+  }
+
   Axis flat{size};
   bool is_flat = true;
   int widest = 1;

@@ -10,9 +10,12 @@ void helpers::copy(Cpu /*on*/, const Operand& target, const Operand& source) {
   constexpr std::int64_t kCrossedSideBytes = 256, kPlainTileBytes = 1 << 16, kUncachedBytes = 32 << 20;
   if (target.size() == 0) return;
   const int width = size_of(target.dtype);
-  if (source.size() == target.size() && target.size() * width <= kPlainTileBytes && target.layout.is_dense() &&
-      source.layout.is_dense()) {
-    return move_tile(target.data, {0, 1}, source.data, {0, 1}, {1, target.size()}, width);
+  const auto is_one_row = [&](const ShapeInfo& layout) {
+    return layout.size() == target.size() && layout.ews() != 0 && layout.order() == Order::C;
+  };
+  if (target.size() * width <= kPlainTileBytes && is_one_row(target.layout) && is_one_row(source.layout)) {
+    return move_tile(target.data, {0, target.layout.ews()}, source.data, {0, source.layout.ews()}, {1, target.size()},
+                     width);
   }
 
   if (source.size() == 1 && target.layout.ews() == 1 && target.size() * width >= kUncachedBytes) {

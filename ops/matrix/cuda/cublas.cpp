@@ -5,6 +5,7 @@
 
 #include "ops/matrix/helpers.hpp"
 #include "ops/matrix/shared_library.hpp"
+#include "src/runtime/cuda/capture.hpp"
 #include "src/runtime/cuda/check.hpp"
 
 namespace ndops {
@@ -62,6 +63,7 @@ class Cublas {
     detail::check_cuda(cudaGetDevice(&device), "finding the current device");
     cublasHandle_t& handle = handles_[device];
     if (handle == nullptr) {
+      const detail::OutsideCapture outside;
       check(create_(&handle));
       check(set_math_(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
     }

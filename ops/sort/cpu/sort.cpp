@@ -29,6 +29,11 @@ void helpers::sort(Cpu on, const SortJob& job) {
     return job.sorted_values != nullptr && k < kSortedKeys && operand_of(job, k + 2) != nullptr &&
            operand_of(job, k + 2)->data == operand_of(job, k)->data;
   };
+  const auto is_ready = [&](int k) {
+    return operand_of(job, k) == nullptr || (operand_of(job, k)->layout.stride(job.axis) == 1 && !must_be_apart(k));
+  };
+  if (std::ranges::all_of(std::array{kKeys, kValues, kSortedKeys, kSortedValues}, is_ready)) return sort_dense(on, job);
+
   std::optional<DenseLanes> arrays[4];
   const Operand* dense[4] = {};
   for (int k = 0; k < 4; ++k) {

@@ -7,12 +7,14 @@
 #include <ndops/error.hpp>
 #include <utility>
 
+#include "src/runtime/cuda/capture.hpp"
 #include "src/runtime/cuda/check.hpp"
+#include "src/runtime/cuda/fork.hpp"
 #include "src/runtime/driver.hpp"
 
 namespace ndops::detail {
 
-DevicePool::DevicePool(int device) {
+DevicePool::DevicePool(int device, StreamHandle own_stream) : own_stream_(own_stream) {
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, device};
@@ -21,7 +23,10 @@ DevicePool::DevicePool(int device) {
   check_cuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep_everything), "setting up a pool");
 }
 
-DevicePool::~DevicePool() { cudaMemPoolDestroy(pool_); }
+DevicePool::~DevicePool() {
+  cudaStreamDestroy(own_stream_);
+  cudaMemPoolDestroy(pool_);
+}
 
 int DevicePool::size_class(std::size_t bytes) {
   return std::max(static_cast<int>(std::bit_width(bytes - 1)), kSmallestLog2);
@@ -44,30 +49,42 @@ void* DevicePool::allocate(std::size_t bytes, StreamHandle stream) {
 void* DevicePool::allocate_from_cuda(std::size_t bytes, StreamHandle stream) {
   // Kernels may read the whole of the aligned 16 bytes that hold an array's last element.
   const std::size_t padded = (bytes + 15) / 16 * 16;
+  graph_blocks_.free_unused();
+  const bool captured = is_being_captured(stream);
+  const OutsideCapture outside;
   void* block = nullptr;
-  const cudaError_t status = cudaMallocFromPoolAsync(&block, padded, pool_, stream);
+  const cudaError_t status = cudaMallocFromPoolAsync(&block, padded, pool_, captured ? own_stream_ : stream);
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
     throw OutOfMemoryError(bytes, "GPU");
   }
   check_cuda(status, "allocating memory");
+  if (captured) check_cuda(cudaStreamSynchronize(own_stream_), "allocating memory");
   return block;
 }
 
 void DevicePool::deallocate(void* block, std::size_t bytes, StreamHandle stream) noexcept {
-  if (const int log2 = size_class(bytes); log2 <= kLargestLog2) {
-    ignoring_errors([&] {
-      const std::scoped_lock lock(mutex_);
-      std::vector<void*>& list = small_blocks_[stream][log2];
-      if (list.size() == kMostPerList) return;
-      list.push_back(block);
-      block = nullptr;
-    });
-  }
-  if (block != nullptr) cudaFreeAsync(block, stream);
+  ignoring_errors([&] {
+    if (is_being_captured(stream) || !keep(block, size_class(bytes), stream)) give_back(block, stream);
+  });
+}
+
+bool DevicePool::keep(void* block, int log2, StreamHandle stream) {
+  const std::scoped_lock lock(mutex_);
+  FreeLists& lists = small_blocks_[stream];  // for a large block too, so that `trim` knows of the stream
+  if (log2 > kLargestLog2 || lists[log2].size() == kMostPerList) return false;
+  lists[log2].push_back(block);
+  return true;
+}
+
+void DevicePool::give_back(void* block, StreamHandle stream) {
+  if (is_being_captured(stream)) return graph_blocks_.hold(block, stream);
+  const OutsideCapture outside;
+  cudaFreeAsync(block, stream);
 }
 
 MemoryStatistics DevicePool::statistics() const {
+  refuse_forked_child();
   const auto attribute = [&](cudaMemPoolAttr which) {
     std::uint64_t value = 0;
     check_cuda(cudaMemPoolGetAttribute(pool_, which, &value), "reading a pool's statistics");
@@ -83,23 +100,29 @@ MemoryStatistics DevicePool::statistics() const {
 
 // The pool can release only the blocks whose frees it knows to have happened, so this waits for their streams.
 void DevicePool::trim() {
+  refuse_forked_child();
+  const OutsideCapture outside;
+  graph_blocks_.free_unused();
   const std::scoped_lock lock(mutex_);
   for (auto& [stream, lists] : small_blocks_) {
+    if (is_being_captured(stream)) continue;
     for (std::vector<void*>& list : lists) {
-      for (void* block : std::exchange(list, {})) cudaFreeAsync(block, stream);
+      for (void* block : std::exchange(list, {})) give_back(block, stream);
     }
     check_cuda(cudaStreamSynchronize(stream), "waiting for the GPU");
   }
+  check_cuda(cudaStreamSynchronize(own_stream_), "waiting for the GPU");
   check_cuda(cudaMemPoolTrimTo(pool_, 0), "trimming a pool");
 }
 
 void DevicePool::forget(StreamHandle stream) {
   const std::scoped_lock lock(mutex_);
-  const auto lists = small_blocks_.extract(stream);
-  if (lists.empty()) return;
-  for (const std::vector<void*>& list : lists.mapped()) {
-    for (void* block : list) cudaFreeAsync(block, stream);
+  if (const auto lists = small_blocks_.extract(stream)) {
+    for (const std::vector<void*>& list : lists.mapped()) {
+      for (void* block : list) give_back(block, stream);
+    }
   }
+  graph_blocks_.forget(stream);
 }
 
 }  // namespace ndops::detail

@@ -4,28 +4,50 @@
 
 #include "shape/fail.hpp"
 #include "src/memory/cuda/device_pool.hpp"
+#include "src/runtime/cuda/capture.hpp"
 #include "src/runtime/cuda/check.hpp"
+#include "src/runtime/cuda/event.hpp"
+#include "src/runtime/cuda/fork.hpp"
 #include "src/runtime/driver.hpp"
 
 namespace ndops::detail {
 namespace {
 
-class CudaEvent final : public Event {
+class CudaExecutable final : public Executable {
  public:
-  CudaEvent() { check_cuda(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "creating an event"); }
-  ~CudaEvent() override { cudaEventDestroy(event_); }
-  CudaEvent(const CudaEvent&) = delete;
-  CudaEvent& operator=(const CudaEvent&) = delete;
-
-  cudaEvent_t record(StreamHandle stream) {
-    check_cuda(cudaEventRecord(event_, stream), "recording an event");
-    return event_;
+  explicit CudaExecutable(cudaGraph_t graph) {
+    const cudaError_t status = cudaGraphInstantiate(&executable_, graph);
+    cudaGraphDestroy(graph);
+    check_cuda(status, "preparing a graph");
   }
-  void wait() override { check_cuda(cudaEventSynchronize(event_), "waiting for the GPU"); }
+  ~CudaExecutable() override {
+    if (!is_forked_child()) cudaGraphExecDestroy(executable_);  // launches that are queued still run
+  }
+  CudaExecutable(const CudaExecutable&) = delete;
+  CudaExecutable& operator=(const CudaExecutable&) = delete;
+
+  void launch(StreamHandle stream) override { check_cuda(cudaGraphLaunch(executable_, stream), "launching a graph"); }
 
  private:
-  cudaEvent_t event_ = nullptr;
+  cudaGraphExec_t executable_ = nullptr;
 };
+
+struct Census {
+  int devices = 0;
+  cudaError_t status = cudaSuccess;
+};
+
+/// Starts CUDA.
+const Census& census() {
+  static const Census kCensus = [] {
+    watch_for_forks();
+    int count = 0;
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    cudaGetLastError();
+    return Census{status == cudaSuccess ? count : 0, status};
+  }();
+  return kCensus;
+}
 
 int current_device() {
   int device = 0;
@@ -35,17 +57,20 @@ int current_device() {
 
 class CudaDriver final : public Driver {
  public:
-  int device_count() override {
-    static const int kCount = [] {
-      int count = 0;
-      if (cudaGetDeviceCount(&count) == cudaSuccess) return count;
-      cudaGetLastError();
-      return 0;
-    }();
-    return kCount;
+  int device_count() override { return census().devices; }
+
+  void check_usable() override {
+    if (census().devices > 0) return refuse_forked_child();
+    // That is the error if other code started CUDA before a fork.
+    const bool may_be_forked = census().status == cudaErrorInitializationError;
+    fail<DeviceError>("CUDA was asked for, but {} ({})",
+                      may_be_forked ? "it cannot start, as in a process that was forked after CUDA started"
+                                    : "there is no GPU with a working driver",
+                      cudaGetErrorName(census().status));
   }
 
   int make_current(int device) override {
+    refuse_forked_child();
     const int outer = current_device();
     if (outer != device) check_cuda(cudaSetDevice(device), "choosing a device");
     return outer;
@@ -64,18 +89,26 @@ class CudaDriver final : public Driver {
     if (owned) cudaStreamDestroy(stream);
   }
 
-  void order_after(StreamHandle waiter, StreamHandle leader) override {
-    CudaEvent event;
-    check_cuda(cudaStreamWaitEvent(waiter, event.record(leader)), "ordering two streams");
+  void order_after(StreamHandle waiter, StreamHandle leader) override { CudaEvent(leader).make_wait(waiter); }
+  std::unique_ptr<Event> mark(StreamHandle stream) override { return std::make_unique<CudaEvent>(stream); }
+
+  bool is_idle(StreamHandle stream) override {
+    const OutsideCapture outside;
+    return cudaStreamQuery(stream) == cudaSuccess;
   }
 
-  std::unique_ptr<Event> mark(StreamHandle stream) override {
-    auto event = std::make_unique<CudaEvent>();
-    event->record(stream);
-    return event;
+  // Relaxed, so that this thread can still allocate, and other threads are not restricted at all.
+  void begin_capture(StreamHandle stream) override {
+    check_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "starting a capture");
   }
 
-  bool is_idle(StreamHandle stream) override { return cudaStreamQuery(stream) == cudaSuccess; }
+  std::unique_ptr<Executable> end_capture(StreamHandle stream) override {
+    cudaGraph_t graph = nullptr;
+    check_cuda(cudaStreamEndCapture(stream, &graph), "capturing a graph");
+    return std::make_unique<CudaExecutable>(graph);
+  }
+
+  bool is_capturing(StreamHandle stream) override { return is_being_captured(stream); }
 
   // Pinning is slow, so small blocks are cut from pages.
   void* allocate_mapped(std::size_t bytes) override {
@@ -83,6 +116,7 @@ class CudaDriver final : public Driver {
     const std::scoped_lock lock(mutex_);
     if (std::align(alignof(std::max_align_t), bytes, page_, page_left_) == nullptr) {
       const std::size_t size = std::max(bytes, kPageBytes);
+      const OutsideCapture outside;
       check_cuda(cudaHostAlloc(&page_, size, cudaHostAllocMapped | cudaHostAllocPortable), "pinning host memory");
       page_left_ = size;
     }
@@ -100,7 +134,11 @@ class CudaDriver final : public Driver {
   std::shared_ptr<DevicePool> pool(int device) {
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<DevicePool>& pool = pools_[device];
-    if (!pool) pool = std::make_shared<DevicePool>(device);
+    if (!pool) {
+      const DeviceScope scope(*this, device);
+      const OutsideCapture outside;
+      pool = std::make_shared<DevicePool>(device, create_stream());
+    }
     return pool;
   }
 
