@@ -43,6 +43,7 @@ TEST_CASE("sampling keeps the likeliest tokens that reach p, and never a masked 
     CHECK(ints(examples::sample_tokens(logits, draws, 1, 0.8)) == Ints{1, 1, 1, 1});
   });
   CHECK(run_program("example_sampling", "").out.starts_with("tokens: ["));
+  CHECK(std::ranges::count(run_program("example_graph", "").out, '[') == 3);
 }
 
 TEST_CASE("ROC-AUC counts ties as half, and needs both classes") {
@@ -67,7 +68,7 @@ TEST_CASE("the neighbour graph agrees with a search of every pair") {
     constexpr int kCount = 300, kDimensions = 5, kNeighbours = 4;
     const nd::NDArray points =
         nd::random_normal({.shape = {kCount, kDimensions}, .seed = 3, .mean = 1000, .dtype = DType::float64});
-    const examples::Graph graph = examples::nearest_neighbours(points, kNeighbours, 128);
+    const examples::NeighbourGraph graph = examples::nearest_neighbours(points, kNeighbours, 128);
     const auto x = points.to_vector<double>(), distances = graph.distances.to_vector<double>();
     const Ints starts = ints(graph.row_starts), columns = ints(graph.columns);
     REQUIRE(starts.at(kCount) == kCount * kNeighbours);

@@ -26,6 +26,7 @@ class Workload:
     layout: str = ""
     data: str = ""
     attributes: str = ""
+    calls: str = ""
 
     @property
     def extents(self) -> list[int]:
@@ -101,7 +102,9 @@ def selections() -> Iterator[Workload]:
 def jobs() -> Iterator[Workload]:
     """The programs in docs/examples, and products of square matrices."""
     for batch in (1, 64, 256):
-        yield Workload(f"sampling/{batch}", "sampling", "bfloat16", f"{batch}x151936", param="50", data="masked")
+        sampling = Workload(f"sampling/{batch}", "sampling", "bfloat16", f"{batch}x151936", param="50", data="masked")
+        yield sampling
+        yield replace(sampling, id=f"{sampling.id}/replayed", calls="replayed")
     yield Workload("roc_auc", "roc_auc", "float32", "100000000", data="narrow")
     yield Workload("neighbours", "neighbours", "float32", "50000x64", param="16")
     for dtype, shape in product(("float32", "bfloat16"), ("1024x1024", "8192x8192", "256x512x512")):
@@ -116,6 +119,13 @@ def shrunk() -> Iterator[Workload]:
         yield replace(base, shape="x".join(map(str, extents)))
 
 
+def tenfold() -> Iterator[Workload]:
+    """The core workloads with the first extent multiplied by 10."""
+    for base in core():
+        first, *others = base.extents
+        yield replace(base, shape="x".join(map(str, [10 * first, *others])))
+
+
 def long_sorts() -> Iterator[Workload]:
     """To compare thread counts on."""
     for op, dtype in product(("sort", "argsort"), ("float32", "int32", "float64")):
@@ -124,5 +134,5 @@ def long_sorts() -> Iterator[Workload]:
 
 CPU_SUITES: dict[str, Callable[[], Iterator[Workload]]] = {"core": shrunk, "long_sorts": long_sorts}
 SUITES: dict[str, Callable[[], Iterator[Workload]]] = {
-    suite.__name__: suite for suite in (core, variants, distributions, lanes, lengths, selections, jobs)
+    suite.__name__: suite for suite in (core, variants, distributions, lanes, lengths, selections, jobs, tenfold)
 }

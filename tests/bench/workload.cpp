@@ -57,6 +57,7 @@ Workload::Workload(std::map<std::string, std::string> row)
       shape(integers(row["shape"], 'x')),
       axes(integers(row["axes"], ' ')),
       in_place_(layout == "in_place"),
+      replayed_(row["calls"] == "replayed"),
       registered_op_(op == "permute_copy" ? "copy"
                      : op == "add_row"    ? "add"
                                           : op) {
@@ -67,10 +68,8 @@ Workload::Workload(std::map<std::string, std::string> row)
     if (option.name == "axes") attributes.push_back({"axes", axes});
     if (option.required) attributes.push_back({option.name, nd::Attribute::parse(param)});
   }
-  for (const std::string& setting : split(row["attributes"], ' ')) {
-    const std::size_t equals = setting.find('=');
-    attributes.push_back({setting.substr(0, equals), nd::Attribute::parse(setting.substr(equals + 1))});
-  }
+  for (const std::string& setting : split(row["attributes"], ' '))
+    attributes.push_back(nd::NamedAttribute::parse(setting));
 }
 
 nd::Arrays Workload::inputs() const {
@@ -88,6 +87,13 @@ nd::Arrays Workload::inputs() const {
 }
 
 nd::Arrays Workload::run(const nd::Arrays& inputs, const nd::Context& context) const {
+  if (!replayed_) return call(inputs, context);
+  if (!graph_)
+    graph_ = std::make_shared<nd::Graph>([=, this] { return call(inputs, nd::Context::current()); }, context);
+  return graph_->replay();
+}
+
+nd::Arrays Workload::call(const nd::Arrays& inputs, const nd::Context& context) const {
   if (op == "argsort_take") {
     const nd::NDArray order =
         nd::argsort(inputs[0], {.descending = true}).slice(nd::all, nd::Range{0, std::stoll(param)});
@@ -96,9 +102,8 @@ nd::Arrays Workload::run(const nd::Arrays& inputs, const nd::Context& context) c
   if (op == "sampling") return {examples::sample_tokens(inputs[0], inputs[1], std::stoll(param), 0.9)};
   if (op == "roc_auc") return {nd::NDArray::scalar(examples::roc_auc(inputs[0], inputs[1]))};
   if (op == "neighbours") return {examples::nearest_neighbours(inputs[0], std::stoll(param)).columns};
-  const nd::Call call{in_place_ ? nd::Arrays{inputs[0]} : nd::Arrays{}, context};
   return nd::execute(registered_op_, op == "permute_copy" ? nd::Arrays{inputs[0].permute(axes)} : inputs, attributes,
-                     call);
+                     {in_place_ ? nd::Arrays{inputs[0]} : nd::Arrays{}, context});
 }
 
 double Workload::floor_bytes(const nd::Arrays& inputs, const nd::Arrays& outputs) const {

@@ -26,8 +26,12 @@ struct Workload {
   double floor_bytes(const nd::Arrays& inputs, const nd::Arrays& outputs) const;
 
  private:
-  bool in_place_ = false;
+  nd::Arrays call(const nd::Arrays& inputs, const nd::Context& context) const;
+
+  bool in_place_ = false, replayed_ = false;
   std::string registered_op_;
+  /// Recorded on the inputs of the first run.
+  mutable std::shared_ptr<nd::Graph> graph_;
 };
 
 std::vector<Workload> read_workloads(const std::string& path);

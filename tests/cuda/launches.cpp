@@ -2,7 +2,7 @@
 #include <cuda_runtime_api.h>
 
 #include "docs/examples/sampling.hpp"
-#include "tests/ops/cases.hpp"
+#include "tests/ops/trial.hpp"
 #include "tests/support/checks.hpp"
 
 namespace tests {
@@ -63,9 +63,8 @@ TEST_CASE("no sort waits for the GPU, at any row count", "[gpu][launches]") {
 TEST_CASE("no op waits for the GPU, unless its output's size depends on the data", "[gpu][launches]") {
   const nd::ContextScope scope(gpu());
   for (const OpCases& cases : all_cases()) {
-    const bool counts_first = cases.op == "nonzero" || cases.op == "unique" || cases.op == "boolean_mask";
     const nd::OpInfo& op = nd::describe(cases.op);
-    if (counts_first || cases.large.empty() || op.needs_out) continue;
+    if (size_depends_on_data(cases.op) || cases.large.empty() || op.needs_out) continue;
     INFO(cases.op);
     const Sample& sample = cases.large[0];
     nd::Arrays inputs;

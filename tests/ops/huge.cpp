@@ -5,6 +5,7 @@
 #include <catch2/generators/catch_generators.hpp>
 
 #include "tests/support/checks.hpp"
+#include "tests/support/philox.hpp"
 
 namespace tests {
 namespace {
@@ -30,6 +31,13 @@ struct Pattern {
     std::array<std::int64_t, 256> counts{};
     for (std::int64_t i = 0; i < size; ++i) ++counts[(*this)(i)];
     return counts;
+  }
+  /// Gives the next of the sorted elements at each call.
+  auto in_order() const {
+    return [left = counts(), value = 0](std::int64_t) mutable {
+      while (left[value]-- == 0) ++value;
+      return value;
+    };
   }
 
   std::int64_t size;
@@ -68,6 +76,45 @@ TEST_CASE("elementwise ops, copies and joins are right past 32 bits", "[.][huge]
   });
 }
 
+TEST_CASE("random numbers, concat and scatter_add are right past 32 bits", "[.][huge]") {
+  at_huge_sizes(2, [](const NDArray& x, const Pattern& at) {
+    const std::int64_t n = at.size;
+    const nd::Range tail{.start = -16};
+    Ints draws, added;
+    for (std::int64_t i = n - 16; i < n; ++i) {
+      draws.push_back(static_cast<std::int64_t>(philox_fractions(i, 0, 3)[0] * 256));
+      added.push_back(at(i) + (i == n - 3 ? 8 : 0));
+    }
+    const auto last_of = [&](const NDArray& array) { return ints(nd::copy(array[tail])); };
+    CHECK(last_of(nd::random_integers({.shape = {n}, .seed = 3, .low = 0, .high = 256, .dtype = DType::uint8})) ==
+          draws);
+    CHECK(last_of(nd::scatter_add(x, NDArray::from<std::int64_t>({n - 3, -3}), 4)) == added);
+    CHECK(first_wrong(nd::concat({x, x[tail]}), [=](std::int64_t i) { return at(i < n ? i : i - 16); }) == -1);
+  });
+}
+
+TEST_CASE("softmax is right past 32 bits", "[.][huge]") {
+  at_huge_sizes(8, [](const NDArray& x, const Pattern& at) {
+    // All the weight goes to the one 255.
+    const NDArray chances = nd::softmax(nd::cast(x, {DType::float16}) * 50);
+    CHECK(ints(nd::nonzero(chances)) == Ints{at.size - 2});
+    CHECK(chances[-2].item<float>() == 1);
+  });
+}
+
+TEST_CASE("matmul is right where its result passes 32 bits", "[.][huge]") {
+  on_each_backend([] {
+    constexpr std::int64_t kRows = 65537, kColumns = 65536;
+    need_host_bytes(9 * kRows * kColumns);
+    const auto residues = [](std::int64_t n, int period) {
+      return nd::cast(nd::arange({.stop = n}) % period, {DType::float16});
+    };
+    const NDArray product = nd::matmul(residues(kRows, 13).expand_dims(1), residues(kColumns, 11).expand_dims(0));
+    const auto wanted = [](std::int64_t i) { return i / kColumns % 13 * (i % kColumns % 11); };
+    CHECK(first_wrong(nd::cast(product, {DType::uint8}), wanted) == -1);
+  });
+}
+
 TEST_CASE("scans, reductions and searches are right past 32 bits", "[.][huge]") {
   at_huge_sizes(2, [](const NDArray& x, const Pattern& at) {
     const std::int64_t n = at.size;
@@ -88,13 +135,17 @@ TEST_CASE("scans, reductions and searches are right past 32 bits", "[.][huge]") 
 TEST_CASE("sort, top_k and searchsorted are right past 32 bits", "[.][huge]") {
   at_huge_sizes(2, [](const NDArray& x, const Pattern& at) {
     const NDArray sorted = nd::sort(x);
-    const auto next = [left = at.counts(), value = 0](std::int64_t) mutable {
-      while (left[value]-- == 0) ++value;
-      return value;
-    };
-    CHECK(first_wrong(sorted, next) == -1);
+    CHECK(first_wrong(sorted, at.in_order()) == -1);
     CHECK(ints(nd::searchsorted(sorted, NDArray::from<Byte>({1, 255}))) == Ints{1, at.size - 1});
     CHECK(ints(nd::top_k(x, {.k = 3}).indices) == Ints{at.size - 2, 250, 501});
+  });
+}
+
+TEST_CASE("a sort of floats is right past 32 bits", "[.][huge]") {
+  at_huge_sizes(14, [](const NDArray& x, const Pattern& at) {
+    const NDArray floats = nd::cast(x, {DType::float32});
+    nd::sort(floats, {}, {.out = {floats}});
+    CHECK(first_wrong(nd::cast(floats, {DType::uint8}), at.in_order()) == -1);
   });
 }
 

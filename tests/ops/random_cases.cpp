@@ -2,22 +2,10 @@
 #include <numbers>
 
 #include "tests/ops/cases.hpp"
+#include "tests/support/philox.hpp"
 
 namespace tests {
 namespace {
-
-/// Philox4x32-10, as two fractions from 0 up to 1.
-std::array<Number, 2> fractions(std::uint64_t position, std::uint64_t counter, std::uint64_t seed) {
-  constexpr std::uint64_t kLow = 0xFFFFFFFF;
-  std::array<std::uint64_t, 4> x{position & kLow, position >> 32, counter & kLow, counter >> 32};
-  std::array<std::uint64_t, 2> key{seed & kLow, seed >> 32};
-  for (int round = 0; round < 10; ++round) {
-    const std::uint64_t p = 0xD2511F53 * x[0], q = 0xCD9E8D57 * x[2];
-    x = {q >> 32 ^ x[1] ^ key[0], q & kLow, p >> 32 ^ x[3] ^ key[1], p & kLow};
-    key = {(key[0] + 0x9E3779B9) & kLow, (key[1] + 0xBB67AE85) & kLow};
-  }
-  return {(x[1] << 32 | x[0]) * 0x1p-64L, (x[3] << 32 | x[2]) * 0x1p-64L};
-}
 
 using Rule = Number (*)(std::array<Number, 2>, DType, const Settings&);
 
@@ -45,7 +33,7 @@ OpCases drawing(const char* op, Rule rule, const nd::Attributes& range, const st
     const std::uint64_t counter = in.empty() ? 0 : low_bits(in[0].values[0]);
     std::uint64_t position = 0;
     return Tensors{Tensor::generate(dtype, *s.list("shape"), [&](auto&) {
-      return rule(fractions(position++, counter, low_bits(s.number("seed"))), dtype, s);
+      return rule(philox_fractions(position++, counter, low_bits(s.number("seed"))), dtype, s);
     })};
   };
   for (const DType dtype : dtypes) {

@@ -52,6 +52,39 @@ void sweep_out_of_memory(const OpCases& cases) {
   }
 }
 
+nd::Graph::Work record_as_graph(const nd::Arrays& /*used*/, const nd::Graph::Work& work) {
+  return [graph = std::make_shared<nd::Graph>(work)] { return graph->replay(); };
+}
+
+void sweep_graphs(const OpCases& cases) {
+  std::mt19937_64 random(5);
+  const std::vector<DType> dtypes = dtypes_of(cases.op);
+  Samples samples = cases.samples;
+  std::ranges::sample(cases.large, std::back_inserter(samples), 6, random);
+  for (const Sample& sample : samples) {
+    const Layout writable = kLayouts[random() % (std::size(kLayouts) - 1)];
+    const Trial trial(cases, sample, dtypes[random() % dtypes.size()], writable, random() % 1000000);
+    if (size_depends_on_data(cases.op) && nd::Context::current().device().is_cuda()) {
+      const auto record = [&] { trial.check_replayed(record_as_graph); };
+      CHECK(mentions(message_of<nd::CaptureError>(record), {cases.op, "depends on the data"}));
+    } else {
+      trial.check_replayed(record_as_graph);
+    }
+  }
+}
+
+TEST_CASE("sorts of 1, 500 and 501 rows can be replayed", "[gpu][graph]") {
+  const nd::ContextScope scope(gpu());
+  for (const Extents& shape : {Extents{1, 100000}, {500, 2000}, {501, 2000}, {501, 33000}}) {
+    const Sample one{{shape}}, two{{shape, shape}}, top{{shape}, {{"k", 10}}};
+    Trial(cases_of("sort"), one, DType::float32, Layout::c, 1).check_replayed(record_as_graph);
+    if (shape[0] * shape[1] > 1 << 21) continue;  // the references are slow
+    Trial(cases_of("argsort"), one, DType::int64, Layout::c, 1).check_replayed(record_as_graph);
+    Trial(cases_of("sort_by_key"), two, DType::int32, Layout::c, 1).check_replayed(record_as_graph);
+    Trial(cases_of("top_k"), top, DType::float16, Layout::c, 1).check_replayed(record_as_graph);
+  }
+}
+
 /// Runs a case by name. An op that needs an output takes it last, as a tensor.
 nd::Arrays execute(const std::string& op, const Tensors& tensors, const nd::Attributes& attributes) {
   nd::Arrays inputs;
@@ -127,6 +160,7 @@ class Sweep : public Catch::ITestInvoker {
     add(cases, "answers", check_known_answers);
     add(cases, "refusals", check_refusals);
     add(cases, "out_of_memory", sweep_out_of_memory);
+    add(cases, "graph", sweep_graphs);
   }
   return true;
 }();

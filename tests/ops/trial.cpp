@@ -7,9 +7,16 @@
 
 namespace tests {
 
+/// Seeds this far apart choose the same dtypes and layouts.
+constexpr std::uint64_t kSeedsOfOneForm = 16;
+
 Trial::Trial(const OpCases& cases, const Sample& sample, DType dtype, Layout layout, std::uint64_t seed,
              std::optional<Data> data)
-    : cases_(cases), sample_(sample), layout_(layout), description_(cases.op + ", seed " + std::to_string(seed)) {
+    : cases_(cases),
+      sample_(sample),
+      layout_(layout),
+      seed_(seed),
+      description_(cases.op + ", seed " + std::to_string(seed)) {
   for (std::size_t i = 0; i < sample.shapes.size(); ++i) {
     const Data kind = data.value_or(cases.data[std::min(i, cases.data.size() - 1)]);
     DType own = i == 0 ? dtype : sample.other_dtype.value_or(dtype);
@@ -34,11 +41,14 @@ void Trial::check(const nd::Arrays& results, const std::string& how) const {
   }
 }
 
+nd::Arrays Trial::required_outputs() const {
+  if (!nd::describe(cases_.op).needs_out) return {};
+  return {Fenced(wanted_[0].dtype, wanted_[0].shape, Layout::c).array()};
+}
+
 void Trial::check_by_name() const {
-  nd::Call call;
-  if (nd::describe(cases_.op).needs_out) call.out = {Fenced(wanted_[0].dtype, wanted_[0].shape, Layout::c).array()};
   INFO(description_);
-  check(nd::execute(cases_.op, inputs_, sample_.attributes, call), "by name");
+  check(nd::execute(cases_.op, inputs_, sample_.attributes, {required_outputs()}), "by name");
 }
 
 void Trial::check_into(Layout layout) const {
@@ -81,7 +91,7 @@ void Trial::check_in_place() const {
 void Trial::check_running_out_of_memory() const {
   const auto memory = std::make_shared<MeteredMemory>(nd::Context::current());
   nd::Call call{outputs_in_place(), nd::Context::current().with_memory(memory)};
-  if (nd::describe(cases_.op).needs_out) call.out = {Fenced(wanted_[0].dtype, wanted_[0].shape, Layout::c).array()};
+  if (nd::describe(cases_.op).needs_out) call.out = required_outputs();
   // A copy on this side stays with its array, and would pass for a leak.
   for (const nd::Arrays& arrays : {inputs_, call.out}) {
     for (const nd::NDArray& array : arrays) nd::copy(array);
@@ -100,6 +110,21 @@ void Trial::check_running_out_of_memory() const {
     check_inputs();
   }
 }
+
+void Trial::check_replayed(const Recorder& record) const {
+  INFO(description_);
+  const nd::Call call{required_outputs()};
+  nd::Arrays used = inputs_;
+  used.insert(used.end(), call.out.begin(), call.out.end());
+  const auto replay = record(used, [&] { return nd::execute(cases_.op, inputs_, sample_.attributes, call); });
+  check(replay(), "replayed");
+
+  const Trial next(cases_, sample_, given_.empty() ? DType::int64 : given_[0].dtype, layout_, seed_ + kSeedsOfOneForm);
+  for (std::size_t i = 0; i < inputs_.size(); ++i) inputs_[i].assign(next.inputs_[i], nd::Context::cpu());
+  next.check(replay(), "replayed on new data");
+}
+
+bool size_depends_on_data(const std::string& op) { return op == "nonzero" || op == "unique" || op == "boolean_mask"; }
 
 std::vector<DType> dtypes_of(const std::string& op) {
   const auto& inputs = nd::describe(op).inputs;

@@ -20,20 +20,31 @@ class Trial {
   /// Refuses each of the call's allocations in turn, in place if it can be, and then none.
   void check_running_out_of_memory() const;
 
+  /// Records `work`, which touches only the `used` arrays, and returns what replays it.
+  using Recorder = std::function<nd::Graph::Work(const nd::Arrays& used, const nd::Graph::Work& work)>;
+  /// Replays the call on these inputs, and again with other values in them. It spoils the inputs.
+  void check_replayed(const Recorder& record) const;
+
  private:
   void check(const nd::Arrays& results, const std::string& how) const;
   void check_inputs() const;
   /// Empty unless each output could be its input.
   nd::Arrays outputs_in_place() const;
+  /// Empty unless the op needs them.
+  nd::Arrays required_outputs() const;
 
   const OpCases& cases_;
   const Sample& sample_;
   Layout layout_;
+  std::uint64_t seed_;
   std::string description_;
   std::vector<Fenced> fenced_;
   nd::Arrays inputs_;
   Tensors given_, wanted_;
 };
+
+/// Whether an op has to count before it can allocate its result.
+bool size_depends_on_data(const std::string& op);
 
 /// The dtypes that an op's first input accepts.
 std::vector<DType> dtypes_of(const std::string& op);

@@ -1,6 +1,7 @@
-// Threads, and the end of the process.
+// Threads, forks, and the end of the process.
 #include <atomic>
 #include <ndops/op.hpp>
+#include <regex>
 #include <thread>
 
 #include "tests/support/checks.hpp"
@@ -15,6 +16,19 @@ TEST_CASE("global and thread_local arrays work until the process ends") {
     CHECK(outcome.errors == "");
     CHECK(outcome.out == "thread 6\nthread 6\nlate 6\nearly 6\n");
     CHECK(outcome.status == 0);
+  });
+}
+
+TEST_CASE("a child that is forked after CUDA starts is told that it cannot use the GPU; any other works") {
+  skip_if_sanitized("a sanitizer has threads of its own");
+  on_each_backend([] {
+    const nd::Device device = nd::Context::current().device();
+    const Outcome outcome = run_program("ndops_fork_test", "", "NDOPS_DEVICE=" + to_string(device));
+    CHECK(outcome.status == 0);
+    CHECK(mentions(outcome.out, {"early child: [1 2]", "on the CPU: [1 2]", "parent: [1 3]"}));
+    for (const std::string use : {"late child: ", "inherited: "}) {
+      CHECK(std::regex_search(outcome.out, std::regex(use + (device.is_cuda() ? ".*forked after CUDA" : ".1 2."))));
+    }
   });
 }
 

@@ -1,5 +1,6 @@
 #include "tests/support/simulated_gpu.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <ndops/op.hpp>
 #include <stdexcept>
@@ -17,6 +18,13 @@ SimulatedGpu::Queue& SimulatedGpu::Queue::of(nd::StreamHandle stream) {
 void SimulatedGpu::Queue::run_to(std::size_t end) {
   while (done < end) work[done++]();
 }
+
+class SimulatedGpu::Captured final : public nd::detail::Executable {
+ public:
+  void launch(nd::StreamHandle stream) override { std::ranges::copy(work, std::back_inserter(Queue::of(stream).work)); }
+
+  std::vector<std::function<void()>> work;
+};
 
 class SimulatedGpu::Mark final : public nd::detail::Event {
  public:
@@ -91,6 +99,19 @@ std::unique_ptr<nd::detail::Event> SimulatedGpu::mark(nd::StreamHandle stream) {
 }
 
 bool SimulatedGpu::is_idle(nd::StreamHandle stream) { return Queue::of(stream).done == Queue::of(stream).work.size(); }
+
+void SimulatedGpu::begin_capture(nd::StreamHandle stream) {
+  Queue::of(stream).capture_start = std::ssize(Queue::of(stream).work);
+}
+
+std::unique_ptr<nd::detail::Executable> SimulatedGpu::end_capture(nd::StreamHandle stream) {
+  Queue& queue = Queue::of(stream);
+  const auto start = queue.work.begin() + std::exchange(queue.capture_start, {}).value_or(0);
+  auto captured = std::make_unique<Captured>();
+  captured->work.assign(start, queue.work.end());
+  queue.work.erase(start, queue.work.end());
+  return captured;
+}
 
 void SimulatedGpu::copy(void* target, const void* source, std::size_t bytes, nd::StreamHandle stream) {
   ++transfers;

@@ -1,0 +1,98 @@
+// Ops in a capture that the caller begins, in CUDA's strictest mode.
+#include <cuda_runtime_api.h>
+
+#include <ndops/type_switch.hpp>
+#include <thread>
+
+#include "tests/ops/trial.hpp"
+#include "tests/support/checks.hpp"
+
+namespace tests {
+namespace {
+
+using Executable = std::shared_ptr<CUgraphExec_st>;
+
+Executable capture(cudaStream_t stream, const std::function<void()>& work) {
+  REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
+  CHECK_NOTHROW(work());
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
+  REQUIRE(cudaGraphInstantiate(&executable, graph) == cudaSuccess);
+  cudaGraphDestroy(graph);
+  return {executable, cudaGraphExecDestroy};
+}
+
+void upload(const nd::NDArray& array) {
+  switch_dtype(array.dtype(), [&]<class T>(T) { array.read<T>(nd::Context::current()); });
+}
+
+/// The library knows nothing of the caller's launches, so a second read on the host would give what the first did.
+nd::Arrays copies_on_the_gpu(nd::Arrays arrays) {
+  for (nd::NDArray& array : arrays) array = nd::copy(array);
+  return arrays;
+}
+
+nd::Graph::Work record_by_hand(const nd::Arrays& used, const nd::Graph::Work& work) {
+  const cudaStream_t stream = nd::Context::current().stream();
+  for (const nd::NDArray& array : used) upload(array);
+  nd::Arrays results;
+  const Executable executable = capture(stream, [&] { results = work(); });
+  return [=] {
+    for (const nd::NDArray& array : used) upload(array);
+    REQUIRE(cudaGraphLaunch(executable.get(), stream) == cudaSuccess);
+    return copies_on_the_gpu(results);
+  };
+}
+
+TEST_CASE("every op of a fixed output size can be in the caller's capture, and run on new data", "[gpu][graph]") {
+  const nd::ContextScope scope(gpu().with_new_stream());
+  for (const OpCases& cases : all_cases()) {
+    if (size_depends_on_data(cases.op)) continue;
+    for (const Samples& samples : {cases.samples, cases.large}) {
+      if (samples.empty()) continue;
+      Trial(cases, samples[0], dtypes_of(cases.op).back(), Layout::c, 1).check_replayed(record_by_hand);
+    }
+  }
+}
+
+TEST_CASE("a refusal leaves the caller's capture good, and a context may come and go in it", "[gpu][graph]") {
+  const nd::ContextScope scope(gpu());
+  const nd::NDArray x = nd::arange({.stop = 4}), on_host = counting({4}), step = nd::NDArray::scalar(1);
+  const nd::NDArray out = nd::zeros({.shape = {4}, .dtype = DType::int64});
+  cudaStream_t stream = nullptr;
+  REQUIRE(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess);
+  const Executable executable = capture(stream, [&] {
+    const nd::ContextScope inner(gpu().with_stream(stream));
+    CHECK_THROWS_AS(x + on_host, nd::CaptureError);
+    CHECK_THROWS_AS(x + step, nd::CaptureError);
+    CHECK_THROWS_AS(nd::unique(x), nd::CaptureError);
+    CHECK_THROWS_AS(nd::reduce_sum(x).item<int>(), nd::CaptureError);
+    const nd::TraceScope trace([](const nd::TraceEvent&) {});
+    out += nd::cumsum(x * 2);
+  });
+  for (int i = 0; i < 3; ++i) REQUIRE(cudaGraphLaunch(executable.get(), stream) == cudaSuccess);
+  REQUIRE(cudaStreamSynchronize(stream) == cudaSuccess);
+  cudaStreamDestroy(stream);
+  CHECK(ints(out) == Ints{0, 6, 18, 36});
+}
+
+TEST_CASE("the temporaries of the caller's graph stay allocated for as long as it lives", "[gpu][graph]") {
+  constexpr std::size_t kBytes = 32 << 20;
+  const nd::ContextScope scope(gpu().with_new_stream());
+  const auto used = [&memory = *gpu().memory()] {
+    memory.trim();
+    return memory.statistics().used_bytes;
+  };
+  const std::size_t before = used();
+  Executable executable =
+      capture(nd::Context::current().stream(), [] { nd::zeros({.shape = {kBytes}, .dtype = DType::int8}); });
+  CHECK(used() > before + kBytes / 2);
+  executable.reset();
+  // CUDA says so from a thread of its own.
+  for (int i = 0; i < 500 && used() > before; ++i) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  CHECK(used() <= before);
+}
+
+}  // namespace
+}  // namespace tests

@@ -1,0 +1,142 @@
+// Graph's bookkeeping, on a simulated GPU, and then whole programs on each backend. sweep.cpp replays every op.
+#include <optional>
+
+#include "docs/examples/sampling.hpp"
+#include "tests/support/checks.hpp"
+#include "tests/support/simulated_gpu.hpp"
+
+namespace tests {
+namespace {
+
+using nd::Arrays;
+using nd::NDArray;
+
+NDArray increment(const NDArray& x, const Arrays& out = {}) { return SimulatedGpu::increment(x, {out}); }
+
+struct Replays {
+  SimulatedGpu driver;
+  nd::Context first = driver.context(), second = first.with_new_stream();
+  nd::ContextScope scope{first};
+  NDArray x = counting({2});
+
+  std::string refusal_of(const std::function<void()>& work) {
+    const auto record = [&] {
+      nd::Graph([&] {
+        work();
+        return Arrays{};
+      });
+    };
+    const std::string message = message_of<nd::CaptureError>(record);
+    CHECK(ints(increment(x)) == Ints{1, 2});
+    return message;
+  }
+};
+
+TEST_CASE_METHOD(Replays, "each replay sees what was last written, and so does a read after it") {
+  nd::Graph graph([&] { return Arrays{increment(increment(x))}; });
+  CHECK(driver.transfers == 0);
+  CHECK(ints(graph.replay()[0]) == Ints{2, 3});
+  x.write<std::int64_t>()(0) = 10;
+  CHECK(ints(graph.replay()[0]) == Ints{12, 3});
+
+  SimulatedGpu::increment(x, {{x}, second});
+  const NDArray read_elsewhere = SimulatedGpu::increment(graph.replay()[0], {.context = second});
+  increment(x, {x});
+  CHECK(ints(graph.replay()[0]) == Ints{14, 5});
+  CHECK(ints(read_elsewhere) == Ints{14, 5});
+}
+
+TEST_CASE_METHOD(Replays,
+                 "a graph changes an array only when it is replayed, and needs no transfer or wait after that") {
+  nd::Graph graph([&] { return Arrays{increment(x, {x})}; });
+  CHECK(ints(x) == Ints{0, 1});
+  for (int i = 0; i < 5; ++i) graph.replay();
+  CHECK(driver.transfers == 1);
+  CHECK(driver.host_waits == 0);
+  CHECK(ints(x) == Ints{5, 6});
+}
+
+TEST_CASE_METHOD(Replays, "a graph owns its arrays, shares blocks among its temporaries, and leaves its results") {
+  std::optional<nd::Graph> graph(std::in_place, [] {
+    NDArray y = counting({2});
+    for (int i = 0; i < 50; ++i) y = increment(y);
+    return Arrays{y};
+  });
+  CHECK(driver.live_blocks == 3);
+  graph->replay();
+  const NDArray result = graph->replay()[0];
+  graph.reset();
+  driver.run_all(first.stream());
+  CHECK(driver.live_blocks == 1);
+  CHECK(ints(result) == Ints{50, 51});
+}
+
+TEST_CASE_METHOD(Replays, "a recording refuses what a replay could not repeat, and leaves everything usable") {
+  CHECK(mentions(refusal_of([&] { ints(increment(x)); }), {"what a Graph writes"}));
+  CHECK(mentions(refusal_of([&] { increment(x), x.fill(7, nd::Context::cpu()); }), {"what a Graph reads"}));
+  CHECK(mentions(refusal_of([&] { SimulatedGpu::increment(x, {.context = second}); }), {"Context::current()"}));
+  CHECK(mentions(refusal_of([&] { nd::nonzero(x); }), {"nonzero:", "depends on the data"}));
+  CHECK(mentions(refusal_of([&] { nd::Context::current().synchronize(); }), {"waited for"}));
+  CHECK(mentions(refusal_of([&] { nd::to_dlpack(x, nd::Context::current()); }), {"exported"}));
+  CHECK(mentions(refusal_of([&] { nd::Graph([] { return Arrays{}; }); }), {"inside another"}));
+
+  Ints memory{1, 2};
+  const NDArray wrapped = NDArray::wrap(memory.data(), nd::ShapeInfo({2}), DType::int64, nd::Context::cpu());
+  CHECK(mentions(refusal_of([&] { increment(wrapped); }), {"wrapped"}));
+  CHECK(mentions(refusal_of([&] { increment(x, {wrapped}); }), {"wrapped"}));
+  CHECK_THROWS_AS(nd::Graph(nullptr), nd::ArgumentError);
+}
+
+TEST_CASE_METHOD(Replays, "a replay is refused while a guard conflicts with it") {
+  nd::Graph graph([&] { return Arrays{increment(x)}; });
+  const auto guard = graph.replay()[0].read<std::int64_t>();
+  CHECK_THROWS_AS(graph.replay(), nd::AccessError);
+}
+
+TEST_CASE_METHOD(Replays, "in the caller's own capture, a transfer or a wait throws") {
+  const NDArray on_gpu = increment(counting({2}));
+  driver.begin_capture(first.stream());
+  CHECK(mentions(message_of<nd::CaptureError>([&] { increment(x); }), {"between host and GPU"}));
+  CHECK(mentions(message_of<nd::CaptureError>([&] { ints(on_gpu); }), {"between host and GPU"}));
+  CHECK_THROWS_AS(first.synchronize(), nd::CaptureError);
+  driver.end_capture(first.stream());
+  CHECK(ints(increment(x)) == ints(on_gpu));
+}
+
+TEST_CASE("a graph keeps numbers, but reads a one-element array afresh", "[graph]") {
+  on_each_backend([] {
+    const NDArray x = counting({3}), step = NDArray::scalar(10);
+    nd::Graph graph([=] { return Arrays{x * 2 + step}; });
+    CHECK(ints(graph.replay()[0]) == Ints{10, 12, 14});
+    step.write<int>()() = 20;
+    CHECK(ints(graph.replay()[0]) == Ints{20, 22, 24});
+  });
+}
+
+TEST_CASE("a replayed sampler with a counter draws what the same calls would", "[graph]") {
+  on_each_backend([] {
+    const NDArray logits = NDArray::empty({4, 151936}, DType::bfloat16);
+    const auto sample = [=](const NDArray& counter) {
+      return examples::sample_tokens(logits, nd::random_uniform(counter, {.shape = {4}, .seed = 1}), 50, 0.9);
+    };
+    const NDArray counter = NDArray::scalar(0);
+    nd::Graph graph([=] { return Arrays{sample(counter += 1)}; });
+    for (int i = 1; i <= 5; ++i) {
+      logits.assign(nd::random_normal({.shape = logits.shape(), .seed = i / 2}));
+      CHECK(ints(graph.replay()[0]) == ints(sample(NDArray::scalar(i))));
+    }
+  });
+}
+
+TEST_CASE("an index out of range in a replay is reported", "[graph]") {
+  on_each_backend([] {
+    const NDArray indices = NDArray::from<int>({0, 2});
+    nd::Graph graph([=] { return Arrays{nd::take(counting({3}), indices)}; });
+    CHECK(ints(graph.replay()[0]) == Ints{0, 2});
+    indices.fill(3);
+    CHECK(mentions(message_of<nd::IndexError>([&] { ints(graph.replay()[0]); }), {"take", "got 3"}));
+  });
+}
+
+}  // namespace
+}  // namespace tests
