@@ -24,17 +24,30 @@ class InputFile {
   std::uint64_t size_ = 0, done_ = 0;
 };
 
-/// Returns `read(file)`, and names the file in any error from it.
-template <class Read>
-auto load_file(const std::filesystem::path& path, const LoadOptions& options, Read read) try {
-  InputFile file(path, options);
-  auto result = read(file);
-  file.report_done();
-  return result;
+/// Returns `f()`. An error from it becomes a FileError that starts with `subject`, unless memory ran out.
+template <class F>
+auto concerning(const std::string& subject, F f) try {
+  return f();
 } catch (const OutOfMemoryError&) {
   throw;
 } catch (const Error& error) {
-  fail<FileError>("cannot load '{}': {}", path.string(), error.detail());
+  fail<FileError>("{}: {}", subject, error.detail());
+}
+
+template <class F>
+auto concerning_array(const std::string& name, F f) {
+  return concerning(text("array '{}'", name), f);
+}
+
+/// Returns `read(file)`, and names the file in any error from it.
+template <class Read>
+auto load_file(const std::filesystem::path& path, const LoadOptions& options, Read read) {
+  return concerning(text("cannot load '{}'", path.string()), [&] {
+    InputFile file(path, options);
+    auto result = read(file);
+    file.report_done();
+    return result;
+  });
 }
 
 /// Leaves in `entries`, a map from the names of a file's arrays, only those that were asked for.
@@ -50,16 +63,6 @@ void keep_chosen(Entries& entries, const LoadOptions& options) {
     chosen.emplace(name, entries.at(name));
   }
   entries = std::move(chosen);
-}
-
-/// Returns `f()`, and names one of a file's arrays in any error from it.
-template <class F>
-auto concerning_array(const std::string& name, F f) try {
-  return f();
-} catch (const OutOfMemoryError&) {
-  throw;
-} catch (const Error& error) {
-  fail<FileError>("array '{}': {}", name, error.detail());
 }
 
 }  // namespace ndops::detail
