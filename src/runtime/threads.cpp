@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <vector>
 
 #include "shape/fail.hpp"
 
@@ -17,42 +18,58 @@ namespace {
 constexpr int kMostThreads = 1024;
 std::atomic<int> chosen_threads = 0;
 
-/// Tasks that a team takes from. Its atomics also order memory, which shows ThreadSanitizer what OpenMP hides from it.
+/// Tasks that a team takes from. Each thread starts on a share of its own, where an earlier op may have left data in
+/// its cache, and then helps with the others'. The atomics also show ThreadSanitizer the order that OpenMP hides from
+/// it.
 class Queue {
  public:
   using Work = std::function<void(std::int64_t, std::int64_t, int)>;
 
   Queue(int threads, std::int64_t count, const Work& work)
-      : work_(work), count_(count), step_(std::max<std::int64_t>(count / threads / kRangesPerThread, 1)) {
-    members_.store(0, std::memory_order_release);
+      : work_(work), step_(std::max<std::int64_t>(count / threads / kRangesPerThread, 1)), shares_(threads) {
+    const auto start_of = [&](std::int64_t i) { return count / threads * i + std::min(i, count % threads); };
+    for (int i = 0; i < threads; ++i) {
+      shares_[i].next = start_of(i);
+      shares_[i].end = start_of(i + 1);
+    }
+    served_.store(0, std::memory_order_release);
   }
-  ~Queue() { static_cast<void>(next_.load(std::memory_order_acquire)); }
+  ~Queue() { static_cast<void>(served_.load(std::memory_order_acquire)); }
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
 
-  [[gnu::noinline]] void serve() {
-    static_cast<void>(members_.load(std::memory_order_acquire));
-    const int thread = members_++;
-    const std::int64_t count = count_, step = step_;
-    for (std::int64_t first = 0; (first = next_.fetch_add(step)) < count;) {
-      work_(first, std::min(first + step, count), thread);
+  [[gnu::noinline]] void serve(int thread) {
+    static_cast<void>(served_.load(std::memory_order_acquire));
+    for (std::size_t i = 0; i < shares_.size(); ++i) {
+      auto& [next, end] = shares_[(thread + i) % shares_.size()];
+      for (std::int64_t first = 0; next < end && (first = next.fetch_add(step_)) < end;) {
+        work_(first, std::min(first + step_, end), thread);
+      }
     }
+    ++served_;
   }
 
  private:
-  static constexpr int kRangesPerThread = 16;
+  static constexpr int kRangesPerThread = 16, kCacheLine = 64;
+
+  struct alignas(kCacheLine) Share {
+    std::atomic<std::int64_t> next;
+    std::int64_t end;
+  };
 
   const Work& work_;
-  std::int64_t count_, step_;
-  std::atomic<std::int64_t> next_ = 0;
-  std::atomic<int> members_;
+  std::int64_t step_;
+  std::vector<Share> shares_;
+  std::atomic<int> served_;
 };
 
 [[gnu::no_sanitize_thread]] void serve_as_team([[maybe_unused]] int threads, Queue& queue) {
 #ifdef _OPENMP
 #pragma omp parallel num_threads(threads)
+  queue.serve(omp_get_thread_num());
+#else
+  queue.serve(0);
 #endif
-  queue.serve();
 }
 
 #ifdef _OPENMP

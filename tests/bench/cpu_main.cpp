@@ -60,11 +60,14 @@ void save_arrays(const std::string& path, const nd::Arrays& inputs, const nd::Ar
 }
 
 void report(const std::string& list, int batches, const std::string& arrays_path) {
+  constexpr double kWarmUpMs = 100;  // for new threads to settle on their cores; cpu_peers.py allows the same
   const nd::Context cpu = nd::Context::cpu();
   std::cout << "id,ndops_ms\n";
   for (const Workload& workload : read_workloads(list)) {
     const nd::Arrays inputs = workload.inputs();
-    std::cout << workload.id << ',' << milliseconds([&] { workload.run(inputs, cpu); }, batches) << '\n';
+    const auto call = [&] { workload.run(inputs, cpu); };
+    for (double spent = 0; spent < kWarmUpMs;) spent += time_batch(call, 1);
+    std::cout << workload.id << ',' << milliseconds(call, batches) << '\n';
     if (!arrays_path.empty()) save_arrays(arrays_path, inputs, workload.run(inputs, cpu));
   }
 }

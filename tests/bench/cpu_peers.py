@@ -1,6 +1,7 @@
 """The workloads in NumPy and in PyTorch on the CPU, on the arrays that ndops was timed on."""
 
 import importlib.util
+import time
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from peers import Call, as_one_axis, in_torch, milliseconds
 from suites import Workload
 
 NAMES = ("numpy", "torch")
+WARM_UP_SECONDS = 0.1
 
 
 def installed(name: str) -> bool:
@@ -83,6 +85,13 @@ def agrees_with_numpy(work: Workload, x: Any, y: Any, got: list[Any]) -> bool:
     return all(np.array_equal(ours.ravel(), theirs.ravel()) for ours, theirs in zip(got, wanted, strict=True))
 
 
+def warmed(call: Call) -> Call:
+    end = time.perf_counter() + WARM_UP_SECONDS
+    while time.perf_counter() < end:
+        call()
+    return call
+
+
 def time_peers(work: Workload, names: list[str], batches: int, arrays_path: Path, check: bool) -> dict[str, float]:
     with np.load(arrays_path) as arrays:
         x = arrays["in0"]
@@ -95,4 +104,4 @@ def time_peers(work: Workload, names: list[str], batches: int, arrays_path: Path
         import torch
 
         calls["torch"] = in_torch(work, torch.tensor(x).to(getattr(torch, work.dtype)), torch.tensor(y))
-    return {f"{name}_ms": milliseconds(call, id, batches) for name in names if (call := calls[name])}
+    return {f"{name}_ms": milliseconds(warmed(call), id, batches) for name in names if (call := calls[name])}

@@ -2,7 +2,7 @@
 
 namespace ndops {
 
-ReducePlan::ReducePlan(const Reduction& job, bool with_positions) {
+ReducePlan::ReducePlan(const Reduction& job, bool with_positions, std::int64_t longest_dense_run) {
   constexpr std::int64_t kEnoughTasks = 256, kLeastPerPart = 1 << 16, kFewestColumns = 4;
   auto [kept, reduced] = loops_of(job, with_positions);
   lane = reduced.take(0);
@@ -11,7 +11,8 @@ ReducePlan::ReducePlan(const Reduction& job, bool with_positions) {
             (lane.extent < kFewestColumns || std::abs(columns.strides[0]) < std::abs(lane.strides[0]));
   group = abreast ? kColumns : std::clamp<std::int64_t>(kRun / lane.extent / reduced.size(), 1, kColumns);
 
-  runs.add(pieces_of<1>(lane, kRun, 0));
+  run = !abreast && lane.strides[0] == 1 ? longest_dense_run : kRun;
+  runs.add(pieces_of<1>(lane, run, 0));
   for (const LoopAxis<2>& axis : reduced) runs.add(with_counters<1>(axis));
 
   LoopAxis<5> groups = pieces_of<3>(columns, group, 0);

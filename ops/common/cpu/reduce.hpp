@@ -14,7 +14,7 @@ struct ReducePlan {
   /// The most values that a Partial takes, and the most TADs that advance together.
   static constexpr std::int64_t kRun = 4096, kColumns = 1024;
 
-  ReducePlan(const Reduction& job, bool with_positions);
+  ReducePlan(const Reduction& job, bool with_positions, std::int64_t longest_dense_run);
 
   /// The reduced axis and the kept one that are fastest in memory.
   LoopAxis<2> lane, columns;
@@ -22,6 +22,8 @@ struct ReducePlan {
   /// together.
   std::int64_t group;
   bool abreast;
+  /// The most steps along `lane` in a run.
+  std::int64_t run;
   /// The runs of a TAD. Offsets: the input, the position in the TAD, and the step along `lane`.
   Loop<3> runs;
   std::int64_t parts = 1, runs_per_part;
@@ -75,6 +77,10 @@ auto fold_run(const Reducer& reducer, const typename Reducer::Value* values, int
   return count > rows * kAbreast ? reducer.combine(state, reducer.finish(rest, first, pace)) : state;
 }
 
+/// A reducer whose `fold_run` can take more specialises this.
+template <class Reducer>
+inline constexpr std::int64_t kLongestDenseRun = ReducePlan::kRun;
+
 /// One task: a part of each of `count` TADs.
 template <class Reducer>
 void reduce_part(const ReducePlan& plan, const Reducer& reducer, const typename Reducer::Value* in, std::int64_t part,
@@ -88,7 +94,7 @@ void reduce_part(const ReducePlan& plan, const Reducer& reducer, const typename 
     return gathered;
   };
   const auto add_run = [&](const Offsets<3>& at) {
-    const auto length = static_cast<int>(std::min(ReducePlan::kRun, plan.lane.extent - at[2]));
+    const auto length = static_cast<int>(std::min(plan.run, plan.lane.extent - at[2]));
     const std::int64_t across = plan.columns.strides[0];
     if (!plan.abreast) {
       for (int c = 0; c < count; ++c) {
@@ -117,7 +123,7 @@ void reduce(Cpu on, const Reduction& job, const Reducer& reducer) {
                          reducer.combine(reducer.identity(), fold_run(reducer, in, static_cast<int>(size), 0, 1)));
   }
 
-  const ReducePlan plan(job, Reducer::kWantsPositions);
+  const ReducePlan plan(job, Reducer::kWantsPositions, kLongestDenseRun<Reducer>);
   const auto width_at = [&](const Offsets<5>& at) {
     return static_cast<int>(std::min(plan.group, plan.columns.extent - at[2]));
   };

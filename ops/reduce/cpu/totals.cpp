@@ -20,6 +20,12 @@ auto fold_run(const Lifted<T, Highest<T>, Ranked<T>>& reducer, const T* values, 
 
 }  // namespace reducers
 
+// The hardware fetches ahead only in long streams, and a double has digits to spare for narrower floats.
+template <Floating T>
+  requires(sizeof(T) < 8)
+inline constexpr std::int64_t
+    kLongestDenseRun<reducers::Lifted<T, reducers::Adding<double>, reducers::Itself<double>>> = 1 << 16;
+
 void helpers::reduce_total(Cpu on, const Reduction& job, Total kind) {
   reducers::reduce_total<reducers::OnCpu>(on, job, kind);
 }
