@@ -37,11 +37,4 @@ std::string joined(const Items& items, ToText to_text, const char* separator = "
   return result;
 }
 
-namespace detail {
-/// A caller can cast any number to a DType.
-inline void check_is_dtype(DType dtype) {
-  if (dtype > DType::float64) fail<DTypeError>("'dtype' must be a DType, got {}", static_cast<int>(dtype));
-}
-}  // namespace detail
-
 }  // namespace ndops

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "shape/fail.hpp"
-#include "src/array/constant.hpp"
+#include "src/array/making.hpp"
 
 namespace ndops {
 

@@ -5,8 +5,8 @@
 
 #include "shape/fail.hpp"
 #include "shape/overlap.hpp"
-#include "src/array/constant.hpp"
 #include "src/array/convert.hpp"
+#include "src/array/making.hpp"
 #include "src/graph/recording.hpp"
 #include "src/registry/assign.hpp"
 

@@ -10,8 +10,8 @@ namespace {
 void refuse_transfer_if(bool capturing) {
   if (capturing) {
     fail<CaptureError>(
-        "an array cannot move between host and GPU during a capture; use it on the GPU beforehand, or let a Graph do "
-        "so");
+        "an array cannot move between host and GPU during a capture; upload it first with read<T>(context), or use a "
+        "Graph");
   }
 }
 

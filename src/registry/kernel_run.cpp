@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "shape/fail.hpp"
+#include "src/array/making.hpp"
 #include "src/graph/recording.hpp"
 #include "src/registry/assign.hpp"
 #include "src/registry/fixed_list.hpp"

@@ -1,7 +1,6 @@
 // Ops in a capture that the caller begins, in CUDA's strictest mode.
 #include <cuda_runtime_api.h>
 
-#include <ndops/type_switch.hpp>
 #include <thread>
 
 #include "tests/ops/trial.hpp"
@@ -21,10 +20,6 @@ Executable capture(cudaStream_t stream, const std::function<void()>& work) {
   REQUIRE(cudaGraphInstantiate(&executable, graph) == cudaSuccess);
   cudaGraphDestroy(graph);
   return {executable, cudaGraphExecDestroy};
-}
-
-void upload(const nd::NDArray& array) {
-  switch_dtype(array.dtype(), [&]<class T>(T) { array.read<T>(nd::Context::current()); });
 }
 
 /// The library knows nothing of the caller's launches, so a second read on the host would give what the first did.

@@ -49,7 +49,7 @@ TEST_CASE("no sort waits for the GPU, at any row count", "[gpu][launches]") {
   for (const nd::Shape& shape : {nd::Shape{1, 100000}, {500, 2000}, {501, 2000}, {501, 40000}, {5000, 20}}) {
     for (const DType dtype : {DType::uint8, DType::float32, DType::int64}) {
       INFO(shape << ' ' << dtype);
-      const nd::NDArray x = nd::NDArray::empty(shape, dtype);
+      const nd::NDArray x = nd::zeros({.shape = shape, .dtype = dtype});
       CHECK(launches_of([&] {
               nd::sort(x);
               nd::argsort(x, {.axis = 0});
@@ -71,6 +71,7 @@ TEST_CASE("no op waits for the GPU, unless its output's size depends on the data
     for (const Extents& shape : sample.shapes) {
       const bool floats = op.inputs[std::min(inputs.size(), op.inputs.size() - 1)].dtypes.contains(DType::float32);
       inputs.push_back(to_array(blank(shape, floats ? DType::float32 : DType::int32)));
+      upload(inputs.back());
     }
     CHECK(launches_of([&] { nd::execute(cases.op, inputs, sample.attributes); }) > 0);
   }
@@ -78,7 +79,8 @@ TEST_CASE("no op waits for the GPU, unless its output's size depends on the data
 
 TEST_CASE("the sampling example does not wait for the GPU", "[gpu][launches]") {
   const nd::ContextScope scope(gpu());
-  const nd::NDArray logits = nd::NDArray::empty({4, 151936}, DType::bfloat16), draws = nd::NDArray::empty({4});
+  const nd::NDArray logits = nd::zeros({.shape = {4, 151936}, .dtype = DType::bfloat16});
+  const nd::NDArray draws = nd::zeros({.shape = {4}});
   CHECK(launches_of([&] { examples::sample_tokens(logits, draws, 50, 0.9); }) > 0);
 }
 

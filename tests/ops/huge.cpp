@@ -24,7 +24,11 @@ struct Pattern {
   NDArray array() const {
     NDArray x = NDArray::empty({size}, DType::uint8);
     const auto guard = x.write<Byte>();
-    for (std::int64_t i = 0; Byte& element : guard.span()) element = (*this)(i++);
+    constexpr std::int64_t kBlock = std::int64_t{251} << 10;
+    Byte* data = guard.data();
+    for (std::int64_t i = 0; i < kBlock; ++i) data[i] = (*this)(i);
+    for (std::int64_t i = kBlock; i < size; i += kBlock) std::copy_n(data, std::min(kBlock, size - i), data + i);
+    for (std::int64_t i = size - 3; i < size; ++i) data[i] = (*this)(i);
     return x;
   }
   std::array<std::int64_t, 256> counts() const {

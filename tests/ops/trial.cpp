@@ -94,7 +94,7 @@ void Trial::check_running_out_of_memory() const {
   if (nd::describe(cases_.op).needs_out) call.out = required_outputs();
   // A copy on this side stays with its array, and would pass for a leak.
   for (const nd::Arrays& arrays : {inputs_, call.out}) {
-    for (const nd::NDArray& array : arrays) nd::copy(array);
+    for (const nd::NDArray& array : arrays) upload(array);
   }
   for (memory->refused = 0;; ++memory->refused) {
     INFO(description_ << ", refusing allocation " << memory->refused);

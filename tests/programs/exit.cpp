@@ -12,13 +12,17 @@ nd::NDArray sorted() { return nd::sort(nd::arange({.stop = 1 << 18}).flip()); }
 
 struct Reporter {
   ~Reporter() {  // NOLINT(bugprone-exception-escape): that would fail the test
-    std::printf("%s %d\n", when, nd::execute("cumsum", {array + sorted()})[0][2].item<int>());
+    try {
+      std::printf("%s %d\n", when, nd::execute("cumsum", {array + sorted()})[0][2].item<int>());
+    } catch (const nd::DeviceError& error) {
+      std::printf("%s %s\n", when, error.what());
+    }
   }
   const char* when;
   nd::NDArray array = nd::NDArray::scalar(0);
 };
 
-// The first is made before any op has run, so it is destroyed after whatever the ops set up.
+// The first is made before any op has run, so it is destroyed after whatever the ops set up, CUDA included.
 Reporter early{"early"};
 const Reporter late{"late", sorted()};
 thread_local Reporter per_thread{"thread"};

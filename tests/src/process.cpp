@@ -9,12 +9,13 @@
 namespace tests {
 namespace {
 
-TEST_CASE("global and thread_local arrays work until the process ends") {
+TEST_CASE("global and thread_local arrays work until the process, or CUDA, ends") {
   on_each_backend([] {
     const Outcome outcome =
         run_program("ndops_exit_test", "", "NDOPS_DEVICE=" + to_string(nd::Context::current().device()));
     CHECK(outcome.errors == "");
-    CHECK(outcome.out == "thread 6\nthread 6\nlate 6\nearly 6\n");
+    const char* last = nd::Context::current().device().is_cuda() ? "shutting down" : "early 6\n";
+    CHECK(mentions(outcome.out, {"thread 6\nthread 6\nlate 6\nearly ", last}));
     CHECK(outcome.status == 0);
   });
 }

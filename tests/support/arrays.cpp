@@ -73,6 +73,10 @@ bool Fenced::fence_is_intact() const {
   });
 }
 
+void upload(const nd::NDArray& array) {
+  switch_dtype(array.dtype(), [&]<class T>(T) { array.read<T>(nd::Context::current()); });
+}
+
 nd::NDArray to_array(const Tensor& tensor) { return Fenced(tensor, Layout::c).array(); }
 
 Tensor to_tensor(const nd::NDArray& array) {

@@ -26,6 +26,9 @@ class Fenced {
   nd::NDArray whole_, view_;
 };
 
+/// Brings an array's whole buffer to the current context's device.
+void upload(const nd::NDArray& array);
+
 nd::NDArray to_array(const Tensor& tensor);
 Tensor to_tensor(const nd::NDArray& array);
 
