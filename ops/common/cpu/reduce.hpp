@@ -2,6 +2,8 @@
 // shape alone, and the parts are combined in order: so the result does not depend on the number of threads.
 #pragma once
 
+#include <span>
+
 #include "ops/common/backend.hpp"
 #include "ops/common/cpu/tasks.hpp"
 #include "ops/common/cpu/tile.hpp"
@@ -42,6 +44,7 @@ class ColumnFold {
     for (int c = 0, count = count_; c < count; ++c) reducer_.add(partials_[c], row[c], number);
   }
   const typename Reducer::Partial& partial(int c) const { return partials_[c]; }
+  std::span<typename Reducer::Partial> partials() { return {partials_, static_cast<std::size_t>(count_)}; }
 
  private:
   Reducer reducer_;
@@ -77,7 +80,16 @@ auto fold_run(const Reducer& reducer, const typename Reducer::Value* values, int
   return count > rows * kAbreast ? reducer.combine(state, reducer.finish(rest, first, pace)) : state;
 }
 
-/// A reducer whose `fold_run` can take more specialises this.
+/// Folds a dense run of each of `tads` TADs, `across` apart, into their states. It too may be overloaded.
+template <class Reducer>
+void fold_runs(const Reducer& reducer, typename Reducer::State* states, int tads, std::int64_t across,
+               const typename Reducer::Value* values, int count, std::int64_t first, std::int64_t pace) {
+  for (int c = 0; c < tads; ++c) {
+    states[c] = reducer.combine(states[c], fold_run(reducer, values + c * across, count, first, pace));
+  }
+}
+
+/// A reducer whose `fold_runs` can take more specialises this.
 template <class Reducer>
 inline constexpr std::int64_t kLongestDenseRun = ReducePlan::kRun;
 
@@ -97,9 +109,10 @@ void reduce_part(const ReducePlan& plan, const Reducer& reducer, const typename 
     const auto length = static_cast<int>(std::min(plan.run, plan.lane.extent - at[2]));
     const std::int64_t across = plan.columns.strides[0];
     if (!plan.abreast) {
-      for (int c = 0; c < count; ++c) {
-        const Value* run = dense(in + at[0] + c * across, step, length);
-        states[c] = reducer.combine(states[c], fold_run(reducer, run, length, at[1], pace));
+      const int together = step == 1 ? count : 1;
+      for (int c = 0; c < count; c += together) {
+        fold_runs(reducer, states + c, together, across, dense(in + at[0] + c * across, step, length), length, at[1],
+                  pace);
       }
       return;
     }
@@ -119,8 +132,9 @@ void reduce(Cpu on, const Reduction& job, const Reducer& reducer) {
   const auto* in = job.in.as<typename Reducer::Value>();
   const std::int64_t tads = job.out.size(), size = job.in.size();
   if (tads == 1 && size <= ReducePlan::kRun && job.in.layout.is_dense()) {  // too small to be worth a plan
-    return reducer.store(job.out.data, 0,
-                         reducer.combine(reducer.identity(), fold_run(reducer, in, static_cast<int>(size), 0, 1)));
+    State state = reducer.identity();
+    fold_runs(reducer, &state, 1, 0, in, static_cast<int>(size), 0, 1);
+    return reducer.store(job.out.data, 0, state);
   }
 
   const ReducePlan plan(job, Reducer::kWantsPositions, kLongestDenseRun<Reducer>);

@@ -16,13 +16,17 @@ HWY_BEFORE_NAMESPACE();
 namespace ndops::HWY_NAMESPACE {
 
 template <class T>
-double add_up(const T* values, int count) {
+HWY_INLINE auto load_doubles(const T* values) {
+  const hn::ScalableTag<double> d;
+  if constexpr (sizeof(T) == 8) return hn::LoadU(d, values);
+  else return hn::PromoteTo(d, load_widened(hn::Rebind<float, decltype(d)>(), values));
+}
+
+template <class T>
+HWY_INLINE double add_up(const T* values, int count) {
   const hn::ScalableTag<double> d;
   const int lanes = static_cast<int>(hn::Lanes(d));
-  const auto load = [&](int i) HWY_ATTR {
-    if constexpr (sizeof(T) == 8) return hn::LoadU(d, values + i);
-    else return hn::PromoteTo(d, load_widened(hn::Rebind<float, decltype(d)>(), values + i));
-  };
+  const auto load = [&](int i) HWY_ATTR { return load_doubles(values + i); };
   auto a = hn::Zero(d), b = a;
   // Four streams keep more lines on their way from memory than one does.
   const int quarter = count / (4 * lanes) * lanes;
@@ -35,6 +39,36 @@ double add_up(const T* values, int count) {
   double total = hn::ReduceSum(d, hn::Add(a, b));
   for (; i < count; ++i) total += widen(values[i]);
   return total;
+}
+
+template <class T>
+void total_rows(double* totals, const DenseRows<T>& matrix) {
+  const auto [first, pitch, rows, columns] = matrix;
+  for (int r = 0; r < rows; ++r) totals[r] += add_up(first + r * pitch, columns);
+}
+
+// Here too there are four streams, a quarter of the rows apart.
+template <class T>
+void total_columns(double* totals, const DenseRows<T>& matrix) {
+  const auto [first, pitch, rows, columns] = matrix;
+  const hn::ScalableTag<double> d;
+  const int lanes = static_cast<int>(hn::Lanes(d)), quarter = rows / 4, whole = columns / lanes * lanes;
+  const std::int64_t apart = quarter * pitch;
+  for (int r = 0; r < quarter; ++r) {
+    const T* row = first + r * pitch;
+    for (int c = 0; c < whole; c += lanes) {
+      const auto one = hn::Add(load_doubles(row + c), load_doubles(row + c + apart));
+      const auto other = hn::Add(load_doubles(row + c + 2 * apart), load_doubles(row + c + 3 * apart));
+      hn::StoreU(hn::Add(hn::LoadU(d, totals + c), hn::Add(one, other)), d, totals + c);
+    }
+    for (int c = whole; c < columns; ++c) {
+      const auto at = [&](int stream) -> double { return widen(row[c + stream * apart]); };
+      totals[c] += (at(0) + at(1)) + (at(2) + at(3));
+    }
+  }
+  for (int r = 4 * quarter; r < rows; ++r) {
+    for (int c = 0; c < columns; ++c) totals[c] += widen(first[r * pitch + c]);
+  }
 }
 
 // Three passes: the maximum, the exponentials and their sum, and the scaling. The lane waits in scratch, padded with
@@ -83,14 +117,24 @@ HWY_AFTER_NAMESPACE();
 namespace ndops {
 
 template <class T>
-double sum_of(const T* values, int count) {
-  HWY_EXPORT_T(table, add_up<T>);
-  return HWY_DYNAMIC_DISPATCH_T(table)(values, count);
+void add_up_rows(double* totals, const DenseRows<T>& matrix) {
+  HWY_EXPORT_T(table, total_rows<T>);
+  HWY_DYNAMIC_DISPATCH_T(table)(totals, matrix);
 }
-template double sum_of(const float16*, int);
-template double sum_of(const bfloat16*, int);
-template double sum_of(const float*, int);
-template double sum_of(const double*, int);
+template void add_up_rows(double*, const DenseRows<float16>&);
+template void add_up_rows(double*, const DenseRows<bfloat16>&);
+template void add_up_rows(double*, const DenseRows<float>&);
+template void add_up_rows(double*, const DenseRows<double>&);
+
+template <class T>
+void add_up_columns(double* totals, const DenseRows<T>& matrix) {
+  HWY_EXPORT_T(table, total_columns<T>);
+  HWY_DYNAMIC_DISPATCH_T(table)(totals, matrix);
+}
+template void add_up_columns(double*, const DenseRows<float16>&);
+template void add_up_columns(double*, const DenseRows<bfloat16>&);
+template void add_up_columns(double*, const DenseRows<float>&);
+template void add_up_columns(double*, const DenseRows<double>&);
 
 template <class T>
 void softmax_of(T* out, const T* values, std::int64_t count, bool logarithm, Widened<T>* scratch) {

@@ -6,7 +6,17 @@
 namespace ndops {
 
 template <class T>
-double sum_of(const T* values, int count);
+struct DenseRows {
+  const T* first;
+  std::int64_t pitch;
+  int rows, columns;
+};
+
+/// Add to a total for each row, or for each column.
+template <class T>
+void add_up_rows(double* totals, const DenseRows<T>& matrix);
+template <class T>
+void add_up_columns(double* totals, const DenseRows<T>& matrix);
 
 /// `scratch` has room for `count` elements and kSoftmaxSpare more.
 template <class T>

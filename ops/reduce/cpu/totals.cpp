@@ -8,9 +8,17 @@ namespace ndops {
 namespace reducers {
 
 template <Floating T>
-double fold_run(const Lifted<T, Adding<double>, Itself<double>>&, const T* values, int count, std::int64_t,
-                std::int64_t) {
-  return sum_of(values, count);
+using FloatSum = Lifted<T, Adding<double>, Itself<double>>;
+
+template <Floating T>
+void fold_runs(const FloatSum<T>&, double* totals, int tads, std::int64_t across, const T* values, int count,
+               std::int64_t, std::int64_t) {
+  add_up_rows<T>(totals, {values, across, tads, count});
+}
+
+template <Floating T>
+void add_rows(ColumnFold<FloatSum<T>>& fold, const T* first, std::int64_t pitch, int /*number*/, int rows) {
+  add_up_columns<T>(fold.partials().data(), {first, pitch, rows, static_cast<int>(fold.partials().size())});
 }
 
 template <class T>
@@ -23,8 +31,7 @@ auto fold_run(const Lifted<T, Highest<T>, Ranked<T>>& reducer, const T* values, 
 // The hardware fetches ahead only in long streams, and a double has digits to spare for narrower floats.
 template <Floating T>
   requires(sizeof(T) < 8)
-inline constexpr std::int64_t
-    kLongestDenseRun<reducers::Lifted<T, reducers::Adding<double>, reducers::Itself<double>>> = 1 << 16;
+inline constexpr std::int64_t kLongestDenseRun<reducers::FloatSum<T>> = 1 << 16;
 
 void helpers::reduce_total(Cpu on, const Reduction& job, Total kind) {
   reducers::reduce_total<reducers::OnCpu>(on, job, kind);
