@@ -2,7 +2,7 @@
 
 #include "ops/common/cpu/dense_lanes.hpp"
 #include "ops/common/cpu/tasks.hpp"
-#include "ops/reduce/cpu/kernels.hpp"
+#include "ops/reduce/cpu/softmax_lane.hpp"
 #include "ops/reduce/helpers.hpp"
 
 namespace ndops {

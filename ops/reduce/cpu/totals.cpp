@@ -1,7 +1,7 @@
 #include "ops/reduce/totals.hpp"
 
 #include "ops/common/cpu/reduce.hpp"
-#include "ops/reduce/cpu/kernels.hpp"
+#include "ops/reduce/cpu/sums.hpp"
 #include "ops/search/cpu/kernels.hpp"
 
 namespace ndops {

@@ -1,6 +1,5 @@
-#include <ndops/type_switch.hpp>
+#include <algorithm>
 
-#include "ops/common/cpu/map.hpp"
 #include "ops/matrix/helpers.hpp"
 #include "ops/matrix/shared_library.hpp"
 
@@ -58,10 +57,6 @@ void gemm_of(const Gemm& job) {
 void helpers::gemm(Cpu /*on*/, const Gemm& job) {
   if (job.dtype == DType::float32) gemm_of<float>(job);
   else gemm_of<double>(job);
-}
-
-void helpers::keep_band(Cpu on, const Operand& out, const Operand& x, Band band) {
-  switch_width(x.dtype, [&]<class T>(T) { map<T, T, Position>(on, band, out, x, diagonal_numbers(x.shape())); });
 }
 
 }  // namespace ndops

@@ -1,4 +1,4 @@
-// Work on dense floats, in Highway.
+// Sums of dense floats, in Highway.
 #pragma once
 
 #include "src/array/convert.hpp"
@@ -17,10 +17,5 @@ template <class T>
 void add_up_rows(double* totals, const DenseRows<T>& matrix);
 template <class T>
 void add_up_columns(double* totals, const DenseRows<T>& matrix);
-
-/// `scratch` has room for `count` elements and kSoftmaxSpare more.
-template <class T>
-void softmax_of(T* out, const T* values, std::int64_t count, bool logarithm, Widened<T>* scratch);
-inline constexpr int kSoftmaxSpare = 16;
 
 }  // namespace ndops
