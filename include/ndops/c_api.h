@@ -17,7 +17,7 @@ typedef struct ndops_array ndops_array;
 typedef struct ndops_context ndops_context;
 struct DLManagedTensorVersioned;
 
-/* One for each of the C++ API's exceptions. */
+/* One for each of the C++ API's exceptions. A CaptureError is a device error. */
 typedef enum ndops_status {
   NDOPS_OK,
   NDOPS_ARGUMENT_ERROR,

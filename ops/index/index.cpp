@@ -192,8 +192,11 @@ const auto& boolean_mask_op() {
   return kOp;
 }
 
-NDArray values_for(const char* op, const NDArray& x, ArrayOrScalar values) {
-  return on_behalf_of(op, [&] { return as_array("values", values, x.dtype()); });
+/// A kernel puts a number on the GPU, since an upload would wait, and could not be captured.
+NDArray values_for(const char* op, const NDArray& x, ArrayOrScalar values, const Call& call) {
+  if (const NDArray* array = values.array()) return *array;
+  return on_behalf_of(
+      op, [&] { return as_array("values", values, x.dtype()).to(call.context ? *call.context : Context::current()); });
 }
 
 }  // namespace
@@ -207,7 +210,7 @@ NDArray take(const NDArray& x, const NDArray& indices, const TakeOptions& option
 }
 NDArray scatter_add(const NDArray& x, const NDArray& indices, ArrayOrScalar values, const ScatterAddOptions& options,
                     const Call& call) {
-  return only(scatter_add_op()({x, indices, values_for("scatter_add", x, values)}, options, call));
+  return only(scatter_add_op()({x, indices, values_for("scatter_add", x, values, call)}, options, call));
 }
 NDArray take_along_axis(const NDArray& x, const NDArray& indices, const TakeAlongAxisOptions& options,
                         const Call& call) {
@@ -215,7 +218,7 @@ NDArray take_along_axis(const NDArray& x, const NDArray& indices, const TakeAlon
 }
 NDArray put_along_axis(const NDArray& x, const NDArray& indices, ArrayOrScalar values,
                        const PutAlongAxisOptions& options, const Call& call) {
-  return only(put_along_axis_op()({x, indices, values_for("put_along_axis", x, values)}, options, call));
+  return only(put_along_axis_op()({x, indices, values_for("put_along_axis", x, values, call)}, options, call));
 }
 NDArray boolean_mask(const NDArray& x, const NDArray& mask, NoOptions options, const Call& call) {
   return only(boolean_mask_op()({x, mask}, options, call));

@@ -29,7 +29,10 @@ NDArray NDArray::from_bytes(const Shape& shape, DType dtype, const void* values,
   if (count != static_cast<std::size_t>(array.size())) {
     fail<ShapeError>("shape {} needs {} values, got {}", shape, array.size(), count);
   }
-  if (count > 0) std::memcpy(array.buffer_->first_write(detail::shared_cpu_context()), values, array.buffer_->bytes());
+  if (count > 0)
+    std::memcpy(array.buffer_->allocate_unshared(detail::shared_cpu_context()), values, array.buffer_->bytes());
+  // A replay would not put these values back.
+  if (detail::current_recording != nullptr) array.buffer_->make_read_only();
   return array;
 }
 
@@ -77,7 +80,7 @@ detail::Lease NDArray::lease(DType dtype, bool write, const Context& context) co
   }
   const Device device = context.device();
   const Access access = write ? Access::write : Access::read;
-  const detail::OnDevice scope(context);
+  const detail::WorkOn scope(context);
   if (detail::Recording* recording = context.state().recording.get()) {
     return {buffer_, recording->use(buffer_, access) + offset_ * size_of(dtype_), layout_};
   }

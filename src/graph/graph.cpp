@@ -37,7 +37,7 @@ const Arrays& Graph::replay() {
     return results = work();
   }
 
-  const detail::OnDevice scope(context);
+  const detail::WorkOn scope(context);
   for (const auto& [buffer, access] : uses) {
     if (buffer->needs_staging(context)) fail<AccessError>("a Graph cannot use an array that is exported on the host");
     buffer->acquire(context, access);

@@ -1,22 +1,14 @@
 #include "src/graph/recording.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "shape/fail.hpp"
 
 namespace ndops::detail {
-namespace {
-
-thread_local const Recording* current_recording = nullptr;
-
-}  // namespace
-
-const Recording* Recording::current() { return current_recording; }
 
 std::unique_ptr<Executable> Recording::record(const std::function<void()>& work) {
   if (current_recording != nullptr) fail<CaptureError>("a Graph cannot be recorded inside another");
-  const OnDevice on_device(target_);
+  const WorkOn on_target(target_);
   Driver& driver = target_.state().stream->driver();
   const Context captured = target_.with_new_stream();
   auto state = std::make_shared<ContextState>(target_.state());
@@ -26,7 +18,6 @@ std::unique_ptr<Executable> Recording::record(const std::function<void()>& work)
 
   const auto finish = [&] {
     current_recording = nullptr;
-    for (const auto& [buffer, access] : uses_) buffer->end_recorded_use(access);
     return driver.end_capture(captured.stream());
   };
   driver.begin_capture(captured.stream());
@@ -41,17 +32,13 @@ std::unique_ptr<Executable> Recording::record(const std::function<void()>& work)
 }
 
 std::byte* Recording::use(const std::shared_ptr<Buffer>& buffer, Access access) {
+  // The op may yet fail, and then a replay must not lose what the buffer holds.
+  if (access == Access::overwrite && !buffer->is_blank()) access = Access::write;
+  if (access == Access::overwrite) reuse_a_dropped_block(*buffer);
+  std::byte* data = buffer->place_on_device(target_.state(), access);
   const auto known = std::ranges::find(uses_.rbegin(), uses_.rend(), buffer, &Use::buffer);
-  if (known == uses_.rend()) {
-    if (access == Access::overwrite) reuse_a_dropped_block(*buffer);
-    uses_.reserve(std::bit_ceil(uses_.size() + 1));
-    std::byte* data = buffer->begin_recorded_use(target_.state(), access);
-    uses_.push_back({buffer, access});
-    return data;
-  }
-  const Access whole = known->access == Access::read && access != Access::read ? Access::write : known->access;
-  std::byte* data = buffer->begin_recorded_use(target_.state(), whole);
-  buffer->end_recorded_use(std::exchange(known->access, whole));
+  if (known == uses_.rend()) uses_.push_back({buffer, access});
+  else if (known->access == Access::read && access != Access::read) known->access = Access::write;
   return data;
 }
 

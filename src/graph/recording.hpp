@@ -26,9 +26,6 @@ class Recording : public std::enable_shared_from_this<Recording> {
   std::byte* use(const std::shared_ptr<Buffer>& buffer, Access access);
   std::vector<Use> take_uses() { return std::move(uses_); }
 
-  /// The one that this thread is making, or null.
-  static const Recording* current();
-
  private:
   void reuse_a_dropped_block(Buffer& buffer);
 

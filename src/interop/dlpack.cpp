@@ -93,7 +93,7 @@ DLManagedTensorVersioned* to_dlpack(const NDArray& array, const Context& context
   if (context.state().recording) fail<CaptureError>("to_dlpack: an array cannot be exported while a Graph is recorded");
   const bool read_only = options.read_only || array.is_read_only() || overlaps_itself(array.shape_info());
   auto self = std::make_unique<Export>(array, context);
-  const detail::OnDevice scope(context);
+  const detail::WorkOn scope(context);
   std::byte* start = array.buffer()->begin_export(context, read_only ? detail::Access::read : detail::Access::write);
   self->managed = {
       .version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION},

@@ -32,14 +32,20 @@ Buffer::~Buffer() {
   if (host_.memory && !wrapped_) host_.memory->deallocate(host_.data, bytes_, nullptr);
   if (device_.data == nullptr) return;
   ignoring_errors([&] {
-    // On the last stream to use it, so that no other is held up, or drawn into its capture.
-    record_write(std::shared_ptr(readers_.empty() ? writer_ : readers_.back()));
+    record_write(stream_to_free_on());
     if (!wrapped_) {
       writer_->with_handle([&](StreamHandle stream) { device_.memory->deallocate(device_.data, bytes_, stream); });
     } else if (owner_) {
-      writer_->drain();  // the owner knows nothing of streams
+      writer_->release_when_idle(std::move(owner_));  // the owner knows nothing of streams
     }
   });
+}
+
+// One that is being captured, since no other can wait for it. Else the last to use the buffer, which holds up no other.
+std::shared_ptr<Stream> Buffer::stream_to_free_on() const {
+  if (readers_.empty() || writer_->is_capturing()) return writer_;
+  const auto capturing = std::ranges::find_if(readers_, &Stream::is_capturing);
+  return capturing != readers_.end() ? *capturing : readers_.back();
 }
 
 std::byte* Buffer::acquire(const Context& context, Access access) {
@@ -49,10 +55,6 @@ std::byte* Buffer::acquire(const Context& context, Access access) {
 }
 
 std::byte* Buffer::acquire_locked(const Context& context, Access access) {
-  if (recorded_writes_ > 0) fail<CaptureError>("what a Graph writes cannot be used outside it while it is recorded");
-  if (recorded_reads_ > 0 && access != Access::read) {
-    fail<CaptureError>("what a Graph reads cannot be written outside it while it is recorded");
-  }
   if (bytes_ == 0) return nullptr;
   const ContextState& state = context.state();
   return state.device.is_cuda() ? acquire_on_device(state, access) : acquire_on_host(state.memory, access);
@@ -132,7 +134,7 @@ void Buffer::finish_write_locked(const Context& context) {
   host_.current = !device_.current;
 }
 
-std::byte* Buffer::first_write(const Context& context) {
+std::byte* Buffer::allocate_unshared(const Context& context) {
   if (bytes_ == 0) return nullptr;
   const ContextState& state = context.state();
   if (state.device.is_cuda()) allocate_on_device(state);
@@ -141,17 +143,11 @@ std::byte* Buffer::first_write(const Context& context) {
   return device_.current ? device_.data : host_.data;
 }
 
-std::byte* Buffer::begin_recorded_use(const ContextState& context, Access access) {
+std::byte* Buffer::place_on_device(const ContextState& context, Access access) {
   const std::scoped_lock lock(mutex_);
   refuse_conflicts(access);
   if (bytes_ > 0) allocate_on_device(context);
-  ++(access == Access::read ? recorded_reads_ : recorded_writes_);
   return device_.data;
-}
-
-void Buffer::end_recorded_use(Access access) {
-  const std::scoped_lock lock(mutex_);
-  --(access == Access::read ? recorded_reads_ : recorded_writes_);
 }
 
 bool Buffer::take_device_block(Buffer& dropped) {
@@ -198,6 +194,11 @@ void Buffer::refuse_conflicts(Access access) const {
 bool Buffer::is_current_on_host() {
   const std::scoped_lock lock(mutex_);
   return host_.current;
+}
+
+bool Buffer::is_blank() {
+  const std::scoped_lock lock(mutex_);
+  return !host_.current && !device_.current;
 }
 
 bool Buffer::can_be_on(Device gpu) {

@@ -35,13 +35,11 @@ class Buffer {
   std::byte* acquire(const Context& context, Access access);
   /// Marks `context`'s copy as the only current one. Until this is called, an overwrite that failed has lost nothing.
   void finish_write(const Context& context);
-  /// Both at once, for an overwrite of a buffer that is not yet shared.
-  std::byte* first_write(const Context& context);
+  /// Allocates a new buffer's copy on `context`'s side, for the caller to fill. It takes no lock.
+  std::byte* allocate_unshared(const Context& context);
 
   /// The device copy's address, for a Graph that is being recorded to run on `context`. Nothing is transferred.
-  /// Until `end_recorded_use`, whatever conflicts with the use throws CaptureError.
-  std::byte* begin_recorded_use(const ContextState& context, Access access);
-  void end_recorded_use(Access access);
+  std::byte* place_on_device(const ContextState& context, Access access);
   /// Takes the device block of an equally large buffer that nobody else holds. False if there is no need, or no block.
   bool take_device_block(Buffer& dropped);
 
@@ -53,6 +51,8 @@ class Buffer {
 
   /// Whether the host can read the bytes without a transfer.
   bool is_current_on_host();
+  /// Whether nothing has been written yet.
+  bool is_blank();
   /// False once the device copy is on another GPU.
   bool can_be_on(Device gpu);
 
@@ -93,6 +93,7 @@ class Buffer {
   void record_read(const std::shared_ptr<Stream>& stream);
   void record_write(const std::shared_ptr<Stream>& stream);
   void finish_upload();
+  std::shared_ptr<Stream> stream_to_free_on() const;
 
   const std::size_t bytes_;
   const bool wrapped_ = false;
@@ -108,7 +109,6 @@ class Buffer {
   std::vector<std::shared_ptr<Stream>> readers_;
   std::unique_ptr<Event> upload_;
   int read_guards_ = 0, write_guards_ = 0, device_guards_ = 0, exports_ = 0;
-  int recorded_reads_ = 0, recorded_writes_ = 0;
   SmallBlock small_;
 };
 

@@ -6,7 +6,7 @@
 #include "src/array/making.hpp"
 #include "src/graph/recording.hpp"
 #include "src/registry/assign.hpp"
-#include "src/registry/fixed_list.hpp"
+#include "src/registry/operand_list.hpp"
 #include "src/registry/outputs.hpp"
 #include "src/registry/scratch.hpp"
 
@@ -41,7 +41,7 @@ class KernelRun final : Inference, Launch {
         if (!outputs_[i].fresh && !state_.recording) supplied_[i].buffer()->finish_write(context_);
       }
     }
-    return supplied_.empty() ? fresh_results() : deliver();
+    return supplied_.empty() ? fresh_results() : copy_back();
   }
 
  private:
@@ -66,7 +66,11 @@ class KernelRun final : Inference, Launch {
   IndexReport index_report() override { return {state_.stream->index_fault(), op_.info.name.c_str()}; }
   void* scratch_bytes(std::size_t bytes) override { return scratch_.take(bytes); }
 
-  ArrayInfo supplied_output(int i) const override { return {supplied_.at(i).dtype(), supplied_.at(i).shape_info()}; }
+  ArrayInfo supplied_output(int i) const override {
+    if (i < 0 || i >= std::ssize(supplied_))
+      fail<ArgumentError>("the op's code asks for an output that was not supplied");
+    return {supplied_[i].dtype(), supplied_[i].shape_info()};
+  }
 
   void cast_input(int i, DType dtype) override { inputs_[i].operand.dtype = dtype; }
 
@@ -115,13 +119,15 @@ class KernelRun final : Inference, Launch {
   }
 
   /// A graph keeps its kernels' arguments for good, so there only a C++ number goes by value.
-  bool goes_by_value(const NDArray& array) const {
+  bool goes_by_value(const Input& input) const {
+    const NDArray& array = *input.array;
     if (!op_.scalars_by_value || !on_gpu() || array.size() != 1) return false;
+    if (state_.recording && array.dtype() != input.operand.dtype) return false;  // that cast would be the CPU's
     return array.buffer()->is_constant() || (array.buffer()->is_current_on_host() && !is_capturing(state_));
   }
 
   void acquire(Input& input) {
-    input.operand.on_host = goes_by_value(*input.array);
+    input.operand.on_host = goes_by_value(input);
     const Context& side = input.operand.on_host ? shared_cpu_context() : context_;
     if (input.array->buffer()->needs_staging(side)) {
       refuse_staging_in_a_capture();
@@ -146,7 +152,8 @@ class KernelRun final : Inference, Launch {
       return;
     }
     if (!supplied_.empty() && supplied_[i].buffer()->needs_staging(context_)) refuse_staging_in_a_capture();
-    operand.data = state_.recording ? state_.recording->use(fresh, Access::overwrite) : fresh->first_write(context_);
+    operand.data =
+        state_.recording ? state_.recording->use(fresh, Access::overwrite) : fresh->allocate_unshared(context_);
   }
 
   void refuse_staging_in_a_capture() const {
@@ -171,7 +178,7 @@ class KernelRun final : Inference, Launch {
   }
 
   /// Copies staged results to the caller's arrays.
-  Arrays deliver() const {
+  Arrays copy_back() const {
     for (std::size_t i = 0; i < supplied_.size(); ++i) {
       const auto& [operand, sized, fresh] = outputs_[i];
       if (!fresh) continue;
@@ -186,9 +193,9 @@ class KernelRun final : Inference, Launch {
   const Arrays& supplied_;
   const Context& context_;
   const ContextState& state_ = context_.state();
-  const OnDevice on_device_{context_};
-  FixedList<Input, 3> inputs_;
-  FixedList<Output, 3> outputs_;
+  const WorkOn work_{context_};
+  OperandList<Input, 3> inputs_;
+  OperandList<Output, 3> outputs_;
   Scratch scratch_{state_};
 };
 

@@ -3,7 +3,6 @@
 #include <map>
 
 #include "shape/fail.hpp"
-#include "src/graph/recording.hpp"
 #include "src/memory/host_memory.hpp"
 #include "src/runtime/context_state.hpp"
 
@@ -81,11 +80,11 @@ Context detail::make_device_context(Driver& driver, int device) {
   return on_stream(std::move(stream), driver.default_memory(device));
 }
 
-void detail::OnDevice::enter(const ContextState& context) {
-  if (context.recording.get() != Recording::current()) {
-    fail<CaptureError>("work for the GPU must use Context::current() while a Graph is recorded, and not afterwards");
-  }
-  scope_.emplace(context.stream->driver(), context.stream->device());
+void detail::WorkOn::throw_outside_recording() {
+  if (current_recording == nullptr) fail<CaptureError>("a Graph's context cannot be used after its recording");
+  fail<CaptureError>(
+      "a replay would not repeat this: while a Graph is recorded, arrays cannot be used on the host, "
+      "or on any context but Context::current()");
 }
 
 Context::Context(Device device) : Context(shared_context(device)) {}

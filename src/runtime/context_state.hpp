@@ -27,15 +27,21 @@ inline bool is_capturing(const ContextState& context) {
   return context.stream && context.stream->driver().is_capturing(context.handle);
 }
 
-/// Makes a context's GPU, if it has one, current while it lives.
-class OnDevice {
+/// The Graph that this thread is recording, or null.
+inline thread_local const Recording* current_recording = nullptr;
+
+/// Opens any work on a context. It checks that a recording does not forbid the work, and makes the context's GPU, if it
+/// has one, current while it lives.
+class WorkOn {
  public:
-  explicit OnDevice(const Context& context) {
-    if (context.state().stream) enter(context.state());
+  explicit WorkOn(const Context& context) {
+    const ContextState& state = context.state();
+    if (state.recording.get() != current_recording) throw_outside_recording();
+    if (state.stream) scope_.emplace(state.stream->driver(), state.stream->device());
   }
 
  private:
-  void enter(const ContextState& context);
+  [[noreturn]] static void throw_outside_recording();
 
   std::optional<DeviceScope> scope_;
 };

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <ndops/launch.hpp>
 #include <utility>
+#include <vector>
 
 #include "src/runtime/driver.hpp"
 
@@ -38,6 +39,10 @@ class Stream {
   /// The same, and then throws if that work met an index out of range.
   void synchronize();
 
+  /// Drains, and then drops `owner`. A capture cannot be drained, so then it is kept until the next time.
+  void release_when_idle(std::shared_ptr<void> owner);
+  bool is_capturing();
+
   /// Where this stream's kernels report such an index.
   IndexFault* index_fault();
 
@@ -54,6 +59,7 @@ class Stream {
   bool owned_;
   bool retired_ = false;
   IndexFault* fault_ = nullptr;
+  std::vector<std::shared_ptr<void>> owners_;
 };
 
 }  // namespace ndops::detail

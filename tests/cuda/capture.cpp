@@ -51,25 +51,33 @@ TEST_CASE("every op of a fixed output size can be in the caller's capture, and r
   }
 }
 
-TEST_CASE("a refusal leaves the caller's capture good, and a context may come and go in it", "[gpu][graph]") {
+TEST_CASE("a refusal leaves the caller's capture good, and numbers need no upload", "[gpu][graph]") {
   const nd::ContextScope scope(gpu());
   const nd::NDArray x = nd::arange({.stop = 4}), on_host = counting({4}), step = nd::NDArray::scalar(1);
   const nd::NDArray out = nd::zeros({.shape = {4}, .dtype = DType::int64});
-  cudaStream_t stream = nullptr;
-  REQUIRE(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess);
+  const nd::ContextScope on_another_stream(gpu().with_new_stream());
+  cudaStream_t stream = nd::Context::current().stream();
   const Executable executable = capture(stream, [&] {
-    const nd::ContextScope inner(gpu().with_stream(stream));
     CHECK_THROWS_AS(x + on_host, nd::CaptureError);
     CHECK_THROWS_AS(x + step, nd::CaptureError);
     CHECK_THROWS_AS(nd::unique(x), nd::CaptureError);
     CHECK_THROWS_AS(nd::reduce_sum(x).item<int>(), nd::CaptureError);
     const nd::TraceScope trace([](const nd::TraceEvent&) {});
-    out += nd::cumsum(x * 2);
+    out += nd::scatter_add(nd::put_along_axis(x * 2, x[nd::Range{0, 1}], 7), x, 1);
   });
   for (int i = 0; i < 3; ++i) REQUIRE(cudaGraphLaunch(executable.get(), stream) == cudaSuccess);
-  REQUIRE(cudaStreamSynchronize(stream) == cudaSuccess);
-  cudaStreamDestroy(stream);
-  CHECK(ints(out) == Ints{0, 6, 18, 36});
+  CHECK(ints(out) == Ints{24, 9, 15, 21});
+}
+
+TEST_CASE("a capture fails if its context goes before it ends", "[gpu][graph][cuda_errors]") {
+  const nd::Context owner = gpu().with_new_stream();
+  const nd::NDArray x = nd::arange({.stop = 4}, {.context = gpu()});
+  REQUIRE(cudaStreamBeginCapture(owner.stream(), cudaStreamCaptureModeGlobal) == cudaSuccess);
+  const nd::NDArray y = nd::cumsum(x, {}, {.context = gpu().with_stream(owner.stream())});
+  cudaGraph_t graph = nullptr;
+  CHECK(cudaStreamEndCapture(owner.stream(), &graph) == cudaErrorStreamCaptureUnjoined);
+  cudaGetLastError();
+  CHECK(ints(nd::cumsum(x, {}, {.context = owner})) == Ints{0, 1, 3, 6});
 }
 
 TEST_CASE("the temporaries of the caller's graph stay allocated for as long as it lives", "[gpu][graph]") {

@@ -40,12 +40,16 @@ void sweep_large(const OpCases& cases) {
   }
 }
 
+Samples small_and_some_large(const OpCases& cases, std::mt19937_64& random) {
+  Samples samples = cases.samples;
+  std::ranges::sample(cases.large, std::back_inserter(samples), 6, random);
+  return samples;
+}
+
 void sweep_out_of_memory(const OpCases& cases) {
   std::mt19937_64 random(4);
   const std::vector<DType> dtypes = dtypes_of(cases.op);
-  Samples samples = cases.samples;
-  std::ranges::sample(cases.large, std::back_inserter(samples), 6, random);
-  for (const Sample& sample : samples) {
+  for (const Sample& sample : small_and_some_large(cases, random)) {
     for (const Layout layout : {Layout::c, kLayouts[1 + random() % (std::size(kLayouts) - 1)]}) {
       Trial(cases, sample, dtypes[random() % dtypes.size()], layout, random() % 1000000).check_running_out_of_memory();
     }
@@ -59,9 +63,7 @@ nd::Graph::Work record_as_graph(const nd::Arrays& /*used*/, const nd::Graph::Wor
 void sweep_graphs(const OpCases& cases) {
   std::mt19937_64 random(5);
   const std::vector<DType> dtypes = dtypes_of(cases.op);
-  Samples samples = cases.samples;
-  std::ranges::sample(cases.large, std::back_inserter(samples), 6, random);
-  for (const Sample& sample : samples) {
+  for (const Sample& sample : small_and_some_large(cases, random)) {
     const Layout writable = kLayouts[random() % (std::size(kLayouts) - 1)];
     const Trial trial(cases, sample, dtypes[random() % dtypes.size()], writable, random() % 1000000);
     if (size_depends_on_data(cases.op) && nd::Context::current().device().is_cuda()) {

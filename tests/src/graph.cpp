@@ -1,4 +1,5 @@
 // Graph's bookkeeping, on a simulated GPU, and then whole programs on each backend. sweep.cpp replays every op.
+#include <ndops/op.hpp>
 #include <optional>
 
 #include "docs/examples/sampling.hpp"
@@ -72,8 +73,10 @@ TEST_CASE_METHOD(Replays, "a graph owns its arrays, shares blocks among its temp
 }
 
 TEST_CASE_METHOD(Replays, "a recording refuses what a replay could not repeat, and leaves everything usable") {
-  CHECK(mentions(refusal_of([&] { ints(increment(x)); }), {"what a Graph writes"}));
-  CHECK(mentions(refusal_of([&] { increment(x), x.fill(7, nd::Context::cpu()); }), {"what a Graph reads"}));
+  CHECK(mentions(refusal_of([&] { ints(increment(x)); }), {"on the host"}));
+  CHECK(mentions(refusal_of([&] { x.read<std::int64_t>(); }), {"on the host"}));
+  CHECK(mentions(refusal_of([&] { x.fill(7, nd::Context::cpu()); }), {"on the host"}));
+  CHECK(mentions(refusal_of([&] { nd::to_dlpack(x, nd::Context::cpu()); }), {"on the host"}));
   CHECK(mentions(refusal_of([&] { SimulatedGpu::increment(x, {.context = second}); }), {"Context::current()"}));
   CHECK(mentions(refusal_of([&] { nd::nonzero(x); }), {"nonzero:", "depends on the data"}));
   CHECK(mentions(refusal_of([&] { nd::Context::current().synchronize(); }), {"waited for"}));
@@ -85,6 +88,27 @@ TEST_CASE_METHOD(Replays, "a recording refuses what a replay could not repeat, a
   CHECK(mentions(refusal_of([&] { increment(wrapped); }), {"wrapped"}));
   CHECK(mentions(refusal_of([&] { increment(x, {wrapped}); }), {"wrapped"}));
   CHECK_THROWS_AS(nd::Graph(nullptr), nd::ArgumentError);
+}
+
+TEST_CASE_METHOD(Replays,
+                 "values that a recording makes on the host cannot be changed, since no replay restores them") {
+  const auto work = [] {
+    const NDArray start = counting({2});
+    return Arrays{increment(start, {start})};
+  };
+  CHECK(mentions(message_of<nd::AccessError>([&] { nd::Graph{work}; }), {"read-only"}));
+}
+
+TEST_CASE_METHOD(Replays, "an op that fails in a recording leaves its output as it was") {
+  const nd::Op<nd::NoOptions> failing({.name = "test_failing",
+                                       .outputs = {"result"},
+                                       .infer = [](nd::Inference& op, auto) { op.add_output(DType::int64, {2}); },
+                                       .cuda = [](nd::Launch&, auto) { throw nd::OutOfMemoryError(1, "GPU"); }});
+  nd::Graph graph([&] {
+    CHECK_THROWS_AS(failing({}, {}, {{x}}), nd::OutOfMemoryError);
+    return Arrays{x};
+  });
+  CHECK(ints(graph.replay()[0]) == Ints{0, 1});
 }
 
 TEST_CASE_METHOD(Replays, "a replay is refused while a guard conflicts with it") {
@@ -99,15 +123,35 @@ TEST_CASE_METHOD(Replays, "in the caller's own capture, a transfer or a wait thr
   CHECK(mentions(message_of<nd::CaptureError>([&] { increment(x); }), {"between host and GPU"}));
   CHECK(mentions(message_of<nd::CaptureError>([&] { ints(on_gpu); }), {"between host and GPU"}));
   CHECK_THROWS_AS(first.synchronize(), nd::CaptureError);
+  CHECK(mentions(message_of<nd::CaptureError>([&] { SimulatedGpu::increment(on_gpu, {.context = second}); }),
+                 {"another stream"}));
   driver.end_capture(first.stream());
   CHECK(ints(increment(x)) == ints(on_gpu));
+}
+
+TEST_CASE_METHOD(Replays, "what is dropped in the caller's capture is given back in order") {
+  NDArray shared = increment(x);
+  const NDArray read_elsewhere = SimulatedGpu::increment(shared, {.context = second});
+  Ints memory{1, 2};
+  const auto owner = std::make_shared<int>();
+  NDArray wrapped = NDArray::wrap(memory.data(), nd::ShapeInfo({2}), DType::int64, first, owner);
+  driver.begin_capture(first.stream());
+  const int blocks = driver.live_blocks;
+  shared = wrapped = NDArray();
+  CHECK(driver.live_blocks == blocks - 1);
+  driver.end_capture(first.stream());
+  CHECK(owner.use_count() == 2);
+  first.synchronize();
+  CHECK(owner.use_count() == 1);
+  CHECK(ints(read_elsewhere) == Ints{2, 3});
 }
 
 TEST_CASE("a graph keeps numbers, but reads a one-element array afresh", "[graph]") {
   on_each_backend([] {
     const NDArray x = counting({3}), step = NDArray::scalar(10);
-    nd::Graph graph([=] { return Arrays{x * 2 + step}; });
+    nd::Graph graph([=] { return Arrays{x * 2 + step, nd::sqrt(x * x) + NDArray::scalar(1)}; });
     CHECK(ints(graph.replay()[0]) == Ints{10, 12, 14});
+    CHECK(ints(graph.replay()[1]) == Ints{1, 2, 3});
     step.write<int>()() = 20;
     CHECK(ints(graph.replay()[0]) == Ints{20, 22, 24});
   });

@@ -27,7 +27,7 @@ TEST_CASE("a large block is counted, kept for the next array, and given back by 
   });
 }
 
-TEST_CASE("more memory than there is gets an error with the size, and leaves the context usable") {
+TEST_CASE("more memory than there is gets an error with the size, and leaves the context usable", "[cuda_errors]") {
   skip_if_sanitized("a sanitizer's malloc aborts");
   on_each_backend([] {
     const auto too_much = [] { nd::zeros({.shape = {std::int64_t{1} << 50}, .dtype = DType::int8}); };

@@ -9,7 +9,7 @@
 namespace tests {
 namespace {
 
-TEST_CASE("global and thread_local arrays work until the process, or CUDA, ends") {
+TEST_CASE("global and thread_local arrays work until the process, or CUDA, ends", "[cuda_errors]") {
   on_each_backend([] {
     const Outcome outcome =
         run_program("ndops_exit_test", "", "NDOPS_DEVICE=" + to_string(nd::Context::current().device()));

@@ -3,17 +3,13 @@
 #include <set>
 
 #include "ops/common/cuda/launch.cuh"
+#include "src/runtime/cuda/device.hpp"
 
 namespace ndops {
 namespace {
 
 using detail::check_cuda;
-
-int current_device() {
-  int device = 0;
-  check_cuda(cudaGetDevice(&device), "finding the current device");
-  return device;
-}
+using detail::current_device;
 
 // A kernel's limit is raised once, to all there is: threads that set it launch by launch would race.
 void allow_all_shared_memory(const void* kernel) {

@@ -6,7 +6,7 @@
 #include "ops/matrix/helpers.hpp"
 #include "ops/matrix/shared_library.hpp"
 #include "src/runtime/cuda/capture.hpp"
-#include "src/runtime/cuda/check.hpp"
+#include "src/runtime/cuda/device.hpp"
 
 namespace ndops {
 namespace {
@@ -59,9 +59,7 @@ class Cublas {
   }
 
   cublasHandle_t current_handle() {
-    int device = 0;
-    detail::check_cuda(cudaGetDevice(&device), "finding the current device");
-    cublasHandle_t& handle = handles_[device];
+    cublasHandle_t& handle = handles_[detail::current_device()];
     if (handle == nullptr) {
       const detail::OutsideCapture outside;
       check(create_(&handle));

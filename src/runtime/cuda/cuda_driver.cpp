@@ -5,7 +5,7 @@
 #include "shape/fail.hpp"
 #include "src/memory/cuda/device_pool.hpp"
 #include "src/runtime/cuda/capture.hpp"
-#include "src/runtime/cuda/check.hpp"
+#include "src/runtime/cuda/device.hpp"
 #include "src/runtime/cuda/event.hpp"
 #include "src/runtime/cuda/fork.hpp"
 #include "src/runtime/driver.hpp"
@@ -47,12 +47,6 @@ const Census& census() {
     return Census{status == cudaSuccess ? count : 0, status};
   }();
   return kCensus;
-}
-
-int current_device() {
-  int device = 0;
-  check_cuda(cudaGetDevice(&device), "finding the current device");
-  return device;
 }
 
 class CudaDriver final : public Driver {
@@ -108,7 +102,10 @@ class CudaDriver final : public Driver {
     return std::make_unique<CudaExecutable>(graph);
   }
 
-  bool is_capturing(StreamHandle stream) override { return is_being_captured(stream); }
+  bool is_capturing(StreamHandle stream) override {
+    refuse_forked_child();
+    return is_being_captured(stream);
+  }
 
   // Pinning is slow, so small blocks are cut from pages.
   void* allocate_mapped(std::size_t bytes) override {

@@ -2,28 +2,30 @@
 
 #include <cstddef>
 #include <memory>
-#include <stdexcept>
+
+#include "shape/fail.hpp"
 
 namespace ndops::detail {
 
-/// A list whose capacity is set when it is made. Up to `Inline` elements need no allocation, and none ever moves.
+/// A call's inputs, or its outputs. Up to `Inline` of them need no allocation, and none ever moves.
 template <class T, std::size_t Inline>
-class FixedList {
+class OperandList {
  public:
-  explicit FixedList(std::size_t capacity)
+  explicit OperandList(std::size_t capacity)
       : first_(capacity <= Inline ? reinterpret_cast<T*>(room_) : std::allocator<T>().allocate(capacity)),
         capacity_(capacity) {}
-  ~FixedList() {
+  ~OperandList() {
     std::destroy(begin(), end());
     if (capacity_ > Inline) std::allocator<T>().deallocate(first_, capacity_);
   }
-  FixedList(const FixedList&) = delete;
-  FixedList& operator=(const FixedList&) = delete;
+  OperandList(const OperandList&) = delete;
+  OperandList& operator=(const OperandList&) = delete;
 
   /// Appends what `make()` returns, which is built in place.
   template <class Make>
   T& add(const Make& make) {
-    if (size_ == capacity_) throw std::length_error("ndops: an op stated more outputs than it declares");
+    if (size_ == capacity_)
+      fail<ArgumentError>("the op's code states more than the {} outputs that it declares", size_);
     T* element = new (end()) T(make());
     ++size_;
     return *element;
@@ -33,7 +35,7 @@ class FixedList {
   T* begin() const { return first_; }
   T* end() const { return first_ + size_; }
   T& operator[](std::size_t i) const {
-    if (i >= size_) throw std::out_of_range("ndops: an op asked for an operand that it does not have");
+    if (i >= size_) fail<ArgumentError>("the op's code asks for operand {}, but there are {}", i, size_);
     return first_[i];
   }
 
