@@ -69,15 +69,21 @@ TEST_CASE("a refusal leaves the caller's capture good, and numbers need no uploa
   CHECK(ints(out) == Ints{24, 9, 15, 21});
 }
 
-TEST_CASE("a capture fails if its context goes before it ends", "[gpu][graph][cuda_errors]") {
-  const nd::Context owner = gpu().with_new_stream();
-  const nd::NDArray x = nd::arange({.stop = 4}, {.context = gpu()});
-  REQUIRE(cudaStreamBeginCapture(owner.stream(), cudaStreamCaptureModeGlobal) == cudaSuccess);
-  const nd::NDArray y = nd::cumsum(x, {}, {.context = gpu().with_stream(owner.stream())});
-  cudaGraph_t graph = nullptr;
-  CHECK(cudaStreamEndCapture(owner.stream(), &graph) == cudaErrorStreamCaptureUnjoined);
-  cudaGetLastError();
-  CHECK(ints(nd::cumsum(x, {}, {.context = owner})) == Ints{0, 1, 3, 6});
+TEST_CASE("contexts on the caller's stream may come and go in its capture", "[gpu][graph]") {
+  const nd::ContextScope scope(gpu().with_new_stream());
+  cudaStream_t stream = nd::Context::current().stream();
+  const nd::NDArray x = nd::arange({.stop = 4}), out = nd::zeros({.shape = {4}, .dtype = DType::int64});
+  const Executable executable = capture(stream, [&] {
+    const nd::NDArray sums = nd::cumsum(x, {}, {.context = gpu().with_stream(stream)});
+    nd::add(out, sums, {}, {.out = {out}, .context = gpu().with_stream(stream)});
+  });
+  // If the block of `sums` had been freed, one of these would get it.
+  nd::Arrays others;
+  for (int i = 0; i < 50; ++i) others.push_back(x * 0);
+  for (int i = 0; i < 2; ++i) REQUIRE(cudaGraphLaunch(executable.get(), stream) == cudaSuccess);
+  nd::Context::current().synchronize();
+  CHECK(ints(out) == Ints{0, 2, 6, 12});
+  CHECK(nd::count_nonzero(nd::stack(others)).item<int>() == 0);
 }
 
 TEST_CASE("the temporaries of the caller's graph stay allocated for as long as it lives", "[gpu][graph]") {
