@@ -87,5 +87,20 @@ TEST_CASE("the CPU's vector maths is within 4 units of the last place", "[cpu]")
   }
 }
 
+TEST_CASE("softmax is within 4 units in the last place, down to the subnormals", "[cpu]") {
+  const nd::ContextScope scope(nd::Context::cpu());
+  constexpr std::int64_t kRows = 100000, kLength = 64;
+  const nd::NDArray x = nd::full({.shape = {kRows, kLength}, .value = -INFINITY, .dtype = DType::float32});
+  x.slice(nd::all, 0).fill(0);
+  x.slice(nd::all, 1).assign(nd::linspace({.start = -110, .stop = 0, .count = kRows}));
+  const auto given = x.slice(nd::all, 1).to_vector<float>(), got = nd::softmax(x).slice(nd::all, 1).to_vector<float>();
+  double worst = 0;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    const double wanted = 1 / (1 + std::exp(-double{given[i]}));
+    worst = std::max(worst, std::abs(got[i] - wanted) / std::ldexp(1.0, std::max(std::ilogb(wanted) - 23, -149)));
+  }
+  CHECK(worst <= 4);
+}
+
 }  // namespace
 }  // namespace tests

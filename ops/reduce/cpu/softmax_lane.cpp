@@ -1,6 +1,7 @@
 #include "ops/reduce/cpu/softmax_lane.hpp"
 
 #include <cmath>
+#include <numbers>
 
 #include "ops/common/cpu/highway.hpp"
 
@@ -14,6 +15,31 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace ndops::HWY_NAMESPACE {
+
+/// e^x for x <= 0, or NaN. For floats it takes half the instructions of Highway's, which serves any x.
+template <class D>
+HWY_INLINE hn::Vec<D> exp_of_nonpositive(D d, hn::Vec<D> given) {
+  constexpr bool kWide = sizeof(hn::TFromD<D>) == 8;
+  const auto all = [d](double value) HWY_ATTR { return hn::Set(d, static_cast<hn::TFromD<D>>(value)); };
+  const auto vanishes = hn::Lt(given, all(kWide ? -746 : -104));  // kept from the rest, where subnormals are slow
+  const auto x = hn::IfThenZeroElse(vanishes, given);
+  if constexpr (kWide) {
+    return hn::IfThenZeroElse(vanishes, hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(d, x)));
+  } else {
+    // x = n ln 2 + r. Adding `shift` leaves n in the low bits, biased as the exponent of 2^(n + 64), which is normal.
+    const auto shift = all(0x1.8p23 + 127 + 64);
+    const auto biased = hn::MulAdd(x, all(std::numbers::log2e), shift), n = hn::Sub(biased, shift);
+    constexpr double kShortLn2 = 0x1.62ep-1;  // whose multiples are exact
+    const auto r = hn::NegMulAdd(n, all(std::numbers::ln2 - kShortLn2), hn::NegMulAdd(n, all(kShortLn2), x));
+    // Taylor's series to r^7, times 2^-64, in pairs of terms that do not wait for each other.
+    const auto pair = [&](double first, double next)
+                          HWY_ATTR { return hn::MulAdd(r, all(0x1p-64 / next), all(0x1p-64 / first)); };
+    const auto square = hn::Mul(r, r);
+    const auto tail = hn::MulAdd(hn::MulAdd(pair(720, 5040), square, pair(24, 120)), square, pair(2, 6));
+    const auto power = hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<D>(), biased)));
+    return hn::IfThenZeroElse(vanishes, hn::Mul(hn::MulAdd(tail, square, pair(1, 1)), power));
+  }
+}
 
 // Three passes: the maximum, the exponentials and their sum, and the scaling. The lane waits in scratch, padded with
 // -inf.
@@ -33,15 +59,13 @@ HWY_FLATTEN void normalise(T* out, const T* values, std::int64_t count, bool log
   const auto top = hn::MaxOfLanes(d, highest);
 
   // A lane that is all -inf, or has +inf or NaN, gets a NaN here, which the sum spreads.
-  const auto least = hn::Set(d, sizeof(Real) == 4 ? -104 : -746);
   double sum = 0;
   for (std::int64_t first = 0; first < count; first += kRun) {
     auto run = hn::Zero(d);
     for (std::int64_t i = first; i < std::min(first + kRun, count); i += hn::Lanes(d)) {
       const auto below = hn::Sub(hn::LoadU(d, scratch + i), top);
-      const auto vanishes = hn::Lt(below, least);  // kept from Exp, where subnormals would be slow
-      const auto exponential = hn::IfThenZeroElse(vanishes, hn::Exp(d, hn::IfThenZeroElse(vanishes, below)));
-      run = hn::Add(run, hn::IfThenElse(hn::IsNaN(below), below, exponential));
+      const auto exponential = exp_of_nonpositive(d, below);
+      run = hn::Add(run, exponential);
       hn::StoreU(logarithm ? below : exponential, d, scratch + i);
     }
     sum += hn::ReduceSum(d, run);
