@@ -42,7 +42,7 @@ if(NDOPS_SANITIZE)
   add_link_options(-fsanitize=${NDOPS_SANITIZE})
 endif()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} shape/*.cpp src/*.cpp ops/*.cpp ops/*.cu)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} shape/*.cpp src/*.cpp src/*.cu ops/*.cpp ops/*.cu)
 list(FILTER sources EXCLUDE REGEX "^src/cli/")
 
 if(NDOPS_CUDA)

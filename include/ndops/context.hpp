@@ -30,18 +30,27 @@ int cuda_device_count();
 
 namespace detail {
 struct ContextState;
-}
+template <class T>
+struct ScopeEntry;
+}  // namespace detail
 
 /// Where ops run: a device, a stream and a memory resource. Copies share all three.
 class Context {
  public:
-  /// The device's shared context. Throws DeviceError if there is no such device.
+  /// The device's shared context, whose work is ordered with CUDA's default stream. Throws DeviceError if there is no
+  /// such device.
   explicit Context(Device device);
+  /// A move is a copy, so a context is never empty.
+  Context(const Context&) = default;
+  Context& operator=(const Context&) = default;
+  ~Context() = default;
+
   static Context cpu() { return Context(Device::cpu()); }
   static Context cuda(int index = 0) { return Context(Device::cuda(index)); }
 
   /// What a call uses when it names no context: this thread's innermost ContextScope, else the device in the
-  /// NDOPS_DEVICE environment variable, else the first GPU, else the CPU.
+  /// NDOPS_DEVICE environment variable, else the first GPU, else the CPU. Throws DeviceError if CUDA is there but
+  /// cannot start.
   static const Context& current();
 
   /// The same device and memory with a stream of its own. The CPU has no streams, so there it changes nothing.
@@ -54,7 +63,8 @@ class Context {
   StreamHandle stream() const;
   const std::shared_ptr<MemoryResource>& memory() const;
 
-  /// Waits for everything queued on the stream.
+  /// Waits for everything queued on the stream. Throws IndexError if an op that this thread queued there met an index
+  /// out of range, and no read has reported that yet.
   void synchronize() const;
 
   explicit Context(std::shared_ptr<const detail::ContextState> state) : state_(std::move(state)) {}
@@ -67,14 +77,13 @@ class Context {
 /// Makes a context current on this thread while it lives. This is how operators such as `a + b` are given one.
 class ContextScope {
  public:
-  explicit ContextScope(Context context);
+  explicit ContextScope(const Context& context);
   ~ContextScope();
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
 
  private:
-  Context context_;
-  const Context* outer_;
+  detail::ScopeEntry<Context>* entry_;
 };
 
 }  // namespace NDOPS_API ndops

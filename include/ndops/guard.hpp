@@ -21,8 +21,8 @@ std::size_t dense_size(const ShapeInfo& layout);
 
 }  // namespace detail
 
-/// Access to an array's elements. While a guard lives, ops that would write its buffer throw AccessError, and unless
-/// `T` is const so do ops that would read it. A guard keeps the memory alive.
+/// Access to an array's elements. While a guard lives, ops that would write any of them throw AccessError, and unless
+/// `T` is const so do ops that would read any. A guard keeps the memory and its context alive.
 template <class T>
 class Guard {
  public:

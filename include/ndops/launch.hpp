@@ -43,8 +43,8 @@ struct IndexFault {
   const char* op;
 };
 
-/// A kernel reports a fault by writing it, with this `op`, to `*fault`. The host throws IndexError when it next waits
-/// for the stream.
+/// A kernel reports a fault by writing it, with this `op`, to `*fault`. Reading the op's outputs on the host then
+/// throws IndexError.
 struct IndexReport {
   IndexFault* fault = nullptr;
   const char* op = nullptr;
@@ -62,6 +62,8 @@ class Launch {
   virtual StreamHandle stream() const = 0;
   /// Only for a CUDA helper.
   virtual IndexReport index_report() = 0;
+  /// Only for a CUDA helper. Waits for the work queued so far, and copies GPU memory to the host.
+  virtual void read_back(void* target, const void* source, std::size_t bytes) = 0;
 
   /// Uninitialised memory that lasts until the helper's work is done. Take it before writing any output, so that
   /// running out of memory changes nothing.

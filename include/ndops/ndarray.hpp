@@ -121,7 +121,8 @@ class NDArray {
   /// A dense copy on `context`'s device. This is the way from one GPU to another.
   NDArray to(const Context& context) const;
 
-  /// Guards on the host, which wait for the GPU if it has newer elements. `T` must match the dtype.
+  /// Guards on the host, which wait for the GPU if it has newer elements. `T` must match the dtype. Like every read
+  /// on the host, they throw IndexError if the elements were computed from an index that was out of range.
   template <Element T>
   HostGuard<const T> read() const {
     return HostGuard<const T>(lease(dtype_of<T>, false, Context::cpu()));

@@ -89,6 +89,7 @@ struct ErasedOp {
   std::function<NDArray(const NDArray&, const void*)> view;
   std::function<Arrays(std::span<const NDArray>, const void*, const Context&)> compose;
   Arrays (*run_by_name)(const ErasedOp&, std::span<const NDArray>, const Attributes&, const Call&);
+  std::shared_ptr<const void> (*copy_options)(const void*);
 };
 
 /// The one executor.
@@ -133,7 +134,8 @@ class Op : public AnyOp {
                detail::erase(d.cuda),
                detail::erase(d.view),
                detail::erase(d.compose),
-               run_by_name}) {}
+               run_by_name,
+               copy_options}) {}
 
   Arrays operator()(std::initializer_list<detail::InputRef> inputs, const Options& options = {},
                     const Call& call = {}) const {
@@ -149,6 +151,13 @@ class Op : public AnyOp {
     Options options{};
     detail::set_options(op, attributes, &options);
     return detail::run(op, inputs, &options, call);
+  }
+  static std::shared_ptr<const void> copy_options(const void* options) {
+    if constexpr (std::copy_constructible<Options>) {
+      return std::make_shared<Options>(*static_cast<const Options*>(options));
+    } else {
+      throw CaptureError("cannot be recorded, because its options cannot be copied");
+    }
   }
 };
 

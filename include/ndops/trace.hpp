@@ -31,8 +31,7 @@ class TraceScope {
   TraceScope& operator=(const TraceScope&) = delete;
 
  private:
-  Listener listener_;
-  const Listener* outer_;
+  detail::ScopeEntry<Listener>* entry_;
 };
 
 }  // namespace NDOPS_API ndops

@@ -8,12 +8,40 @@
 #include "src/array/convert.hpp"
 #include "src/array/making.hpp"
 #include "src/graph/recording.hpp"
+#include "src/memory/submission.hpp"
 #include "src/registry/assign.hpp"
 
 namespace ndops {
 
 using detail::Access;
 using detail::Buffer;
+
+namespace {
+
+/// A guard's claim. The work that it stands for is the user's, and is recorded when the last copy of the guard goes.
+class GuardClaim {
+ public:
+  GuardClaim(NDArray array, Access access, const Context& context)
+      : array_(std::move(array)), context_(context), claim_(array_, access) {
+    submission_.add(claim_);
+    submission_.begin();
+  }
+  ~GuardClaim() {
+    detail::ignoring_errors([&] { submission_.commit(); });
+  }
+  GuardClaim(const GuardClaim&) = delete;
+  GuardClaim& operator=(const GuardClaim&) = delete;
+
+  std::byte* buffer_start() const { return claim_.data; }
+
+ private:
+  NDArray array_;
+  Context context_;
+  detail::Claim claim_;
+  detail::Submission submission_{context_.state(), detail::Holder::guard};
+};
+
+}  // namespace
 
 NDArray::NDArray(const Shape& shape, DType dtype, Order order) : layout_(shape, order), dtype_(dtype) {
   detail::check_is_dtype(dtype);
@@ -29,8 +57,8 @@ NDArray NDArray::from_bytes(const Shape& shape, DType dtype, const void* values,
   if (count != static_cast<std::size_t>(array.size())) {
     fail<ShapeError>("shape {} needs {} values, got {}", shape, array.size(), count);
   }
-  if (count > 0)
-    std::memcpy(array.buffer_->allocate_unshared(detail::shared_cpu_context()), values, array.buffer_->bytes());
+  Buffer& buffer = *array.buffer_;
+  if (count > 0) std::memcpy(buffer.allocate_unshared(detail::shared_cpu_context().state()), values, buffer.bytes());
   // A replay would not put these values back.
   if (detail::current_recording != nullptr) array.buffer_->make_read_only();
   return array;
@@ -74,19 +102,25 @@ NDArray NDArray::to(const Context& context) const {
 
 detail::Lease NDArray::lease(DType dtype, bool write, const Context& context) const {
   if (dtype != dtype_) fail<DTypeError>("a guard's element type must be the array's {}, got {}", dtype_, dtype);
-  if (buffer()->needs_staging(context)) {
+  const detail::ContextState& state = context.state();
+  const Access access = write ? Access::write : Access::read;
+  const detail::WorkOn scope(context);
+  const auto first_element = [&](std::byte* start) { return start ? start + offset_ * size_of(dtype_) : nullptr; };
+  if (state.recording && !state.stream) detail::WorkOn::throw_outside_recording();
+
+  if (buffer()->is_shared_elsewhere(state) || (!write && size() > 0 && !buffer_->fits(state))) {
     if (write) fail<AccessError>("wrapped or exported memory has no write guard on the other side; use assign or fill");
     return to(context).lease(dtype, false, context);
   }
-  const Device device = context.device();
-  const Access access = write ? Access::write : Access::read;
-  const detail::WorkOn scope(context);
-  if (detail::Recording* recording = context.state().recording.get()) {
-    return {buffer_, recording->use(buffer_, access) + offset_ * size_of(dtype_), layout_};
+  if (state.recording) {
+    detail::Tape::Step step;
+    std::byte* start = state.recording->use(step, *this, access);
+    state.recording->add(std::move(step));
+    return {buffer_, first_element(start), layout_};
   }
-  std::byte* start = buffer_->acquire_guard(context, access);
-  const auto release = [buffer = buffer_, device, access](void*) { buffer->release_guard(device, access); };
-  return {std::shared_ptr<void>(nullptr, release), start + offset_ * size_of(dtype_), layout_};
+  if (size() == 0) buffer_->check_guards({}, access);
+  const auto claim = std::make_shared<GuardClaim>(*this, access, context);
+  return {claim, first_element(claim->buffer_start()), layout_};
 }
 
 const NDArray& NDArray::only_element() const {
@@ -95,7 +129,7 @@ const NDArray& NDArray::only_element() const {
 }
 
 void NDArray::copy_to_host(void* target, DType dtype) const {
-  const Context cpu = Context::cpu();
+  const Context& cpu = detail::shared_cpu_context();
   wrap(target, ShapeInfo(shape()), dtype, cpu).assign(*this, cpu);
 }
 

@@ -7,7 +7,9 @@
 #include <ostream>
 
 #include "shape/fail.hpp"
+#include "shape/loop.hpp"
 #include "src/array/convert.hpp"
+#include "src/registry/staging.hpp"
 
 namespace ndops {
 namespace {
@@ -20,14 +22,17 @@ constexpr std::int64_t kGap = -1;
 
 using Cells = std::vector<std::string>;
 
+bool is_abbreviated(const NDArray& array, std::int64_t extent) {
+  return array.size() > kMostShownWhole && extent > 2 * kShownAtEachEnd;
+}
+
 /// The positions shown along each axis, with kGap where some are left out.
 std::vector<std::vector<std::int64_t>> shown_positions(const NDArray& array) {
   std::vector<std::vector<std::int64_t>> shown;
   for (const std::int64_t extent : array.shape()) {
     auto& positions = shown.emplace_back();
-    const bool abbreviate = array.size() > kMostShownWhole && extent > 2 * kShownAtEachEnd;
     for (std::int64_t i = 0; i < extent; ++i) {
-      if (abbreviate && i == kShownAtEachEnd) {
+      if (is_abbreviated(array, extent) && i == kShownAtEachEnd) {
         positions.push_back(kGap);
         i = extent - kShownAtEachEnd;
       }
@@ -35,6 +40,34 @@ std::vector<std::vector<std::int64_t>> shown_positions(const NDArray& array) {
     }
   }
   return shown;
+}
+
+/// Appends the elements that are shown, in C order. They are read as a view, so that only they leave the GPU.
+template <class T>
+void read_shown(const NDArray& array, std::vector<T>& elements) {
+  // An abbreviated axis becomes two: one chooses the end, and one runs along it.
+  std::vector<std::int64_t> extents, strides;
+  for (int axis = 0; axis < array.rank(); ++axis) {
+    const std::int64_t extent = array.extent(axis), stride = array.strides()[axis];
+    if (is_abbreviated(array, extent)) {
+      extents.push_back(2);
+      strides.push_back((extent - kShownAtEachEnd) * stride);
+    }
+    extents.push_back(is_abbreviated(array, extent) ? kShownAtEachEnd : extent);
+    strides.push_back(stride);
+  }
+  // That may be more axes than a view can have, and then the outer ones are walked here.
+  const std::size_t outer = extents.size() - std::min<std::size_t>(extents.size(), kMaxRank);
+  const auto layout_of = [&](std::size_t first, std::size_t count) {
+    return ShapeInfo(Shape(std::span<const std::int64_t>(extents).subspan(first, count)),
+                     Dims(std::span<const std::int64_t>(strides).subspan(first, count)));
+  };
+  loop_over(layout_of(0, outer)).for_each([&](const Offsets<1>& shift) {
+    const NDArray view(array.buffer(), layout_of(outer, extents.size() - outer), array.dtype(),
+                       array.offset() + shift[0]);
+    const auto guard = detail::readable_on_host(view).read<T>();
+    loop_over(guard.shape_info()).for_each([&](const Offsets<1>& at) { elements.push_back(guard.data()[at[0]]); });
+  });
 }
 
 /// The fewest decimals, up to kMostDecimals, that tell a value from its neighbours in T.
@@ -101,9 +134,8 @@ class Printer {
  public:
   explicit Printer(const NDArray& array) : shown_(shown_positions(array)) {
     switch_dtype(array.dtype(), [&]<class T>(T) {
-      const auto guard = array.read<T>();
       std::vector<T> elements;
-      gather(guard.data(), array.strides(), 0, elements);
+      read_shown(array, elements);
       cells_ = to_cells(elements);
     });
     for (const std::string& cell : cells_) width_ = std::max(width_, cell.size());
@@ -116,14 +148,6 @@ class Printer {
   }
 
  private:
-  template <class T>
-  void gather(const T* first, const Dims& strides, int axis, std::vector<T>& elements) const {
-    if (axis == strides.size()) return elements.push_back(*first);
-    for (const std::int64_t i : shown_[axis]) {
-      if (i != kGap) gather(first + i * strides[axis], strides, axis + 1, elements);
-    }
-  }
-
   void print_axis(std::size_t axis) {
     const std::size_t axes_inside = shown_.size() - 1 - axis;
     text_ += '[';

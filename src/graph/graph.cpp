@@ -5,24 +5,17 @@
 
 namespace ndops {
 
-using detail::Access;
-using detail::Recording;
-
 struct Graph::State {
-  Context context;
+  /// It is kept for what it captured, which may own memory that the ops use.
   Work work;
+  std::shared_ptr<detail::Recording> recording;
   Arrays results{};
-  std::vector<Recording::Use> uses{};
-  /// Null on the CPU.
-  std::unique_ptr<detail::Executable> executable{};
 };
 
-Graph::Graph(Work work, const Context& context) : state_(std::make_unique<State>(State{context, std::move(work)})) {
+Graph::Graph(Work work, const Context& context)
+    : state_(std::make_unique<State>(State{std::move(work), std::make_shared<detail::Recording>(context)})) {
   if (!state_->work) fail<ArgumentError>("Graph: 'work' must be a function, got an empty one");
-  if (!context.device().is_cuda()) return;
-  const auto recording = std::make_shared<Recording>(context);
-  state_->executable = recording->record([&] { state_->results = state_->work(); });
-  state_->uses = recording->take_uses();
+  state_->recording->record([&] { state_->results = state_->work(); });
 }
 
 Graph::Graph(Graph&&) noexcept = default;
@@ -31,22 +24,8 @@ Graph::~Graph() = default;
 
 const Arrays& Graph::replay() {
   if (!state_) fail<ArgumentError>("a Graph cannot be used after it has been moved from");
-  auto& [context, work, results, uses, executable] = *state_;
-  if (!executable) {
-    const ContextScope scope(context);
-    return results = work();
-  }
-
-  const detail::WorkOn scope(context);
-  for (const auto& [buffer, access] : uses) {
-    if (buffer->needs_staging(context)) fail<AccessError>("a Graph cannot use an array that is exported on the host");
-    buffer->acquire(context, access);
-  }
-  executable->launch(context.stream());
-  for (const auto& [buffer, access] : uses) {
-    if (access != Access::read) buffer->finish_write(context);
-  }
-  return results;
+  state_->recording->replay();
+  return state_->results;
 }
 
 }  // namespace ndops

@@ -1,53 +1,128 @@
 #include "src/graph/recording.hpp"
 
-#include <algorithm>
-
 #include "shape/fail.hpp"
+#include "src/memory/lineage.hpp"
+#include "src/memory/submission.hpp"
 
 namespace ndops::detail {
 
-std::unique_ptr<Executable> Recording::record(const std::function<void()>& work) {
+Recording::Recording(const Context& target)
+    : target_(target), graph_memory_(target.device().is_cuda() ? std::make_shared<GraphMemory>(target) : nullptr) {}
+
+Recording::~Recording() {
+  if (!graph_memory_) return;
+  ignoring_errors([&] {
+    const DeviceScope scope(target_.state().stream->driver(), target_.device().index);
+    graph_memory_->close();
+  });
+}
+
+void Recording::record(const std::function<void()>& work) {
   if (current_recording != nullptr) fail<CaptureError>("a Graph cannot be recorded inside another");
   const WorkOn on_target(target_);
-  Driver& driver = target_.state().stream->driver();
   const Context captured = target_.with_new_stream();
   auto state = std::make_shared<ContextState>(target_.state());
-  state->handle = captured.stream();
+  state->handle = captured.state().handle;
   state->recording = shared_from_this();
-  const ContextScope scope{Context(std::move(state))};
-
-  const auto finish = [&] {
-    current_recording = nullptr;
-    return driver.end_capture(captured.stream());
+  const auto recorded_work = [&] {
+    const ContextScope scope{Context(std::move(state))};
+    current_recording = this;
+    const std::shared_ptr<void> ending(nullptr, [](void*) { current_recording = nullptr; });
+    work();
   };
-  driver.begin_capture(captured.stream());
-  current_recording = this;
+  if (graph_memory_) capture(recorded_work, captured.state().handle);
+  else recorded_work();
+  tape_.close();
+  claims_ = tape_.claims();
+}
+
+void Recording::capture(const std::function<void()>& work, StreamHandle stream) {
+  Driver& driver = target_.state().stream->driver();
+  driver.begin_capture(stream);
   try {
     work();
   } catch (...) {
-    ignoring_errors(finish);
+    ignoring_errors([&] { driver.end_capture(stream); });
     throw;
   }
-  return finish();
+  executable_ = driver.end_capture(stream);
+  move_faults(std::vector<IndexFault*>(slot_count_));  // which clears them
 }
 
-std::byte* Recording::use(const std::shared_ptr<Buffer>& buffer, Access access) {
-  // The op may yet fail, and then a replay must not lose what the buffer holds.
-  if (access == Access::overwrite && !buffer->is_blank()) access = Access::write;
-  if (access == Access::overwrite) reuse_a_dropped_block(*buffer);
-  std::byte* data = buffer->place_on_device(target_.state(), access);
-  const auto known = std::ranges::find(uses_.rbegin(), uses_.rend(), buffer, &Use::buffer);
-  if (known == uses_.rend()) uses_.push_back({buffer, access});
-  else if (known->access == Access::read && access != Access::read) known->access = Access::write;
-  return data;
+std::byte* Recording::use(Tape::Step& step, const NDArray& array, Access access) {
+  Buffer& buffer = *array.buffer();
+  const Region region(array);
+  buffer.check_guards(region, access);
+  const bool made_here =
+      access == Access::overwrite && region.bytes() == buffer.bytes() && !tape_.knows(buffer) && buffer.is_blank();
+  (access == Access::read ? step.inputs : step.outputs).push_back(tape_.view_of(array, made_here));
+  return graph_memory_ ? buffer.place_on_device(target_.state(), made_here ? memory_ : target_.memory()) : nullptr;
 }
 
-// A temporary that only this list still holds is of no use to later ops, and needs nothing from earlier replays.
-void Recording::reuse_a_dropped_block(Buffer& buffer) {
-  const auto dropped = std::ranges::find_if(uses_, [&](const Use& use) {
-    return use.access == Access::overwrite && use.buffer.use_count() == 1 && use.buffer->bytes() == buffer.bytes();
+IndexFault* Recording::fault_slot(Tape::Step& step) {
+  // The number counts only once the step is added, so a step that fails leaves it to the next.
+  if (slot_count_ / kSlotsPerBlock == std::ssize(slot_blocks_)) {
+    void* block = graph_memory_->allocate_for_good(kSlotsPerBlock * sizeof(IndexFault));
+    slot_blocks_.push_back(static_cast<IndexFault*>(block));
+  }
+  step.fault_slot = slot_count_;
+  return slot_blocks_[*step.fault_slot / kSlotsPerBlock] + *step.fault_slot % kSlotsPerBlock;
+}
+
+void Recording::add(Tape::Step step) {
+  if (step.fault_slot) ++slot_count_;
+  tape_.add(std::move(step));
+}
+
+void Recording::replay() {
+  const WorkOn scope(target_);
+  if (graph_memory_) replay_on_gpu();
+  else replay_on_cpu();
+}
+
+void Recording::replay_on_cpu() {
+  for (const Claim& claim : claims_) claim.buffer->check_guards(claim.region, claim.access);
+  tape_.for_each_step([&](const Tape::Step& step, const Arrays& inputs, const Arrays& outputs) {
+    run(*step.op, std::span(inputs), step.options.get(), {outputs, target_});
   });
-  if (dropped != uses_.end() && buffer.take_device_block(*dropped->buffer)) uses_.erase(dropped);
+}
+
+void Recording::replay_on_gpu() {
+  const ContextState& context = target_.state();
+  const std::scoped_lock lock(mutex_);
+  Submission submission(context);
+  for (Claim& claim : claims_) submission.add(claim);
+  submission.begin();
+  const bool captured = submission.is_captured();
+
+  std::vector<IndexFault*> slots(slot_count_);
+  for (IndexFault*& slot : slots) slot = context.stream->gpu().checker().take_slot(captured, context.handle);
+  executable_->launch(context.handle);
+  move_faults(slots);
+  if (!slots.empty() || std::ranges::any_of(claims_, &Buffer::has_suspects, &Claim::buffer)) {
+    pass_checks_on(slots, captured);
+  }
+  submission.commit();
+}
+
+void Recording::move_faults(std::span<IndexFault* const> to) {
+  const ContextState& context = target_.state();
+  for (int first = 0; first < slot_count_; first += kSlotsPerBlock) {
+    context.stream->driver().move_faults(to.subspan(first, std::min(slot_count_ - first, kSlotsPerBlock)),
+                                         slot_blocks_[first / kSlotsPerBlock], context.handle);
+  }
+}
+
+// This does for each step what the executor does for a call, so only the results that depend on a bad index throw.
+void Recording::pass_checks_on(std::span<IndexFault* const> slots, bool captured) {
+  tape_.for_each_step([&](const Tape::Step& step, const Arrays& inputs, const Arrays& outputs) {
+    if (step.op == nullptr) return;
+    Lineage lineage;
+    if (step.fault_slot) lineage.slot = slots[*step.fault_slot];
+    for (const NDArray& input : inputs) lineage.read(*input.buffer(), Region(input));
+    const auto check = lineage.finish(*target_.state().stream, captured);
+    for (const NDArray& output : outputs) output.buffer()->set_check(Region(output), check);
+  });
 }
 
 }  // namespace ndops::detail

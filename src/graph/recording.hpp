@@ -1,36 +1,59 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 
-#include "src/memory/buffer.hpp"
+#include "src/graph/graph_memory.hpp"
+#include "src/graph/tape.hpp"
 
 namespace ndops::detail {
 
-/// A Graph in the making. Its ops go to a stream that is captured and never runs, so their buffers are not brought up
-/// to date: each is only given its place on the GPU, and listed for the replays to acquire.
+/// What a Graph holds: a tape of op calls, and on a GPU the CUDA graph that their helpers were captured into.
+///
+/// Nothing runs during the recording, so buffers are not brought up to date. On a GPU each is only given its place.
 class Recording : public std::enable_shared_from_this<Recording> {
  public:
-  struct Use {
-    std::shared_ptr<Buffer> buffer;
-    /// What the graph as a whole does to it.
-    Access access;
-  };
-
   /// `target` is where the replays will run.
-  explicit Recording(Context target) : target_(std::move(target)) {}
+  explicit Recording(const Context& target);
+  ~Recording();
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
 
   /// Calls `work` with this recording's context as the current one.
-  std::unique_ptr<Executable> record(const std::function<void()>& work);
-  /// The buffer's address on the GPU.
-  std::byte* use(const std::shared_ptr<Buffer>& buffer, Access access);
-  std::vector<Use> take_uses() { return std::move(uses_); }
+  void record(const std::function<void()>& work);
+  void replay();
+
+  // These are for the ops that `work` calls.
+
+  /// Adds an array to a step, and returns the start of its buffer on the GPU. On the CPU that is null.
+  std::byte* use(Tape::Step& step, const NDArray& array, Access access);
+  /// The slot in which the step's kernels report a bad index.
+  IndexFault* fault_slot(Tape::Step& step);
+  /// Call it once the step's work has been captured.
+  void add(Tape::Step step);
+  /// For scratch.
+  const std::shared_ptr<MemoryResource>& memory() const { return memory_; }
 
  private:
-  void reuse_a_dropped_block(Buffer& buffer);
+  static constexpr int kSlotsPerBlock = 1024;
 
-  Context target_;
-  std::vector<Use> uses_;
+  void capture(const std::function<void()>& work, StreamHandle stream);
+  void replay_on_cpu();
+  void replay_on_gpu();
+  void move_faults(std::span<IndexFault* const> to);
+  void pass_checks_on(std::span<IndexFault* const> slots, bool captured);
+
+  const Context target_;
+  /// These two are the same object, and are null on the CPU.
+  const std::shared_ptr<GraphMemory> graph_memory_;
+  const std::shared_ptr<MemoryResource> memory_ = graph_memory_;
+  Tape tape_;
+  std::vector<Claim> claims_;
+  std::unique_ptr<Executable> executable_;
+  /// The kernels report to these, in GPU memory. Each replay then moves any fault to slots of its own.
+  std::vector<IndexFault*> slot_blocks_;
+  int slot_count_ = 0;
+  /// Replays on a GPU share `claims_`.
+  std::mutex mutex_;
 };
 
 }  // namespace ndops::detail

@@ -4,7 +4,7 @@
 
 #include "shape/fail.hpp"
 #include "shape/overlap.hpp"
-#include "src/memory/buffer.hpp"
+#include "src/memory/submission.hpp"
 
 namespace ndops {
 namespace {
@@ -29,9 +29,13 @@ DType dtype_from(DLDataType given) {
                    given.lanes == 1 ? "" : text("x{}", given.lanes), given.code);
 }
 
-Device device_from(DLDevice device) {
+Device device_from(DLDevice device, const Context* chosen) {
   if (device.device_type == kDLCPU || device.device_type == kDLCUDAHost) return Device::cpu();
-  if (device.device_type == kDLCUDA || device.device_type == kDLCUDAManaged) return Device::cuda(device.device_id);
+  if (device.device_type == kDLCUDA) return Device::cuda(device.device_id);
+  if (device.device_type == kDLCUDAManaged) {  // every GPU can reach it, and DLPack always gives its device as 0
+    const Device wanted = (chosen != nullptr ? *chosen : Context::current()).device();
+    return wanted.is_cuda() ? wanted : Device::cuda();
+  }
   fail<DeviceError>("from_dlpack: the tensor must be on the CPU or a CUDA GPU, got device type {}",
                     static_cast<int>(device.device_type));
 }
@@ -54,7 +58,7 @@ NDArray import(DLManagedTensorVersioned* given, const Context* chosen) {
     fail<ArgumentError>("from_dlpack: the version must be 1.x, got {}.{}", given->version.major, given->version.minor);
   }
   const DLTensor& tensor = given->dl_tensor;
-  const Device device = device_from(tensor.device);
+  const Device device = device_from(tensor.device, chosen);
   const Context context = chosen != nullptr ? *chosen : Context(device);
   if (context.device() != device) {
     fail<DeviceError>("from_dlpack: 'context' must be on the tensor's {}, got {}", to_string(device),
@@ -68,8 +72,8 @@ NDArray import(DLManagedTensorVersioned* given, const Context* chosen) {
 
 /// What an exported tensor refers to, and keeps alive.
 struct Export {
-  Export(const NDArray& exported, Context on)
-      : array(exported), shape(exported.shape()), strides(exported.strides()), context(std::move(on)) {}
+  Export(const NDArray& exported, const Context& on)
+      : array(exported), shape(exported.shape()), strides(exported.strides()), context(on) {}
 
   DLManagedTensorVersioned managed;
   NDArray array;
@@ -80,9 +84,31 @@ struct Export {
 
   static void end(DLManagedTensorVersioned* managed) {
     const std::unique_ptr<Export> self(static_cast<Export*>(managed->manager_ctx));
-    self->array.buffer()->end_export();
+    const bool read_only = (managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
+    detail::ignoring_errors([&] { self->array.buffer()->end_export(self->context.state(), read_only); });
   }
 };
+
+/// Brings the whole buffer to `context`'s side for as long as it is exported, and returns its start.
+std::byte* begin_export(const NDArray& array, const Context& context, detail::Access access) {
+  detail::Buffer& buffer = *array.buffer();
+  if (buffer.is_shared_elsewhere(context.state())) {
+    fail<AccessError>(
+        "an array that is wrapped or exported on the other side cannot be exported on {}; copy it with NDArray::to",
+        to_string(context.device()));
+  }
+  const detail::WorkOn scope(context);
+  const detail::Region region(array);
+  if (!context.device().is_cuda()) buffer.throw_if_faulty(region);
+  detail::Claim view(buffer, region, access), rest(buffer, detail::Region({0, buffer.bytes()}), detail::Access::read);
+  detail::Submission submission(context.state(), detail::Holder::exporter);
+  submission.add(rest);
+  submission.add(view);
+  submission.begin();
+  submission.commit();
+  buffer.begin_export(context.state());
+  return rest.data;
+}
 
 }  // namespace
 
@@ -93,8 +119,7 @@ DLManagedTensorVersioned* to_dlpack(const NDArray& array, const Context& context
   if (context.state().recording) fail<CaptureError>("to_dlpack: an array cannot be exported while a Graph is recorded");
   const bool read_only = options.read_only || array.is_read_only() || overlaps_itself(array.shape_info());
   auto self = std::make_unique<Export>(array, context);
-  const detail::WorkOn scope(context);
-  std::byte* start = array.buffer()->begin_export(context, read_only ? detail::Access::read : detail::Access::write);
+  std::byte* start = begin_export(array, context, read_only ? detail::Access::read : detail::Access::write);
   self->managed = {
       .version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION},
       .manager_ctx = self.get(),

@@ -1,237 +1,271 @@
+// A buffer's life, and the claims on it. buffer_transfers.cpp moves its bytes.
 #include "src/memory/buffer.hpp"
 
-#include <algorithm>
-
 #include "shape/fail.hpp"
+#include "src/memory/submission.hpp"
+#include "src/runtime/fork.hpp"
+#include "src/runtime/owners.hpp"
 
 namespace ndops::detail {
 namespace {
 
-void refuse_transfer_if(bool capturing) {
-  if (capturing) {
-    fail<CaptureError>(
-        "an array cannot move between host and GPU during a capture; upload it first with read<T>(context), or use a "
-        "Graph");
+/// Buffers share a fixed number of mutexes, so that a fork can wait for them all.
+class StripedMutex {
+ public:
+  std::mutex& stripe(const void* address) { return stripes_[reinterpret_cast<std::uintptr_t>(address) % kCount].mutex; }
+  void lock() {
+    for (Stripe& each : stripes_) each.mutex.lock();
   }
-}
+  void unlock() {
+    for (Stripe& each : stripes_) each.mutex.unlock();
+  }
+
+ private:
+  // A prime, and fewer than the 64 that ThreadSanitizer lets one thread hold.
+  static constexpr std::size_t kCount = 53, kCacheLine = 64;
+  struct alignas(kCacheLine) Stripe {
+    std::mutex mutex;
+  };
+
+  std::array<Stripe, kCount> stripes_;
+};
 
 }  // namespace
+
+std::mutex& Buffer::mutex() const { return fork_safe_mutex<Buffer, StripedMutex>().stripe(this); }
+
+Buffer::Side Buffer::side_of(const Claim& claim) { return side_of(claim.submission->context()); }
 
 Buffer::Buffer(void* data, std::size_t bytes, const Context& context, std::shared_ptr<void> owner)
     : bytes_(bytes),
       wrapped_(true),
-      owner_(std::move(owner)),
+      shared_side_(side_of(context.state())),
       shared_(static_cast<std::byte*>(data)),
-      shared_on_device_(context.device().is_cuda()),
-      writer_(context.state().stream) {
-  (shared_on_device_ ? device_ : host_) = {static_cast<std::byte*>(data), context.memory(), true};
+      owner_(std::move(owner)),
+      stream_(context.state().stream) {
+  copies_[shared_side_].data = static_cast<std::byte*>(data);
+  update_unclaimed();
+  // The user may destroy a borrowed stream once its contexts have gone, so only one of ours can be kept.
+  if (stream_) sharers_.push_back({stream_, stream_->is_owned() ? context.state().lease : nullptr});
 }
 
 Buffer::~Buffer() {
-  ignoring_errors([&] { finish_upload(); });
-  if (host_.memory && !wrapped_) host_.memory->deallocate(host_.data, bytes_, nullptr);
-  if (device_.data == nullptr) return;
+  if (traffic_) {
+    for (const Upload& upload : traffic_->uploads) ignoring_errors([&] { upload.finished->wait(); });
+  }
+  if (copies_[host].memory) copies_[host].memory->deallocate(copies_[host].data, bytes_, nullptr);
+  if (copies_[device].memory) ignoring_errors([&] { free_device_copy(); });
+  if (!owner_ || !stream_) return;
   ignoring_errors([&] {
-    record_write(stream_to_free_on());
-    if (!wrapped_) {
-      writer_->with_handle([&](StreamHandle stream) { device_.memory->deallocate(device_.data, bytes_, stream); });
-    } else if (owner_) {
-      writer_->release_when_idle(std::move(owner_));  // the owner knows nothing of streams
-    }
+    std::vector<StreamPoint> work(uses_.all().begin(), uses_.all().end());
+    for (const Sharer& sharer : sharers_) work.push_back({sharer.stream, sharer.stream->advance()});
+    // The caller's graph runs at times that ndops cannot know, so this waits only for its capture to end.
+    for (StreamPoint& point : work) point.tick = point.tick == kLatest ? point.stream->advance() : point.tick;
+    release_after(std::move(work), std::move(owner_));
   });
 }
 
-// One that is being captured, since no other can wait for it. Else the last to use the buffer, which holds up no other.
-std::shared_ptr<Stream> Buffer::stream_to_free_on() const {
-  if (readers_.empty() || writer_->is_capturing()) return writer_;
-  const auto capturing = std::ranges::find_if(readers_, &Stream::is_capturing);
-  return capturing != readers_.end() ? *capturing : readers_.back();
-}
-
-std::byte* Buffer::acquire(const Context& context, Access access) {
-  const std::scoped_lock lock(mutex_);
-  refuse_conflicts(access);
-  return acquire_locked(context, access);
-}
-
-std::byte* Buffer::acquire_locked(const Context& context, Access access) {
-  if (bytes_ == 0) return nullptr;
-  const ContextState& state = context.state();
-  return state.device.is_cuda() ? acquire_on_device(state, access) : acquire_on_host(state.memory, access);
-}
-
-std::byte* Buffer::acquire_on_host(const std::shared_ptr<MemoryResource>& memory, Access access) {
-  if (host_.data == nullptr) allocate_on_host(memory);
-  if (access != Access::read) finish_upload();
-  if (access != Access::overwrite && !host_.current && device_.current) {
-    writer_->with_handle([&](StreamHandle stream) {
-      refuse_transfer_if(writer_->driver().is_capturing(stream));
-      writer_->driver().copy(host_.data, device_.data, bytes_, stream);
-    });
-    writer_->synchronize();
-    host_.current = true;
+// The block goes back on the stream that used it last, if that need not wait for another. No op's stream is held up.
+void Buffer::free_device_copy() {
+  const Copy& copy = copies_[device];
+  const auto is_plain = [&](const Use& use) { return use.stream == stream_ && use.tick != kLatest; };
+  if (copy.memory == stream_->gpu().default_memory() && std::ranges::all_of(uses_.all(), is_plain) &&
+      stream_->keep(copy.data, bytes_)) {
+    return;
   }
-  return host_.data;
-}
 
-std::byte* Buffer::acquire_on_device(const ContextState& context, Access access) {
-  const std::shared_ptr<Stream>& stream = context.stream;
-  const bool uploads = access != Access::overwrite && !device_.current && host_.current;
-  refuse_transfer_if(uploads && is_capturing(context));
-  allocate_on_device(context);
-  if (uploads) {
-    record_write(stream);
-    stream->driver().copy(device_.data, host_.data, bytes_, context.handle);
-    upload_ = stream->driver().mark(context.handle);
-    device_.current = true;
+  const auto deallocate = [&](StreamHandle handle) { copy.memory->deallocate(copy.data, bytes_, handle); };
+  std::vector<Use> others;
+  uses_.conflicts(whole(), true, stream_.get(), others);
+  std::erase_if(others, [](const Use& use) { return use.stream->poll(use.tick); });
+  if (others.empty() && stream_->with_handle(deallocate)) return;
+
+  const DeviceScope scope(stream_->driver(), stream_->gpu().index());
+  const auto& uses = uses_.all();
+  // No other stream can wait for one that is being captured, so then the host waits for the others.
+  if (const auto captured = std::ranges::find_if(uses, &Stream::is_capturing, &Use::stream); captured != uses.end()) {
+    for (const Use& use : uses) {
+      if (!use.stream->is_capturing()) use.stream->wait(use.tick);
+    }
+    if (captured->stream->with_handle(deallocate)) return;
   }
-  if (access == Access::read) record_read(stream);
-  else record_write(stream);
-  return device_.data;
+  for (const Use& use : uses) use.stream->hold_up(stream_->gpu().free_stream(), use.tick);
+  deallocate(stream_->gpu().free_stream());
 }
 
-void Buffer::allocate_on_host(const std::shared_ptr<MemoryResource>& memory) {
-  if (SmallBlock::serves(bytes_, memory)) host_.data = small_.last(bytes_);
-  else host_ = {static_cast<std::byte*>(memory->allocate(bytes_, nullptr)), memory};
-}
-
-void Buffer::allocate_on_device(const ContextState& context) {
-  if (device_.data == nullptr) {
-    device_ = {static_cast<std::byte*>(context.memory->allocate(bytes_, context.handle)), context.memory};
-    writer_ = context.stream;
-  } else if (writer_->device() != context.stream->device()) {
-    fail<DeviceError>("an array on cuda:{} cannot be used on cuda:{}; copy it there with NDArray::to",
-                      writer_->device(), context.stream->device());
+bool Buffer::reserve(Claim& claim) {
+  const Side side = side_of(claim);
+  const std::scoped_lock lock(mutex());
+  refuse_conflicts(claim.region, claim.access, claim.submission->holder() == Holder::guard && side == host);
+  // A write makes the other copy stale over its whole range, gaps included, so the two sides take turns there.
+  for (const Claim* held = claim.writes() ? claims_ : nullptr; held != nullptr; held = held->next_in_buffer) {
+    if (!held->writes() || side_of(*held) == side || !held->region.range().intersects(claim.region.range())) continue;
+    if (held->submission->holder() == Holder::guard) {
+      fail<AccessError>("an array cannot be written while a write guard on the other side lies among its elements");
+    }
+    refuse_forked_child();  // in which that op would never end
+    return false;
   }
-}
-
-void Buffer::record_read(const std::shared_ptr<Stream>& stream) {
-  if (stream == writer_ || std::ranges::count(readers_, stream) != 0) return;
-  stream->wait_for(*writer_);
-  std::erase_if(readers_, [](const auto& reader) { return reader->is_finished(); });
-  readers_.push_back(stream);
-}
-
-void Buffer::record_write(const std::shared_ptr<Stream>& stream) {
-  if (stream == writer_ && readers_.empty()) return;
-  stream->wait_for(*writer_);
-  for (const auto& reader : readers_) stream->wait_for(*reader);
-  readers_.clear();
-  writer_ = stream;
-}
-
-void Buffer::finish_upload() {
-  if (upload_) std::exchange(upload_, nullptr)->wait();
-}
-
-void Buffer::finish_write(const Context& context) {
-  const std::scoped_lock lock(mutex_);
-  finish_write_locked(context);
-}
-
-void Buffer::finish_write_locked(const Context& context) {
-  device_.current = context.state().device.is_cuda();
-  host_.current = !device_.current;
-}
-
-std::byte* Buffer::allocate_unshared(const Context& context) {
-  if (bytes_ == 0) return nullptr;
-  const ContextState& state = context.state();
-  if (state.device.is_cuda()) allocate_on_device(state);
-  else allocate_on_host(state.memory);
-  finish_write_locked(context);
-  return device_.current ? device_.data : host_.data;
-}
-
-std::byte* Buffer::place_on_device(const ContextState& context, Access access) {
-  const std::scoped_lock lock(mutex_);
-  refuse_conflicts(access);
-  if (bytes_ > 0) allocate_on_device(context);
-  return device_.data;
-}
-
-bool Buffer::take_device_block(Buffer& dropped) {
-  const std::scoped_lock lock(mutex_);
-  if (device_.data != nullptr || dropped.device_.data == nullptr || dropped.wrapped_) return false;
-  dropped.finish_upload();
-  device_ = {std::exchange(dropped.device_.data, nullptr), dropped.device_.memory};
-  writer_ = dropped.writer_;
-  readers_ = std::move(dropped.readers_);
+  claim.next_in_buffer = std::exchange(claims_, &claim);
+  claim.is_reserved = true;
+  update_unclaimed();
   return true;
 }
 
-std::byte* Buffer::acquire_guard(const Context& context, Access access) {
-  const std::scoped_lock lock(mutex_);
-  // Host guards can share a buffer freely, since they all see one copy. A guard on the GPU is as strict as an op.
-  const bool on_device = context.device().is_cuda();
-  if (on_device || device_guards_ > 0 || read_only_) refuse_conflicts(access);
-  std::byte* data = acquire_locked(context, access);
-  if (access != Access::read) finish_write_locked(context);
-  ++(access == Access::read ? read_guards_ : write_guards_);
-  device_guards_ += on_device ? 1 : 0;
-  return data;
+void Buffer::acquire(Claim& claim) {
+  const ContextState& context = claim.submission->context();
+  const Side side = side_of(context);
+  const ByteRange range = claim.region.range();
+  const bool needs_old_bytes = claim.access != Access::overwrite || !claim.region.is_dense();
+  if (is_shared_elsewhere(context)) {
+    fail<AccessError>("an array that is wrapped or exported on the other side cannot be used in place on {}",
+                      to_string(context.device));
+  }
+  if (side == host && has_suspects() && claim.access != Access::overwrite &&
+      claim.submission->holder() != Holder::exporter) {
+    throw_if_faulty(claim.region);
+  }
+
+  std::unique_lock lock(mutex());
+  const auto unlocked = [&](const auto& work) {
+    lock.unlock();
+    work();
+    lock.lock();
+  };
+  if (!claim.is_reserved) refuse_conflicts(claim.region, claim.access, false);
+  if (side == host && copies_[host].data == nullptr) unlocked([&] { place_on_host(context.memory); });
+  if (side == device && (!stream_ || &stream_->gpu() != &context.stream->gpu())) {
+    unlocked([&] { place_on_device(context, context.memory); });
+  }
+  if (traffic_) {
+    if (needs_old_bytes ? is_missing(side, range) : traffic_->arriving[side].intersects(range)) {
+      unlocked([&] { bring(claim); });
+    }
+    if (side == host && claim.writes() && !traffic_->uploads.empty()) unlocked([&] { wait_for_uploads(range); });
+    if (claim.writes() && needs_old_bytes) mark_written(side, range);
+  }
+  std::byte* data = copies_[side].data;
+  if (side == device) find_conflicts(range, claim.writes(), context.stream.get(), claim.awaited);
+  lock.unlock();
+
+  for (const Use& use : claim.awaited) use.stream->hold_up(context.handle, use.tick);
+  claim.data = data;
 }
 
-void Buffer::release_guard(Device device, Access access) {
-  const std::scoped_lock lock(mutex_);
-  --(access == Access::read ? read_guards_ : write_guards_);
-  device_guards_ -= device.is_cuda() ? 1 : 0;
+void Buffer::release(Claim& claim, Tick tick, bool succeeded) {
+  const ContextState& context = claim.submission->context();
+  const Side side = side_of(context);
+  std::vector<Sharer> sharers;
+  std::vector<Use> to_poll;
+  {
+    const std::scoped_lock lock(mutex());
+    if (std::exchange(claim.is_reserved, false)) {
+      Claim** link = &claims_;
+      while (*link != &claim) link = &(*link)->next_in_buffer;
+      *link = claim.next_in_buffer;
+      update_unclaimed();
+    }
+    if (claim.data == nullptr) return;
+    if (claim.writes() && succeeded && traffic_) mark_written(side, claim.region.range());
+    if (side == host) return;
+    if (stream_ != context.stream) stream_ = context.stream;
+    uses_.mark_awaited(claim.awaited, *stream_);
+    uses_.add(stream_, tick, claim.region.range(), claim.writes());
+    for (const Sharer& sharer : sharers_) {
+      if (sharer.stream != stream_ && tick != kLatest) sharers.push_back(sharer);
+    }
+    if (uses_.is_crowded()) uses_.conflicts(whole(), true, stream_.get(), to_poll);
+  }
+  // Nothing else asks after a stream that has gone, so its uses would pile up.
+  for (const Use& use : to_poll) use.stream->poll(use.tick);
+  for (const Sharer& sharer : sharers) {
+    // A stream that can no longer be told to wait must still see the write, so the host waits for it.
+    if (!sharer.stream->follow(*context.stream, tick) && claim.writes()) context.stream->wait(tick);
+  }
 }
 
-void Buffer::check_guards(Access access) {
-  const std::scoped_lock lock(mutex_);
-  refuse_conflicts(access);
+void Buffer::find_conflicts(ByteRange range, bool writes, const Stream* waiter, std::vector<Use>& found) const {
+  uses_.conflicts(range, writes, waiter, found);
+  for (const Sharer& sharer : sharers_) {
+    if (sharer.stream.get() != waiter) found.push_back({{sharer.stream, kLatest}, whole(), true});
+  }
 }
 
-void Buffer::refuse_conflicts(Access access) const {
+void Buffer::check_guards(const Region& region, Access access) {
+  const std::scoped_lock lock(mutex());
+  refuse_conflicts(region, access, false);
+}
+
+void Buffer::refuse_conflicts(const Region& region, Access access, bool host_guard) const {
   if (read_only_ && access != Access::read) fail<AccessError>("a read-only array cannot be written");
-  if (write_guards_ > 0) fail<AccessError>("an array cannot be used while a write guard on it is alive");
-  if (read_guards_ > 0 && access != Access::read) {
+  for (const Claim* held = claims_; held != nullptr; held = held->next_in_buffer) {
+    if (held->submission->holder() != Holder::guard || (access == Access::read && !held->writes())) continue;
+    // Host guards can share elements freely, since they all see one copy. A guard on the GPU is as strict as an op.
+    if ((host_guard && side_of(*held) == host) || !held->region.overlaps(region)) continue;
+    if (held->writes()) fail<AccessError>("an array cannot be used while a write guard on it is alive");
     fail<AccessError>("an array cannot be written while a read guard on it is alive");
   }
 }
 
-bool Buffer::is_current_on_host() {
-  const std::scoped_lock lock(mutex_);
-  return host_.current;
+void Buffer::collect_checks(const Region& region, IndexChecks& checks) {
+  if (!has_suspects()) return;
+  const std::scoped_lock lock(mutex());
+  suspects_.collect(region, checks);
+  has_suspects_.store(!suspects_.empty(), std::memory_order_release);
+}
+
+void Buffer::set_check(const Region& region, const std::shared_ptr<IndexCheck>& check) {
+  if ((!check && !has_suspects()) || region.bytes() == 0) return;
+  const std::scoped_lock lock(mutex());
+  suspects_.overwrite(region, check);
+  has_suspects_.store(!suspects_.empty(), std::memory_order_release);
+}
+
+void Buffer::throw_if_faulty(const Region& region) {
+  IndexChecks checks;
+  collect_checks(region, checks);
+  if (checks.empty()) return;
+  wait_for_writers(region.range());
+  Gpu& gpu = this->gpu();
+  const DeviceScope scope(gpu.driver(), gpu.index());
+  for (const auto& check : checks) {
+    if (const auto failure = gpu.checker().settle(*check)) failure->raise();
+  }
+}
+
+Gpu& Buffer::gpu() {
+  const std::scoped_lock lock(mutex());
+  return stream_->gpu();
 }
 
 bool Buffer::is_blank() {
-  const std::scoped_lock lock(mutex_);
-  return !host_.current && !device_.current;
+  const std::scoped_lock lock(mutex());
+  return copies_[host].data == nullptr && copies_[device].data == nullptr;
 }
 
 bool Buffer::can_be_on(Device gpu) {
-  const std::scoped_lock lock(mutex_);
-  return !writer_ || writer_->device() == gpu.index;
+  const std::scoped_lock lock(mutex());
+  return !stream_ || stream_->gpu().index() == gpu.index;
 }
 
-std::byte* Buffer::begin_export(const Context& context, Access access) {
-  const std::scoped_lock lock(mutex_);
-  if (needs_staging(context)) {
-    fail<AccessError>(
-        "an array that is wrapped or exported on the other side cannot be exported on {}; copy it with "
-        "NDArray::to",
-        to_string(context.device()));
-  }
-  refuse_conflicts(access);
-  std::byte* data = acquire_locked(context, access);
-  finish_write_locked(context);
+void Buffer::begin_export(const ContextState& context) {
+  const Side side = side_of(context);
+  const std::scoped_lock lock(mutex());
+  if (traffic_) mark_written(side, whole());
+  if (context.stream) sharers_.push_back({context.stream, nullptr});
   ++exports_;
-  shared_on_device_ = context.device().is_cuda();
-  shared_ = data;
-  return data;
+  shared_side_ = side;
+  shared_ = copies_[side].data;
 }
 
-void Buffer::end_export() {
-  const std::scoped_lock lock(mutex_);
+void Buffer::end_export(const ContextState& context, bool read_only) {
+  const std::scoped_lock lock(mutex());
+  if (context.stream) {
+    // The last match, because a wrapper's own entry comes first.
+    sharers_.erase(std::ranges::find(sharers_.rbegin(), sharers_.rend(), context.stream, &Sharer::stream).base() - 1);
+    if (bytes_ > 0) uses_.add(context.stream, context.stream->advance(), whole(), !read_only);
+  }
   if (--exports_ == 0 && !wrapped_) shared_ = nullptr;
-}
-
-Context Buffer::home() {
-  const std::scoped_lock lock(mutex_);
-  if (!shared_on_device_) return Context::cpu();
-  return make_device_context(writer_->driver(), writer_->device()).with_memory(device_.memory);
 }
 
 }  // namespace ndops::detail

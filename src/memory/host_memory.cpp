@@ -1,15 +1,16 @@
 #include "src/memory/host_memory.hpp"
 
-#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 #include <mutex>
 #include <ndops/error.hpp>
 #include <vector>
+
+#include "src/memory/size_class.hpp"
+#include "src/runtime/fork.hpp"
 
 namespace ndops::detail {
 namespace {
@@ -21,15 +22,15 @@ class HostPool final : public MemoryResource {
   HostPool() { cache_.reserve(kMostCachedBlocks); }
 
   void* allocate(std::size_t bytes, StreamHandle) override {
-    void* block = bytes < kLargeBytes ? std::malloc(std::max(bytes, kLeastAlignment)) : allocate_large(rounded(bytes));
+    void* block = bytes < kLargeBytes ? std::malloc(std::max(bytes, kLeastAlignment)) : allocate_large(size_class_of(bytes));
     if (block == nullptr) throw OutOfMemoryError(bytes, "host");
     return block;
   }
 
   void deallocate(void* block, std::size_t bytes, StreamHandle) noexcept override {
     if (bytes < kLargeBytes) return std::free(block);
-    const std::scoped_lock lock(mutex);
-    const std::size_t size = rounded(bytes);
+    const std::scoped_lock lock(mutex_);
+    const std::size_t size = size_class_of(bytes);
     totals_.used_bytes -= size;
     if (size > most_cached_bytes_) return std::free(block);
     evict(kMostCachedBlocks - 1, most_cached_bytes_ - size);
@@ -38,16 +39,14 @@ class HostPool final : public MemoryResource {
   }
 
   MemoryStatistics statistics() const override {
-    const std::scoped_lock lock(mutex);
+    const std::scoped_lock lock(mutex_);
     return totals_;
   }
 
   void trim() override {
-    const std::scoped_lock lock(mutex);
+    const std::scoped_lock lock(mutex_);
     evict(0, 0);
   }
-
-  static inline std::mutex mutex;
 
  private:
   struct Block {
@@ -57,14 +56,8 @@ class HostPool final : public MemoryResource {
   static constexpr std::size_t kLeastAlignment = 16, kCacheLine = 64, kHugePage = 2 << 20;
   static constexpr std::size_t kLargeBytes = 64 << 10, kMostCachedBlocks = 64;
 
-  /// Eight sizes to each doubling, so that arrays of changing shapes share blocks.
-  static std::size_t rounded(std::size_t bytes) {
-    const std::size_t step = std::bit_floor(bytes) / 8;
-    return (bytes + step - 1) / step * step;
-  }
-
   void* allocate_large(std::size_t size) {
-    const std::scoped_lock lock(mutex);
+    const std::scoped_lock lock(mutex_);
     void* block = nullptr;
     if (const auto found = std::ranges::find(cache_.rbegin(), cache_.rend(), size, &Block::bytes);
         found != cache_.rend()) {
@@ -104,6 +97,7 @@ class HostPool final : public MemoryResource {
   }
 
   const std::size_t most_cached_bytes_ = sysconf(_SC_PHYS_PAGES) / 8 * sysconf(_SC_PAGESIZE);
+  std::mutex& mutex_ = fork_safe_mutex<HostPool, std::mutex>();
   std::vector<Block> cache_;
   MemoryStatistics totals_;
 };
@@ -112,12 +106,7 @@ class HostPool final : public MemoryResource {
 
 const std::shared_ptr<MemoryResource>& host_memory() {
   // Never destroyed: global arrays may outlive it. So its pointer needs no count, which makes it cheap to copy.
-  static const auto* const kMemory = [] {
-    // A child must not inherit the lock from a thread that it does not inherit.
-    const auto unlock = [] { HostPool::mutex.unlock(); };
-    pthread_atfork([] { HostPool::mutex.lock(); }, unlock, unlock);
-    return new std::shared_ptr<MemoryResource>(std::shared_ptr<void>(), new HostPool);
-  }();
+  static const auto* const kMemory = new std::shared_ptr<MemoryResource>(std::shared_ptr<void>(), new HostPool);
   return *kMemory;
 }
 

@@ -51,7 +51,7 @@ Arrays deliver(const OpInfo& op, Arrays results, const Call& call) {
     fail<ArgumentError>("'out' must have {} arrays, got {}", results.size(), call.out.size());
   for (std::size_t i = 0; i < results.size(); ++i) {
     check_matches(output_name(op, i), call.out[i], results[i].dtype(), results[i].shape());
-    call.out[i].buffer()->check_guards(Access::write);
+    call.out[i].buffer()->check_guards(Region(call.out[i]), Access::write);
     for (std::size_t earlier = 0; earlier < i; ++earlier) {
       if (overlap(results[i], call.out[earlier])) results[i] = results[i].to(context_of(call));
     }

@@ -5,10 +5,13 @@
 #include "shape/fail.hpp"
 #include "src/array/making.hpp"
 #include "src/graph/recording.hpp"
+#include "src/memory/lineage.hpp"
+#include "src/memory/submission.hpp"
 #include "src/registry/assign.hpp"
 #include "src/registry/operand_list.hpp"
 #include "src/registry/outputs.hpp"
 #include "src/registry/scratch.hpp"
+#include "src/registry/staging.hpp"
 
 namespace ndops::detail {
 namespace {
@@ -18,43 +21,47 @@ class KernelRun final : Inference, Launch {
  public:
   KernelRun(const ErasedOp& op, InputList inputs, const Arrays& supplied, const Context& context)
       : op_(op), supplied_(supplied), context_(context), inputs_(inputs.size()), outputs_(op.info.outputs.size()) {
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      const NDArray& array = inputs[i];
-      inputs_.add([&] { return Input{{{array.dtype(), array.shape_info()}, nullptr, false}, &array, nullptr}; });
-    }
+    for (std::size_t i = 0; i < inputs.size(); ++i) inputs_.add([&] { return Input(inputs[i]); });
   }
 
   Arrays run(const void* options) {
     op_.infer(*this, options);
     const auto& helper = on_gpu() ? op_.cuda : op_.cpu;
     if (!helper) fail<DeviceError>("has no helper for {}", to_string(state_.device));
-    for (const NDArray& array : supplied_) array.buffer()->check_guards(Access::write);
 
-    if (std::ranges::any_of(outputs_, [](const Output& out) { return !out.sized || out.operand.size() > 0; })) {
-      for (Input& input : inputs_) acquire(input);
-      for (std::size_t i = 0; i < outputs_.size(); ++i) {
-        if (outputs_[i].sized) acquire_output(i);
-      }
-      helper(*this, options);
-      if (on_gpu()) state_.stream->driver().check_launches();
-      for (std::size_t i = 0; i < supplied_.size(); ++i) {
-        if (!outputs_[i].fresh && !state_.recording) supplied_[i].buffer()->finish_write(context_);
-      }
+    if (std::ranges::all_of(outputs_, [](const Output& out) { return out.sized && out.operand.size() == 0; })) {
+      for (const NDArray& array : supplied_) array.buffer()->check_guards({}, Access::write);
+    } else {
+      for (Input& input : inputs_) prepare(input);
+      if (state_.recording) record(helper, options);
+      else submit(helper, options);
     }
     return supplied_.empty() ? fresh_results() : copy_back();
   }
 
  private:
+  using Helper = std::function<void(Launch&, const void*)>;
+
+  // These two have constructors because braces would first clear their several hundred bytes.
   struct Input {
+    explicit Input(const NDArray& given) : operand{{given.dtype(), given.shape_info()}}, array(&given), claim(given, Access::read) {}
+
     Operand operand;
     const NDArray* array;
     std::unique_ptr<NDArray> stand_in;  // a cast or staged copy
+    Claim claim;
   };
   struct Output {
+    Output(DType dtype, const Shape& shape, Order order) : operand{{dtype, ShapeInfo(shape, order)}}, sized(true) {}
+    explicit Output(DType dtype) : operand{{dtype, {}}}, sized(false) {}
+
     Operand operand;
     bool sized;
     /// Null if the helper writes the caller's array.
     std::shared_ptr<Buffer> fresh;
+    /// Whether `fresh` is copied to the caller's array on the other side.
+    bool staged = false;
+    Claim claim;
   };
 
   bool on_gpu() const { return state_.device.is_cuda(); }
@@ -63,8 +70,20 @@ class KernelRun final : Inference, Launch {
   const Operand& input(int i) const override { return inputs_[i].operand; }
   const Operand& output(int i) const override { return outputs_[i].operand; }
   StreamHandle stream() const override { return state_.handle; }
-  IndexReport index_report() override { return {state_.stream->index_fault(), op_.info.name.c_str()}; }
   void* scratch_bytes(std::size_t bytes) override { return scratch_.take(bytes); }
+
+  IndexReport index_report() override {
+    if (step_ != nullptr) return {state_.recording->fault_slot(*step_), op_.info.name.c_str()};
+    IndexChecker& checker = state_.stream->gpu().checker();
+    if (!lineage_.slot) lineage_.slot = checker.take_slot(submission_.is_captured(), state_.handle);
+    return {lineage_.slot, op_.info.name.c_str()};
+  }
+
+  void read_back(void* target, const void* source, std::size_t bytes) override {
+    if (is_capturing(state_)) fail<CaptureError>("cannot be captured in a graph, because it waits for the GPU");
+    state_.stream->driver().download(target, source, bytes, state_.handle);
+    lineage_.throw_if_faulty(state_.stream->gpu());
+  }
 
   ArrayInfo supplied_output(int i) const override {
     if (i < 0 || i >= std::ssize(supplied_))
@@ -75,7 +94,7 @@ class KernelRun final : Inference, Launch {
   void cast_input(int i, DType dtype) override { inputs_[i].operand.dtype = dtype; }
 
   void add_output(DType dtype, const Shape& shape, Order order) override {
-    outputs_.add([&] { return Output{{{dtype, ShapeInfo(shape, order)}, nullptr, false}, true, nullptr}; });
+    outputs_.add([&] { return Output(dtype, shape, order); });
     place_output(outputs_.size() - 1);
   }
 
@@ -84,28 +103,34 @@ class KernelRun final : Inference, Launch {
       fail<CaptureError>(
           "cannot be captured in a graph, because the size of its result depends on the data; nonzero_bounded can");
     }
-    outputs_.add([&] { return Output{{{dtype, {}}}, false, {}}; });
+    outputs_.add([&] { return Output(dtype); });
   }
 
   const Operand& resolve_output(int i, const Shape& shape) override {
     outputs_[i].operand.layout = ShapeInfo(shape);
     place_output(i);
-    acquire_output(i);
-    return outputs_[i].operand;
+    Output& out = outputs_[i];
+    out.operand.data = submission_.add_fresh(out.claim, *out.fresh);
+    return out.operand;
   }
 
   /// Chooses the caller's array if the helper can write it directly, else a new buffer.
   void place_output(std::size_t i) {
-    auto& [operand, sized, fresh] = outputs_[i];
-    check_is_dtype(operand.dtype);
+    Output& out = outputs_[i];
+    check_is_dtype(out.operand.dtype);
     if (!supplied_.empty()) {
-      check_matches(op_.info.outputs[i], supplied_[i], operand.dtype, operand.shape());
-      if (!supplied_[i].buffer()->needs_staging(context_) && !would_spoil_an_input(i)) {
-        operand.layout = supplied_[i].shape_info();
+      const NDArray& array = supplied_[i];
+      check_matches(op_.info.outputs[i], array, out.operand.dtype, out.operand.shape());
+      Region region(array);
+      out.staged = needs_staging(array, region, state_, Access::overwrite);
+      if (out.sized && !out.staged && !would_spoil_an_input(i)) {
+        out.operand.layout = array.shape_info();
+        out.claim = {*array.buffer(), std::move(region), Access::overwrite};
         return;
       }
+      array.buffer()->check_guards(region, Access::write);
     }
-    fresh = std::make_shared<Buffer>(operand.size() * size_of(operand.dtype));
+    out.fresh = std::make_shared<Buffer>(out.operand.size() * size_of(out.operand.dtype));
   }
 
   bool would_spoil_an_input(std::size_t output) const {
@@ -123,68 +148,116 @@ class KernelRun final : Inference, Launch {
     const NDArray& array = *input.array;
     if (!op_.scalars_by_value || !on_gpu() || array.size() != 1) return false;
     if (state_.recording && array.dtype() != input.operand.dtype) return false;  // that cast would be the CPU's
-    return array.buffer()->is_constant() || (array.buffer()->is_current_on_host() && !is_capturing(state_));
+    Buffer& buffer = *array.buffer();
+    return buffer.is_constant() || (buffer.is_current_on_host(Region(array)) && !is_capturing(state_));
   }
 
-  void acquire(Input& input) {
-    input.operand.on_host = goes_by_value(input);
-    const Context& side = input.operand.on_host ? shared_cpu_context() : context_;
-    if (input.array->buffer()->needs_staging(side)) {
-      refuse_staging_in_a_capture();
-      replace_with_copy(input, input.array->dtype(), input.array->buffer()->home());
-    }
-    if (input.array->dtype() != input.operand.dtype) replace_with_copy(input, input.operand.dtype, side);
-    input.operand.data = first_element(*input.array, side, Access::read);
-  }
-
-  static void replace_with_copy(Input& input, DType dtype, const Context& context) {
-    input.stand_in = std::make_unique<NDArray>(dense_copy(*input.array, dtype, context));
-    input.array = input.stand_in.get();
-    input.operand.layout = input.array->shape_info();
-  }
-
-  void acquire_output(std::size_t i) {
-    auto& [operand, sized, fresh] = outputs_[i];
-    if (!fresh) {
-      const NDArray& array = supplied_[i];
-      const bool whole = static_cast<std::size_t>(array.size() * size_of(array.dtype())) == array.buffer()->bytes();
-      operand.data = first_element(array, context_, whole ? Access::overwrite : Access::write);
-      return;
-    }
-    if (!supplied_.empty() && supplied_[i].buffer()->needs_staging(context_)) refuse_staging_in_a_capture();
-    operand.data =
-        state_.recording ? state_.recording->use(fresh, Access::overwrite) : fresh->allocate_unshared(context_);
-  }
-
-  void refuse_staging_in_a_capture() const {
-    if (is_capturing(state_)) {
+  /// A recording on the CPU leaves staging to each replay.
+  static bool needs_staging(const NDArray& array, const Region& region, const ContextState& context, Access access) {
+    if ((context.recording && !context.stream) || !array.buffer()->needs_staging(region, context, access)) return false;
+    if (is_capturing(context)) {
       fail<CaptureError>("a graph cannot use wrapped or exported host memory, which needs a transfer at each call");
     }
+    return true;
   }
 
-  static void* first_element(const NDArray& array, const Context& context, Access access) {
-    Recording* recording = context.state().recording.get();
-    std::byte* start =
-        recording != nullptr ? recording->use(array.buffer(), access) : array.buffer()->acquire(context, access);
-    return start + array.offset() * size_of(array.dtype());
+  /// Stages and casts an input. That takes other ops, so it comes before this one claims anything.
+  void prepare(Input& input) {
+    input.operand.on_host = goes_by_value(input);
+    const Context& side = input.operand.on_host ? shared_cpu_context() : context_;
+    const auto replace_with = [&](NDArray copy) {
+      input.stand_in = std::make_unique<NDArray>(std::move(copy));
+      input.array = input.stand_in.get();
+      input.operand.layout = input.array->shape_info();
+      input.claim = {*input.array, Access::read};
+    };
+    if (input.array->dtype() != input.operand.dtype) replace_with(dense_copy(*input.array, input.operand.dtype, side));
+    if (needs_staging(*input.array, input.claim.region, side.state(), Access::read)) {
+      replace_with(staged_copy(*input.array, side));
+    }
+    if (!input.operand.on_host) return;
+    Submission on_host(side.state());
+    on_host.add(input.claim);
+    on_host.begin();
+    on_host.commit();
+    input.operand.data = first_element(*input.array, input.claim.data);
   }
+
+  static void* first_element(const NDArray& array, std::byte* buffer_start) {
+    return buffer_start != nullptr ? buffer_start + array.offset() * size_of(array.dtype()) : nullptr;
+  }
+
+  void submit(const Helper& helper, const void* options) {
+    for (Input& input : inputs_) {
+      if (!input.operand.on_host) submission_.add(input.claim);
+    }
+    for (Output& out : outputs_) {
+      if (out.fresh) out.operand.data = submission_.add_fresh(out.claim, *out.fresh);
+      else submission_.add(out.claim);
+    }
+    submission_.begin();
+    for (Input& input : inputs_) {
+      if (input.operand.on_host) continue;
+      input.operand.data = first_element(*input.array, input.claim.data);
+      if (on_gpu()) lineage_.read(*input.claim.buffer, input.claim.region);
+    }
+    for (std::size_t i = 0; i < supplied_.size(); ++i) {
+      if (!outputs_[i].fresh) outputs_[i].operand.data = first_element(supplied_[i], outputs_[i].claim.data);
+    }
+
+    try {
+      helper(*this, options);
+      if (on_gpu()) state_.stream->driver().check_launches();
+    } catch (...) {
+      if (lineage_.slot) finish_lineage();  // a kernel may yet write the slot
+      throw;
+    }
+    const std::shared_ptr<IndexCheck> check = on_gpu() ? finish_lineage() : nullptr;
+    for (const Output& out : outputs_) {
+      if (out.fresh && check) out.fresh->set_check(Region(ByteRange{0, out.fresh->bytes()}), check);
+      else if (!out.fresh && out.sized) out.claim.buffer->set_check(out.claim.region, check);
+    }
+    submission_.commit();
+  }
+
+  std::shared_ptr<IndexCheck> finish_lineage() { return lineage_.finish(*state_.stream, submission_.is_captured()); }
+
+  /// On a GPU the helper's work is captured now. On the CPU the helper runs at each replay.
+  void record(const Helper& helper, const void* options) {
+    Recording& recording = *state_.recording;
+    Tape::Step step{&op_, on_gpu() ? nullptr : op_.copy_options(options)};
+    for (Input& input : inputs_) {
+      if (input.operand.on_host) continue;
+      input.operand.data = first_element(*input.array, recording.use(step, *input.array, Access::read));
+    }
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      const NDArray array = outputs_[i].fresh ? fresh_array(outputs_[i]) : supplied_[i];
+      outputs_[i].operand.data = first_element(array, recording.use(step, array, Access::overwrite));
+    }
+    if (on_gpu()) {
+      step_ = &step;
+      helper(*this, options);
+      state_.stream->driver().check_launches();
+    }
+    step_ = nullptr;
+    recording.add(std::move(step));
+  }
+
+  static NDArray fresh_array(const Output& out) { return {out.fresh, out.operand.layout, out.operand.dtype, 0}; }
 
   Arrays fresh_results() const {
     Arrays results;
     results.reserve(outputs_.size());
-    for (auto& [operand, sized, fresh] : outputs_)
-      results.emplace_back(std::move(fresh), operand.layout, operand.dtype, 0);
+    for (Output& out : outputs_) results.emplace_back(std::move(out.fresh), out.operand.layout, out.operand.dtype, 0);
     return results;
   }
 
-  /// Copies staged results to the caller's arrays.
+  /// Copies results that the helper could not write in place to the caller's arrays.
   Arrays copy_back() const {
     for (std::size_t i = 0; i < supplied_.size(); ++i) {
-      const auto& [operand, sized, fresh] = outputs_[i];
-      if (!fresh) continue;
-      Buffer& target = *supplied_[i].buffer();
-      assign(supplied_[i], {fresh, operand.layout, operand.dtype, 0},
-             target.needs_staging(context_) ? target.home() : context_);
+      const Output& out = outputs_[i];
+      if (out.staged) write_back(supplied_[i], fresh_array(out), context_);
+      else if (out.fresh) assign(supplied_[i], fresh_array(out), context_);
     }
     return supplied_;
   }
@@ -196,6 +269,10 @@ class KernelRun final : Inference, Launch {
   const WorkOn work_{context_};
   OperandList<Input, 3> inputs_;
   OperandList<Output, 3> outputs_;
+  Submission submission_{state_};
+  Lineage lineage_;
+  /// The step that is being recorded, if one is.
+  Tape::Step* step_ = nullptr;
   Scratch scratch_{state_};
 };
 

@@ -9,6 +9,7 @@
 
 #include "shape/fail.hpp"
 #include "src/registry/suggest.hpp"
+#include "src/runtime/fork.hpp"
 
 namespace ndops {
 namespace {
@@ -58,7 +59,7 @@ class Registry {
     for (const AnyOp& op : detail::builtin_ops()) add(op.erased());
   }
 
-  mutable std::shared_mutex mutex_;
+  std::shared_mutex& mutex_ = detail::fork_safe_mutex<Registry, std::shared_mutex>();
   std::unordered_map<std::string_view, const ErasedOp*> ops_;
 };
 
@@ -77,9 +78,8 @@ void check_declaration(const ErasedOp& op) {
 const ErasedOp& detail::keep(ErasedOp op) {
   check_declaration(op);
   for (const ErasedOption& option : op.options) op.info.options.push_back(option.info);
-  static std::mutex mutex;
   static auto* const kKept = new std::deque<ErasedOp>;
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(fork_safe_mutex<ErasedOp, std::mutex>());
   return kKept->emplace_back(std::move(op));
 }
 

@@ -4,11 +4,13 @@
 
 #include "shape/fail.hpp"
 #include "src/runtime/context_state.hpp"
+#include "src/runtime/scope_stack.hpp"
 
 namespace ndops {
 namespace {
 
-thread_local const TraceScope::Listener* current_listener = nullptr;
+using Listeners = detail::ScopeStack<TraceScope::Listener>;
+
 thread_local int current_depth = 0;
 
 /// Calls `f` with a variable set to `value`.
@@ -24,26 +26,28 @@ auto with_value(T& variable, std::type_identity_t<T> value, const F& f) {
 
 }  // namespace
 
-TraceScope::TraceScope(Listener listener)
-    : listener_(std::move(listener)), outer_(std::exchange(current_listener, listener_ ? &listener_ : nullptr)) {}
+TraceScope::TraceScope(Listener listener) : entry_(Listeners::begin(std::move(listener))) {}
+TraceScope::~TraceScope() { Listeners::end(entry_); }
 
-TraceScope::~TraceScope() { current_listener = outer_; }
-
-bool detail::is_tracing() { return current_listener != nullptr; }
+bool detail::is_tracing() {
+  const TraceScope::Listener* listener = Listeners::innermost();
+  return listener != nullptr && *listener;
+}
 
 Arrays detail::run_traced(std::string_view op, std::span<const NDArray> inputs, const Context& context,
                           const std::function<Arrays()>& run) {
   const auto time_when_idle = [&] {
-    if (context.state().stream && !is_capturing(context.state())) context.state().stream->drain();
+    if (context.state().stream && !is_capturing(context.state())) context.state().stream->wait(kLatest);
     return std::chrono::steady_clock::now();
   };
   const auto start = time_when_idle();
   Arrays outputs = with_value(current_depth, current_depth + 1, run);
   const std::chrono::duration<double> time = time_when_idle() - start;
 
-  const TraceScope::Listener& listener = *current_listener;
-  with_value(current_listener, nullptr,
-             [&] { listener({op, inputs, outputs, context.device(), time.count(), current_depth}); });
+  if (!is_tracing()) return outputs;  // the op ended the scope
+  const TraceScope::Listener& listener = *Listeners::innermost();
+  const TraceScope quiet(nullptr);
+  listener({op, inputs, outputs, context.device(), time.count(), current_depth});
   return outputs;
 }
 

@@ -5,12 +5,15 @@
 #include "shape/fail.hpp"
 #include "src/memory/host_memory.hpp"
 #include "src/runtime/context_state.hpp"
+#include "src/runtime/owners.hpp"
+#include "src/runtime/scope_stack.hpp"
 
 namespace ndops {
 namespace {
 
 using detail::ContextState;
 using detail::Stream;
+using Scopes = detail::ScopeStack<Context>;
 
 // The shared contexts are never destroyed: global arrays may use them until the process ends.
 const Context& shared_cuda_context(int index) {
@@ -22,7 +25,7 @@ const Context& shared_cuda_context(int index) {
   static std::mutex mutex;
   static auto* const kContexts = new std::map<int, Context>;
   const std::scoped_lock lock(mutex);
-  if (!kContexts->contains(index)) kContexts->emplace(index, make_device_context(*detail::cuda_driver(), index));
+  if (!kContexts->contains(index)) kContexts->emplace(index, make_device_context(detail::cuda_driver(), index));
   return kContexts->at(index);
 }
 
@@ -30,26 +33,26 @@ const Context& shared_context(Device device) {
   return device.is_cuda() ? shared_cuda_context(device.index) : detail::shared_cpu_context();
 }
 
-Device default_device() {
+const Context& default_context() {
   const char* chosen = std::getenv("NDOPS_DEVICE");  // NOLINT(concurrency-mt-unsafe): read once
-  if (chosen == nullptr || *chosen == '\0') return cuda_device_count() > 0 ? Device::cuda() : Device::cpu();
+  if (chosen == nullptr || *chosen == '\0') {
+    try {
+      return shared_context(device_by_default(detail::cuda_driver().get()));
+    } catch (const DeviceError& error) {
+      fail<DeviceError>("{}; set NDOPS_DEVICE=cpu to run without the GPU", error.detail());
+    }
+  }
   try {
-    return Device::parse(chosen);
+    return shared_context(Device::parse(chosen));
   } catch (const ArgumentError& error) {
     fail<ArgumentError>("NDOPS_DEVICE: {}", error.detail());
   }
 }
 
-Context on_stream(std::shared_ptr<Stream> stream, std::shared_ptr<MemoryResource> memory) {
-  ContextState state{Device::cuda(stream->device()), std::move(memory), std::move(stream), {}, {}};
-  state.handle = state.stream->with_handle([](StreamHandle handle) { return handle; });
-  state.retirement = std::shared_ptr<void>(nullptr, [stream = state.stream](void*) {
-    if (stream.use_count() > 1) stream->retire();
-  });
-  return Context(std::make_shared<ContextState>(std::move(state)));
+Context on_stream(const std::shared_ptr<Stream>& stream, std::shared_ptr<MemoryResource> memory) {
+  return Context(std::make_shared<ContextState>(
+      ContextState{Device::cuda(stream->gpu().index()), std::move(memory), stream, stream->handle(), stream->lease()}));
 }
-
-thread_local const Context* scoped_context = nullptr;
 
 }  // namespace
 
@@ -71,13 +74,23 @@ int cuda_device_count() { return detail::cuda_driver() != nullptr ? detail::cuda
 
 const Context& detail::shared_cpu_context() {
   static const auto* const kContext =
-      new Context(std::make_shared<ContextState>(ContextState{Device::cpu(), host_memory(), {}, {}, {}}));
+      new Context(std::make_shared<ContextState>(ContextState{Device::cpu(), host_memory()}));
   return *kContext;
 }
 
-Context detail::make_device_context(Driver& driver, int device) {
-  auto stream = std::make_shared<Stream>(driver, device);
-  return on_stream(std::move(stream), driver.default_memory(device));
+Context detail::on_new_stream(Gpu& gpu, StreamKind kind) {
+  return on_stream(gpu.create_stream(kind), gpu.default_memory());
+}
+
+Context detail::make_device_context(const std::shared_ptr<Driver>& driver, int device) {
+  const DeviceScope scope(*driver, device);
+  return on_new_stream(*std::make_shared<Gpu>(driver, device), StreamKind::blocking);
+}
+
+Device detail::device_by_default(Driver* driver) {
+  if (driver == nullptr || driver->is_absent()) return Device::cpu();
+  if (driver->device_count() == 0) driver->check_usable();
+  return Device::cuda();
 }
 
 void detail::WorkOn::throw_outside_recording() {
@@ -90,14 +103,14 @@ void detail::WorkOn::throw_outside_recording() {
 Context::Context(Device device) : Context(shared_context(device)) {}
 
 const Context& Context::current() {
-  if (scoped_context != nullptr) return *scoped_context;
-  static const Context& fallback = shared_context(default_device());
+  if (const Context* scoped = Scopes::innermost()) return *scoped;
+  static const Context& fallback = default_context();
   return fallback;
 }
 
 Context Context::with_new_stream() const {
   if (!device().is_cuda()) return *this;
-  return on_stream(std::make_shared<Stream>(state_->stream->driver(), device().index), memory());
+  return on_stream(state_->stream->gpu().create_stream(detail::StreamKind::non_blocking), memory());
 }
 
 Context Context::with_stream(StreamHandle stream) const {
@@ -106,7 +119,7 @@ Context Context::with_stream(StreamHandle stream) const {
   if (reinterpret_cast<std::uintptr_t>(stream) == kPerThreadStream) {
     fail<ArgumentError>("cudaStreamPerThread names a different stream on each thread; use with_new_stream()");
   }
-  return on_stream(std::make_shared<Stream>(state_->stream->driver(), device().index, stream), memory());
+  return on_stream(state_->stream->gpu().borrow_stream(stream), memory());
 }
 
 Context Context::with_memory(std::shared_ptr<MemoryResource> memory) const {
@@ -117,16 +130,21 @@ Context Context::with_memory(std::shared_ptr<MemoryResource> memory) const {
 }
 
 Device Context::device() const { return state_->device; }
-StreamHandle Context::stream() const { return state_->handle; }
 const std::shared_ptr<MemoryResource>& Context::memory() const { return state_->memory; }
 
-void Context::synchronize() const {
-  if (state_->recording) fail<CaptureError>("the GPU cannot be waited for while a Graph is recorded");
-  if (state_->stream) state_->stream->synchronize();
+StreamHandle Context::stream() const {
+  if (state_->stream && !state_->recording) state_->stream->before_foreign_work();
+  return state_->handle;
 }
 
-ContextScope::ContextScope(Context context)
-    : context_(std::move(context)), outer_(std::exchange(scoped_context, &context_)) {}
-ContextScope::~ContextScope() { scoped_context = outer_; }
+void Context::synchronize() const {
+  if (state_->recording) fail<CaptureError>("a stream cannot be waited for while a Graph is recorded");
+  if (!state_->stream) return;
+  detail::release_owners_after([&] { state_->stream->wait(detail::kLatest); });
+  state_->stream->throw_unreported_fault();
+}
+
+ContextScope::ContextScope(const Context& context) : entry_(Scopes::begin(context)) {}
+ContextScope::~ContextScope() { Scopes::end(entry_); }
 
 }  // namespace ndops

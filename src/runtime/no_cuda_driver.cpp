@@ -1,3 +1,6 @@
 #include "src/runtime/driver.hpp"
 
-ndops::detail::Driver* ndops::detail::cuda_driver() { return nullptr; }
+const std::shared_ptr<ndops::detail::Driver>& ndops::detail::cuda_driver() {
+  static const auto* const kNone = new std::shared_ptr<Driver>;  // never destroyed: global arrays may outlive it
+  return *kNone;
+}

@@ -4,6 +4,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cfenv>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <utility>
 #include <vector>
 
 #include "shape/fail.hpp"
@@ -32,6 +37,7 @@ class Queue {
       shares_[i].next = start_of(i);
       shares_[i].end = start_of(i + 1);
     }
+    std::fegetenv(&float_modes_);
     served_.store(0, std::memory_order_release);
   }
   ~Queue() { static_cast<void>(served_.load(std::memory_order_acquire)); }
@@ -40,12 +46,17 @@ class Queue {
 
   [[gnu::noinline]] void serve(int thread) {
     static_cast<void>(served_.load(std::memory_order_acquire));
+    // Every thread rounds, and flushes subnormals, as the caller does. Otherwise results would depend on who ran what.
+    std::fenv_t own_modes;
+    std::fegetenv(&own_modes);
+    std::fesetenv(&float_modes_);
     for (std::size_t i = 0; i < shares_.size(); ++i) {
       auto& [next, end] = shares_[(thread + i) % shares_.size()];
       for (std::int64_t first = 0; next < end && (first = next.fetch_add(step_)) < end;) {
         work_(first, std::min(first + step_, end), thread);
       }
     }
+    std::fesetenv(&own_modes);
     ++served_;
   }
 
@@ -60,6 +71,7 @@ class Queue {
   const Work& work_;
   std::int64_t step_;
   std::vector<Share> shares_;
+  std::fenv_t float_modes_{};
   std::atomic<int> served_;
 };
 
@@ -72,11 +84,47 @@ class Queue {
 #endif
 }
 
+/// A thread that leads teams on behalf of another.
+///
+/// In a forked child, the thread that forked still counts on the parent's team, and would wait for it for ever.
+/// Dismissing that team before the fork would destroy the program's threadprivate data. A new thread has no team.
+class Deputy {
+ public:
+  Deputy() {
+    std::thread([this] {
+      for (std::unique_lock lock(mutex_);; changed_.notify_all()) {
+        changed_.wait(lock, [&] { return queue_ != nullptr; });
+        serve_as_team(threads_, *std::exchange(queue_, nullptr));
+      }
+    }).detach();
+  }
+
+  void serve(int threads, Queue& queue) {
+    std::unique_lock lock(mutex_);
+    threads_ = threads;
+    queue_ = &queue;
+    changed_.notify_all();
+    changed_.wait(lock, [&] { return queue_ == nullptr; });
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  int threads_ = 0;
+  Queue* queue_ = nullptr;
+};
+
+thread_local bool has_forked = false;
+/// Never destroyed, since its thread never ends.
+Deputy* deputy = nullptr;
+
+[[maybe_unused]] const int kForkHandler = pthread_atfork(nullptr, nullptr, [] {
+  has_forked = true;
+  deputy = nullptr;
+});
+
 #ifdef _OPENMP
 int default_threads() { return omp_in_parallel() != 0 ? 1 : std::min(omp_get_max_threads(), omp_get_num_procs()); }
-
-// A child would wait for ever for the parent's team, so that is dismissed before a fork. Both start a new one.
-[[maybe_unused]] const int kForkHandler = pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, {}, {});
 #else
 int default_threads() { return 1; }
 #endif
@@ -97,7 +145,9 @@ void set_cpu_threads(int count) {
 
 void detail::run_on_threads(int threads, std::int64_t count, const Queue::Work& work) {
   Queue queue(threads, count, work);
-  serve_as_team(threads, queue);
+  if (!has_forked) return serve_as_team(threads, queue);
+  if (deputy == nullptr) deputy = new Deputy;
+  deputy->serve(threads, queue);
 }
 
 }  // namespace ndops

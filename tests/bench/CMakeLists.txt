@@ -6,6 +6,6 @@ add_executable(ndops_bench_cpu cpu_main.cpp)
 target_link_libraries(ndops_bench_cpu PRIVATE ndops_workloads)
 
 if(NDOPS_CUDA)
-  add_executable(ndops_bench main.cpp check.cpp cublas_peer.cpp latency.cpp cub_peer.cu kernels.cu)
+  add_executable(ndops_bench main.cpp check.cpp cublas_peer.cpp latency.cpp transfers.cpp cub_peer.cu kernels.cu)
   target_link_libraries(ndops_bench PRIVATE ndops_workloads CUDA::cudart_static CUDA::cublas)
 endif()

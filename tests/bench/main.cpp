@@ -11,6 +11,7 @@
 #include "tests/bench/kernels.hpp"
 #include "tests/bench/latency.hpp"
 #include "tests/bench/timing.hpp"
+#include "tests/bench/transfers.hpp"
 
 namespace bench {
 namespace {
@@ -18,7 +19,7 @@ namespace {
 struct Request {
   std::string list;
   int batches = 5;
-  bool check = false, cub = false, latency = false, once = false;
+  bool check = false, cub = false, latency = false, transfers = false, once = false;
 };
 
 double copy_bytes_per_ms(const nd::Context& gpu) {
@@ -73,6 +74,7 @@ int main(int argc, char** argv) try {
   auto* what = app.add_option_group("what")->require_option(1);
   what->add_option("list", request.list, "A CSV file of workloads");
   what->add_flag("--latency", request.latency, "Time small calls");
+  what->add_flag("--transfers", request.transfers, "Time transfers between host and GPU");
   app.add_option("--batches", request.batches, "How many to take the median of")->check(CLI::PositiveNumber);
   app.add_flag("--check", request.check, "Compare each result with the CPU's");
   app.add_flag("--cub", request.cub, "Time CUB too");
@@ -83,6 +85,8 @@ int main(int argc, char** argv) try {
   const ndops::ContextScope scope(gpu);
   if (request.latency) {
     bench::report_latency();
+  } else if (request.transfers) {
+    bench::report_transfers();
   } else if (request.once) {
     for (const bench::Workload& workload : bench::read_workloads(request.list)) workload.run(workload.inputs(), gpu);
     gpu.synchronize();

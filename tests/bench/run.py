@@ -17,6 +17,8 @@ from suites import CPU_SUITES, SUITES, Workload
 Row = dict[str, str]
 PEERS = ["cub", "numpy", *peers.NAMES]
 COLUMNS = ["id", "floor_ms", "ndops_ms", "cublas_ms", *(f"{name}_ms" for name in PEERS)]
+# The programs time these themselves, with no list of workloads and no peers.
+BUILT_IN = {"cuda": ["latency", "transfers"], "cpu": ["latency"]}
 DEFAULT_PEERS = {
     ("cuda", "core"): ["cub", *peers.NAMES],
     ("cuda", "jobs"): ["torch"],
@@ -27,7 +29,7 @@ DEFAULT_PEERS = {
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("suite", nargs="?", default="core", choices=[*SUITES | CPU_SUITES, "latency"])
+    parser.add_argument("suite", nargs="?", default="core", choices=[*SUITES | CPU_SUITES, *BUILT_IN["cuda"]])
     parser.add_argument("--device", default="cuda", choices=["cuda", "cpu"])
     parser.add_argument("--only", default="", metavar="REGEX", help="the workloads whose ids match")
     parser.add_argument("--peers", nargs="*", choices=PEERS, help="by default all for core, torch for jobs")
@@ -37,7 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--programs", type=Path, default=Path(__file__).parents[1] / "bin", help="where ndops_bench is")
     parser.add_argument("-o", "--output", type=Path, help="a CSV file; by default the standard output")
     arguments = parser.parse_args()
-    if arguments.suite not in ["latency", *(CPU_SUITES if arguments.device == "cpu" else SUITES)]:
+    if arguments.suite not in [*BUILT_IN[arguments.device], *(CPU_SUITES if arguments.device == "cpu" else SUITES)]:
         parser.error(f"the suite {arguments.suite} is not for --device {arguments.device}")
     if arguments.peers is None:
         arguments.peers = DEFAULT_PEERS.get((arguments.device, arguments.suite), [])
@@ -120,7 +122,8 @@ def measure_cpu(arguments: argparse.Namespace) -> Iterator[Row]:
 def main() -> None:
     arguments = parse_arguments()
     measure = measure_cpu if arguments.device == "cpu" else measure_gpu
-    rows = run_ndops(arguments, ["--latency"]) if arguments.suite == "latency" else list(measure(arguments))
+    is_built_in = arguments.suite in BUILT_IN[arguments.device]
+    rows = run_ndops(arguments, [f"--{arguments.suite}"]) if is_built_in else list(measure(arguments))
     show_progress("")
     columns = [column for column in COLUMNS if any(row.get(column) for row in rows)]
     with arguments.output.open("w") if arguments.output else sys.stdout as file:

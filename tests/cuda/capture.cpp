@@ -22,12 +22,6 @@ Executable capture(cudaStream_t stream, const std::function<void()>& work) {
   return {executable, cudaGraphExecDestroy};
 }
 
-/// The library knows nothing of the caller's launches, so a second read on the host would give what the first did.
-nd::Arrays copies_on_the_gpu(nd::Arrays arrays) {
-  for (nd::NDArray& array : arrays) array = nd::copy(array);
-  return arrays;
-}
-
 nd::Graph::Work record_by_hand(const nd::Arrays& used, const nd::Graph::Work& work) {
   const cudaStream_t stream = nd::Context::current().stream();
   for (const nd::NDArray& array : used) upload(array);
@@ -36,7 +30,7 @@ nd::Graph::Work record_by_hand(const nd::Arrays& used, const nd::Graph::Work& wo
   return [=] {
     for (const nd::NDArray& array : used) upload(array);
     REQUIRE(cudaGraphLaunch(executable.get(), stream) == cudaSuccess);
-    return copies_on_the_gpu(results);
+    return results;
   };
 }
 
@@ -84,6 +78,42 @@ TEST_CASE("contexts on the caller's stream may come and go in its capture", "[gp
   nd::Context::current().synchronize();
   CHECK(ints(out) == Ints{0, 2, 6, 12});
   CHECK(nd::count_nonzero(nd::stack(others)).item<int>() == 0);
+}
+
+TEST_CASE("a replay in the caller's capture is recorded", "[gpu][graph]") {
+  const nd::ContextScope scope(gpu().with_new_stream());
+  const nd::NDArray x = nd::arange({.stop = 3}), indices = nd::arange({.stop = 2});
+  nd::Graph graph([=] { return nd::Arrays{nd::take(x += 1, indices)}; });
+  graph.replay();
+  nd::NDArray doubled;
+  cudaStream_t stream = nd::Context::current().stream();
+  const Executable executable = capture(stream, [&] { doubled = graph.replay()[0] * 2; });
+  const auto launch = [&] { return cudaGraphLaunch(executable.get(), stream), ints(doubled); };
+  CHECK(launch() == Ints{4, 6});
+  indices.fill(3);
+  CHECK_THROWS_AS(launch(), nd::IndexError);
+  indices.fill(2);
+  CHECK(launch() == Ints{12, 12});
+}
+
+TEST_CASE("nothing disturbs another thread's capture", "[gpu][graph]") {
+  const nd::Context captured = gpu().with_new_stream();
+  std::string error;
+  capture(captured.stream(), [&] {
+    std::thread([&] {
+      error = message_of<nd::Error>([] {
+        const nd::ContextScope scope(gpu().with_new_stream());
+        const nd::NDArray x = counting({1000, 1000});
+        to_string(nd::unique(x).values + nd::nonzero(x).extent(0));
+        ints(nd::Graph([=] { return nd::Arrays{nd::take(x, x[0])}; }).replay()[0]);
+        const nd::NDArray floats = nd::cast(x, {.dtype = DType::float32});
+        to_string(nd::matmul(floats, floats));
+        gpu().memory()->statistics();
+        gpu().memory()->trim();
+      });
+    }).join();
+  });
+  CHECK(error == "nothing was thrown");
 }
 
 TEST_CASE("the temporaries of the caller's graph stay allocated for as long as it lives", "[gpu][graph]") {

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <thread>
 
+#include "src/memory/cuda/allocators.hpp"
 #include "tests/support/checks.hpp"
 
 namespace tests {
@@ -90,6 +91,67 @@ TEST_CASE_METHOD(Stalled, "a write to part of a buffer keeps what a stalled stre
   SECTION("on another stream") { x[0].fill(9, quick); }
   CHECK(x[0].item<int>() == 9);
   CHECK(holds_only(x[nd::Range{.start = 1}], 6));
+}
+
+TEST_CASE_METHOD(Stalled, "a finished array does not wait for a stalled stream, nor a launch for a read",
+                 "[gpu][stalled]") {
+  const NDArray x = filled(5, slow);
+  ints(plus_one(x, slow));
+  stall();
+  const std::jthread reader([&] { ints(plus_one(x, slow)); });
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  plus_one(x, slow);
+  CHECK(holds_only(plus_one(x, quick), 6));
+  CHECK(holds_only(x, 5));
+  CHECK(is_stalled());
+}
+
+TEST_CASE_METHOD(Stalled, "wrapped memory is ordered with its own stream and with the default one", "[gpu][stalled]") {
+  void* memory = nullptr;
+  REQUIRE(cudaMalloc(&memory, kSize * 8) == cudaSuccess);
+  std::shared_ptr<void> owner(memory, cudaFree);
+  const std::weak_ptr<void> watched = owner;
+  {
+    const NDArray x = NDArray::wrap(memory, nd::ShapeInfo({kSize}), DType::int64, gpu(), std::move(owner));
+    stall();
+    x.assign(filled(5, slow), slow);
+    std::int64_t last = 0;
+    REQUIRE(cudaMemcpy(&last, static_cast<std::int64_t*>(memory) + kSize - 1, 8, cudaMemcpyDefault) == cudaSuccess);
+    CHECK(last == 5);
+    REQUIRE(cudaMemsetAsync(memory, 0, kSize * 8) == cudaSuccess);
+    CHECK(holds_only(plus_one(x, quick), 1));
+    stall();
+    plus_one(x, slow);
+  }
+  CHECK((is_stalled() && !watched.expired()));
+  gpu().synchronize();
+  CHECK(watched.expired());
+}
+
+TEST_CASE_METHOD(Stalled, "the cache for a GPU without pools keeps a block from other streams until it is free",
+                 "[gpu][stalled]") {
+  const std::shared_ptr<nd::MemoryResource> memory = nd::detail::make_malloc_cache();
+  const nd::Context on_slow = slow.with_memory(memory), on_quick = quick.with_memory(memory);
+  {
+    const nd::Arrays warm{filled(0, on_slow), filled(0, on_slow), filled(0, on_slow)};
+  }
+  slow.synchronize();
+  stall();
+  const NDArray y = plus_one(filled(5, on_slow), on_slow);
+  CHECK(holds_only(filled(9, on_quick), 9));
+  CHECK(is_stalled());
+  CHECK(holds_only(y, 6));
+  CHECK(memory->statistics().peak_bytes == 3 * kSize * 8);
+  memory->trim();
+  CHECK(memory->statistics().cached_bytes == 0);
+}
+
+TEST_CASE("a failed allocation leaves the pool empty", "[gpu][cuda_errors]") {
+  const nd::ContextScope scope(gpu());
+  std::size_t free = 0, total = 0;
+  REQUIRE(cudaMemGetInfo(&free, &total) == cudaSuccess);
+  CHECK_THROWS_AS(nd::zeros({.shape = {static_cast<std::int64_t>(total)}, .dtype = DType::int8}), nd::OutOfMemoryError);
+  CHECK(gpu().memory()->statistics().cached_bytes < 256 << 20);
 }
 
 }  // namespace

@@ -59,6 +59,7 @@ TEST_CASE("an index out of range touches no memory, and leaves the context usabl
       } else {
         CHECK_THROWS_AS(call(), nd::IndexError);
       }
+      if (deferred) x.assign(NDArray::from<std::int64_t>({1, 2, 3}));  // a bad op's output throws until then
       CHECK(ints(x + 0) == Ints{1, 2, 3});
       CHECK(target.fence_is_intact());
     }

@@ -2,8 +2,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <iostream>
 #include <ndops/ndops.hpp>
+#include <thread>
 
 namespace {
 
@@ -29,9 +31,48 @@ void in_a_child(const std::function<void()>& work) {
   if (wait(&status) < 0 || status != 0) std::abort();
 }
 
+/// Another thread takes the array's lock all the time.
+void fork_beside_a_busy_thread() {
+  const nd::ContextScope scope(nd::Context::cpu());
+  const nd::NDArray x = nd::NDArray::from<int>({2, 1});
+  std::atomic<bool> stop = false;
+  const std::jthread busy([&] {
+    while (!stop) x.read<int>();
+  });
+  for (int i = 0; i < 200; ++i) in_a_child([&] { _exit(x[0].item<int>() == 2 ? 0 : 1); });
+  stop = true;
+}
+
+#ifdef _OPENMP
+int per_thread = 0;
+#pragma omp threadprivate(per_thread)
+#endif
+
+/// The program's own team keeps its data, and the child's ops get threads all the same.
+void fork_with_a_team() {
+  [[maybe_unused]] int kept = 0;
+#ifdef _OPENMP
+#pragma omp parallel num_threads(2)
+  per_thread = 1;
+#endif
+  const nd::ContextScope scope(nd::Context::cpu());
+  in_a_child([] {
+    nd::set_cpu_threads(2);
+    for (int i = 0; i < 2; ++i) report("threaded child", [] { return nd::reduce_sum(nd::ones({.shape = {1 << 20}})); });
+  });
+#ifdef _OPENMP
+#pragma omp parallel num_threads(2) reduction(+ : kept)
+  kept += per_thread;
+  if (kept != 2) std::abort();
+#endif
+}
+
 }  // namespace
 
 int main() {  // NOLINT(bugprone-exception-escape)
+  fork_beside_a_busy_thread();
+  fork_with_a_team();
+
   nd::NDArray x = nd::NDArray::from<int>({2, 1});
   in_a_child([&] { report("early child", [&] { return nd::sort(x); }); });
 

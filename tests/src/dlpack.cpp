@@ -88,11 +88,11 @@ TEST_CASE("exported memory is the only copy, until the receiver is done") {
   const nd::Context first = driver.context(), second = first.with_new_stream();
   const nd::NDArray x = SimulatedGpu::increment(counting({2}), {.context = first});
 
-  driver.host_waits = 0;
+  driver.counts().host_waits = 0;
   DLManagedTensorVersioned* exported = nd::to_dlpack(x, second);
   auto* values = static_cast<std::int64_t*>(exported->dl_tensor.data);
   CHECK(exported->dl_tensor.device.device_type == kDLCUDA);
-  CHECK(driver.host_waits == 0);
+  CHECK(driver.counts().host_waits == 0);
   driver.run_all(second.stream());
   CHECK(Ints(values, values + 2) == Ints{1, 2});
   CHECK_THROWS_AS(nd::to_dlpack(x, nd::Context::cpu()), nd::AccessError);
@@ -107,9 +107,9 @@ TEST_CASE("exported memory is the only copy, until the receiver is done") {
   CHECK(Ints(values, values + 2) == Ints{8, 21});
   exported->deleter(exported);
 
-  driver.transfers = 0;
+  driver.counts().transfers = 0;
   SimulatedGpu::increment(SimulatedGpu::increment(x, {{x}, first}), {{x}, first});
-  CHECK(driver.transfers == 1);
+  CHECK(driver.counts().transfers == 1);
 }
 
 }  // namespace

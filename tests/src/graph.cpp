@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "docs/examples/sampling.hpp"
-#include "tests/support/checks.hpp"
-#include "tests/support/simulated_gpu.hpp"
+#include "tests/support/metered_memory.hpp"
+#include "tests/support/simulation.hpp"
 
 namespace tests {
 namespace {
@@ -12,11 +12,9 @@ namespace {
 using nd::Arrays;
 using nd::NDArray;
 
-NDArray increment(const NDArray& x, const Arrays& out = {}) { return SimulatedGpu::increment(x, {out}); }
+struct Replays : Simulation {
+  static NDArray increment(const NDArray& x, const Arrays& out = {}) { return SimulatedGpu::increment(x, {out}); }
 
-struct Replays {
-  SimulatedGpu driver;
-  nd::Context first = driver.context(), second = first.with_new_stream();
   nd::ContextScope scope{first};
   NDArray x = counting({2});
 
@@ -35,7 +33,7 @@ struct Replays {
 
 TEST_CASE_METHOD(Replays, "each replay sees what was last written, and so does a read after it") {
   nd::Graph graph([&] { return Arrays{increment(increment(x))}; });
-  CHECK(driver.transfers == 0);
+  CHECK(counts.transfers == 0);
   CHECK(ints(graph.replay()[0]) == Ints{2, 3});
   x.write<std::int64_t>()(0) = 10;
   CHECK(ints(graph.replay()[0]) == Ints{12, 3});
@@ -52,8 +50,8 @@ TEST_CASE_METHOD(Replays,
   nd::Graph graph([&] { return Arrays{increment(x, {x})}; });
   CHECK(ints(x) == Ints{0, 1});
   for (int i = 0; i < 5; ++i) graph.replay();
-  CHECK(driver.transfers == 1);
-  CHECK(driver.host_waits == 0);
+  CHECK(counts.transfers == 1);
+  CHECK(counts.host_waits == 0);
   CHECK(ints(x) == Ints{5, 6});
 }
 
@@ -63,13 +61,42 @@ TEST_CASE_METHOD(Replays, "a graph owns its arrays, shares blocks among its temp
     for (int i = 0; i < 50; ++i) y = increment(y);
     return Arrays{y};
   });
-  CHECK(driver.live_blocks == 3);
+  CHECK(counts.live_blocks == 3);
   graph->replay();
   const NDArray result = graph->replay()[0];
   graph.reset();
   driver.run_all(first.stream());
-  CHECK(driver.live_blocks == 1);
+  CHECK(counts.live_blocks == 1);
   CHECK(ints(result) == Ints{50, 51});
+}
+
+TEST_CASE_METHOD(Replays, "a graph whose arrays shrink or grow at each step needs a few blocks") {
+  constexpr std::int64_t kSize = 10000;
+  const NDArray all = increment(counting({kSize}));
+  for (const std::int64_t step : {-1, 1, -99, 99}) {
+    const std::size_t before = counts.peak_bytes = +counts.live_bytes;
+    nd::Graph graph([&] {
+      NDArray y;
+      for (int i = 0; i < 100; ++i) y = increment(all[nd::Range{0, kSize + (step < 0 ? i : i - 99) * step}]);
+      return Arrays{y};
+    });
+    INFO("each step changes by " << step);
+    const std::size_t eager = 2 * 8 * kSize;
+    CHECK(counts.peak_bytes - before < (step == 99 ? 4 * eager : eager + eager / 2));
+    CHECK(graph.replay()[0][1].item<int>() == 3);
+  }
+}
+
+TEST_CASE_METHOD(Replays, "a replay in the caller's capture is recorded, and each launch shows on the host") {
+  nd::Graph graph([&] { return Arrays{increment(increment(x, {x}))}; });
+  const NDArray result = graph.replay()[0];
+  driver.begin_capture(first.stream());
+  graph.replay();
+  const auto launch = driver.end_capture(first.stream());
+  for (const std::int64_t i : {3, 4, 5}) {
+    launch();
+    CHECK(ints(result) == Ints{i, i + 1});
+  }
 }
 
 TEST_CASE_METHOD(Replays, "a recording refuses what a replay could not repeat, and leaves everything usable") {
@@ -118,8 +145,9 @@ TEST_CASE_METHOD(Replays, "a replay is refused while a guard conflicts with it")
 }
 
 TEST_CASE_METHOD(Replays, "in the caller's own capture, a transfer or a wait throws") {
+  nd::StreamHandle stream = first.stream();
   const NDArray on_gpu = increment(counting({2}));
-  driver.begin_capture(first.stream());
+  driver.begin_capture(stream);
   CHECK(mentions(message_of<nd::CaptureError>([&] { increment(x); }), {"between host and GPU"}));
   CHECK(mentions(message_of<nd::CaptureError>([&] { ints(on_gpu); }), {"between host and GPU"}));
   CHECK_THROWS_AS(first.synchronize(), nd::CaptureError);
@@ -136,14 +164,62 @@ TEST_CASE_METHOD(Replays, "what is dropped in the caller's capture is given back
   const auto owner = std::make_shared<int>();
   NDArray wrapped = NDArray::wrap(memory.data(), nd::ShapeInfo({2}), DType::int64, first, owner);
   driver.begin_capture(first.stream());
-  const int blocks = driver.live_blocks;
+  const int blocks = counts.live_blocks;
   shared = wrapped = NDArray();
-  CHECK(driver.live_blocks == blocks - 1);
+  CHECK(counts.live_blocks == blocks - 1);
   driver.end_capture(first.stream());
   CHECK(owner.use_count() == 2);
   first.synchronize();
   CHECK(owner.use_count() == 1);
   CHECK(ints(read_elsewhere) == Ints{2, 3});
+}
+
+TEST_CASE("a graph repeats its op calls, and not its function", "[graph]") {
+  on_each_backend([] {
+    int calls = 0;
+    NDArray state = nd::zeros({.shape = {1}}), input = counting({1});
+    const NDArray count = nd::zeros({.shape = {1}});
+    nd::Graph graph([&] {
+      ++calls;
+      state = state + 1;
+      return Arrays{state, (count += 1) * 1, input * 2};
+    });
+    CHECK(ints(count) == Ints{0});
+    input = NDArray::from<std::int64_t>({5});
+    const NDArray kept = graph.replay()[1];
+    graph.replay();
+    const Arrays& results = graph.replay();
+    CHECK(ints(nd::concat({results[0], results[1], kept})) == Ints{1, 3, 3});
+    CHECK(ints(results[2]) == Ints{0});
+    CHECK(calls == 1);
+  });
+}
+
+TEST_CASE("both backends refuse the same recordings", "[graph]") {
+  on_each_backend([] {
+    const NDArray x = counting({3});
+    const std::function<void()> refused[] = {[&] { nd::nonzero(x); }, [&] { ints(x); }, [&] { to_string(x); },
+                                             [&] { x.read<std::int64_t>(); },
+                                             [&] { nd::Context::current().synchronize(); }};
+    for (const auto& work : refused) CHECK_THROWS_AS(nd::Graph([&] { return work(), Arrays{}; }), nd::CaptureError);
+  });
+}
+
+TEST_CASE("a graph of shrinking steps takes about the memory that its calls would", "[graph]") {
+  on_each_backend([] {
+    const auto memory = std::make_shared<MeteredMemory>(nd::Context::current());
+    const nd::ContextScope scope(nd::Context::current().with_memory(memory));
+    const NDArray x = nd::ones({.shape = {100000}, .dtype = DType::float64});
+    const auto work = [=] {
+      NDArray y = x;
+      for (int i = 0; i < 40; ++i) y = y[nd::Range{1}] + y[nd::Range{.stop = -1}];
+      return Arrays{y};
+    };
+    work();
+    const std::size_t eager = memory->peak;
+    CHECK(nd::Graph(work).replay()[0][0].item<std::int64_t>() == std::int64_t{1} << 40);
+    CHECK(memory->peak < eager + eager / 8);
+  });
 }
 
 TEST_CASE("a graph keeps numbers, but reads a one-element array afresh", "[graph]") {

@@ -1,5 +1,6 @@
 // Threads, forks, and the end of the process.
 #include <atomic>
+#include <cfenv>
 #include <ndops/op.hpp>
 #include <regex>
 #include <thread>
@@ -26,11 +27,25 @@ TEST_CASE("a child that is forked after CUDA starts is told that it cannot use t
     const nd::Device device = nd::Context::current().device();
     const Outcome outcome = run_program("ndops_fork_test", "", "NDOPS_DEVICE=" + to_string(device));
     CHECK(outcome.status == 0);
-    CHECK(mentions(outcome.out, {"early child: [1 2]", "on the CPU: [1 2]", "parent: [1 3]"}));
+    CHECK(mentions(outcome.out, {"threaded child: 1048576", "early child: [1 2]", "on the CPU: [1 2]", "parent: [1 3]"}));
     for (const std::string use : {"late child: ", "inherited: "}) {
       CHECK(std::regex_search(outcome.out, std::regex(use + (device.is_cuda() ? ".*forked after CUDA" : ".1 2."))));
     }
   });
+}
+
+TEST_CASE("worker threads round as the caller does", "[threads]") {
+  const nd::ContextScope scope(nd::Context::cpu());
+  const nd::NDArray ones = nd::ones({.shape = {1 << 22}}), tiny = nd::NDArray::scalar(1e-10F);
+  nd::set_cpu_threads(4);
+  nd::add(ones, tiny);  // a thread starts with the modes of the one that made it
+  std::fesetround(FE_UPWARD);
+  const nd::NDArray raised = ones + tiny;
+  std::fesetround(FE_TONEAREST);
+  const nd::NDArray level = ones + tiny;
+  nd::set_cpu_threads(0);
+  CHECK(nd::reduce_min(raised).item<float>() > 1);
+  CHECK(nd::reduce_max(level).item<float>() == 1);
 }
 
 /// Registers an op that adds `amount`, and returns its name.

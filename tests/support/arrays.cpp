@@ -52,6 +52,7 @@ Fenced::Fenced(DType dtype, const Extents& shape, Layout layout) {
   nd::switch_dtype(dtype, [&]<class T>(T) {
     std::memset(static_cast<void*>(whole_.write<T>().data()), kSentinel, whole_.size() * sizeof(T));
   });
+  keep_strides_on_gpu();
 }
 
 Fenced::Fenced(const Tensor& values, Layout layout) : Fenced(values.dtype, values.shape, layout) {
@@ -60,6 +61,12 @@ Fenced::Fenced(const Tensor& values, Layout layout) : Fenced(values.dtype, value
     auto value = values.values.begin();
     for_each_offset(view_, [&](std::int64_t offset) { guard.data()[offset] = static_cast<T>(*value++); });
   });
+  keep_strides_on_gpu();
+}
+
+// A large view of a host array might reach the GPU as a dense copy, and then no kernel would see its strides.
+void Fenced::keep_strides_on_gpu() const {
+  if (whole_.size() > 1 << 14) upload(whole_);
 }
 
 bool Fenced::fence_is_intact() const {
@@ -87,7 +94,8 @@ Tensor to_tensor(const nd::NDArray& array) {
     // A bool is read as its byte, so that one that is neither 0 nor 1 shows.
     const auto* data =
         reinterpret_cast<const std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>*>(guard.data());
-    for_each_offset(array, [&](std::int64_t offset) { tensor.values.push_back(data[offset]); });
+    const nd::NDArray as_guarded(array.buffer(), guard.shape_info(), array.dtype(), 0);
+    for_each_offset(as_guarded, [&](std::int64_t offset) { tensor.values.push_back(data[offset]); });
   });
   return tensor;
 }

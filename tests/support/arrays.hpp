@@ -23,6 +23,8 @@ class Fenced {
   bool fence_is_intact() const;
 
  private:
+  void keep_strides_on_gpu() const;
+
   nd::NDArray whole_, view_;
 };
 

@@ -1,63 +1,55 @@
 #pragma once
 
-#include <deque>
+#include <atomic>
 #include <functional>
 #include <ndops/call.hpp>
-#include <utility>
-
-#include "src/runtime/driver.hpp"
 
 namespace tests {
 
 namespace nd = ndops;
 
 /// Two GPUs behind the driver seam, whose streams run nothing until something waits for it. So a missing wait shows as
-/// a wrong value. Memory that has been freed is overwritten.
-class SimulatedGpu final : public nd::detail::Driver {
+/// a wrong value, and a needless one as work that has run. Memory that has been freed is overwritten. Threads may
+/// share it.
+class SimulatedGpu {
  public:
-  /// It must outlive the contexts and their arrays.
+  struct Counts {
+    std::atomic<int> transfers = 0, host_waits = 0, live_blocks = 0, streams = 0;
+    std::atomic<std::size_t> moved_bytes = 0, live_bytes = 0, peak_bytes = 0;
+  };
+
+  explicit SimulatedGpu(std::size_t memory_bytes = std::size_t{1} << 30);
+  ~SimulatedGpu();
+  SimulatedGpu(const SimulatedGpu&) = delete;
+  SimulatedGpu& operator=(const SimulatedGpu&) = delete;
+
+  /// Starts a device. Its context is ordered with the default stream, whose handle is null.
   nd::Context context(int device = 0);
+  Counts& counts();
+
+  // What other CUDA code in the program might do.
+  nd::StreamHandle create_stream();
+  void destroy_stream(nd::StreamHandle stream);
+  static void queue(nd::StreamHandle stream, const std::function<void()>& work);
   void run_all(nd::StreamHandle stream);
+  bool is_idle(nd::StreamHandle stream);
+  void begin_capture(nd::StreamHandle stream);
+  /// Returns what launches the graph on that stream.
+  std::function<void()> end_capture(nd::StreamHandle stream);
 
-  /// An op for int64 vectors, on either backend: x + 1.
-  static nd::NDArray increment(const nd::NDArray& x, const nd::Call& call);
+  /// An op for int64 vectors, on either backend: x + 1. It calls `before_launch` once it has its operands.
+  static nd::NDArray increment(const nd::NDArray& x, const nd::Call& call,
+                               const std::function<void()>& before_launch = {});
+  /// A copy of such a vector, for which a negative element is an index out of range.
+  static nd::NDArray as_indices(const nd::NDArray& x, const nd::Call& call);
 
-  int transfers = 0, host_waits = 0, live_blocks = 0;
-
-  int device_count() override { return 2; }
-  void check_usable() override {}
-  int make_current(int device) override { return std::exchange(current_, device); }
-  std::shared_ptr<nd::MemoryResource> default_memory(int device) override;
-  nd::StreamHandle create_stream() override;
-  void release_stream(nd::StreamHandle stream, bool owned) noexcept override;
-  void order_after(nd::StreamHandle waiter, nd::StreamHandle leader) override;
-  std::unique_ptr<nd::detail::Event> mark(nd::StreamHandle stream) override;
-  bool is_idle(nd::StreamHandle stream) override;
-  void begin_capture(nd::StreamHandle stream) override;
-  std::unique_ptr<nd::detail::Executable> end_capture(nd::StreamHandle stream) override;
-  bool is_capturing(nd::StreamHandle stream) override { return Queue::of(stream).capture_start.has_value(); }
-  void copy(void* target, const void* source, std::size_t bytes, nd::StreamHandle stream) override;
-  void check_launches() override {}
-  void* allocate_mapped(std::size_t bytes) override { return blocks_.emplace_back(bytes / 8 + 1).data(); }
+  /// The device that a program would get by default from a driver that has no GPU to offer.
+  static nd::Device default_device_without_gpus(bool is_absent);
 
  private:
-  struct Queue {
-    std::deque<std::function<void()>> work;
-    std::size_t done = 0;
-    bool released = false;
-    std::optional<std::ptrdiff_t> capture_start;
+  class Driver;
 
-    /// Throws if the stream has been released.
-    static Queue& of(nd::StreamHandle stream);
-    void run_to(std::size_t end);
-  };
-  class Captured;
-  class Mark;
-  class Memory;
-
-  std::deque<Queue> queues_;
-  std::deque<std::vector<std::int64_t>> blocks_;
-  int current_ = 0;
+  std::shared_ptr<Driver> driver_;
 };
 
 }  // namespace tests

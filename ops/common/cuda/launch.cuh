@@ -44,8 +44,7 @@ T* zeroed_scratch(Cuda on, std::int64_t count) {
 template <class T>
 T read_back(Cuda on, const T* value) {
   T result{};
-  detail::check_cuda(cudaMemcpyAsync(&result, value, sizeof(T), cudaMemcpyDeviceToHost, on->stream()), "reading back");
-  detail::check_cuda(cudaStreamSynchronize(on->stream()), "waiting for the GPU");
+  on->read_back(&result, value, sizeof(T));
   return result;
 }
 

@@ -1,4 +1,3 @@
-#include <thrust/copy.h>
 #include <thrust/execution_policy.h>
 #include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
@@ -8,30 +7,28 @@
 #include <ndops/error.hpp>
 #include <ndops/type_switch.hpp>
 
+#include "ops/common/cuda/launch.cuh"
 #include "ops/lookup/groups.hpp"
 #include "ops/scan/helpers.hpp"
 
 namespace ndops {
 namespace {
 
-/// Gives Thrust its temporary memory from the launch's scratch.
-struct ScratchAllocator {
-  using value_type = char;
-  char* allocate(std::ptrdiff_t bytes) const { return on->scratch<char>(bytes); }
-  void deallocate(char* /*block*/, std::size_t /*bytes*/) const {}
+/// The element that opens a group writes its place, at the group's number.
+struct WriteStarts {
+  __device__ void operator()(std::int64_t i) const {
+    if (opens[i]) starts[numbers[i] - 1] = i;
+  }
 
-  Cuda on;
-};
-
-struct IsSet {
-  __device__ bool operator()(bool flag) const { return flag; }
+  const bool* opens;
+  const std::int64_t* numbers;
+  std::int64_t* starts;
 };
 
 }  // namespace
 
 void helpers::unique(Cuda on, const Operand& sorted, const Operand& positions) try {
-  ScratchAllocator allocator{on};
-  const auto policy = thrust::cuda::par_nosync(allocator).on(on->stream());
+  const auto policy = thrust::cuda::par_nosync.on(on->stream());
   const thrust::counting_iterator<std::int64_t> first(0), last(sorted.size());
   const Operand opens = on->scratch(DType::boolean, sorted.shape()),
                 numbers = on->scratch(DType::int64, sorted.shape());
@@ -41,7 +38,8 @@ void helpers::unique(Cuda on, const Operand& sorted, const Operand& positions) t
                       lookup::OpensGroup<T>{sorted.as<T>(), {sorted.dtype, false}});
   });
   if (sorted.size() > 0) scan(on, {ScanKind::sum, 0, false, false, numbers, opens, opens});
-  const std::int64_t groups = thrust::copy_if(policy, first, last, opens.as<bool>(), starts, IsSet()) - starts;
+  thrust::for_each(policy, first, last, WriteStarts{opens.as<bool>(), numbers.as<std::int64_t>(), starts});
+  const std::int64_t groups = sorted.size() > 0 ? read_back(on, numbers.as<std::int64_t>() + sorted.size() - 1) : 0;
   switch_width(sorted.dtype, [&]<class T>(T) {
     thrust::for_each(policy, first, last,
                      lookup::WriteGroups<T>(*on.launch, sorted, positions, starts, numbers.as<std::int64_t>(), groups));

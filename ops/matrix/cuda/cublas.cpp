@@ -19,6 +19,7 @@ class Cublas {
   }
 
   void gemm(const Gemm& job, StreamHandle stream) {
+    const detail::OutsideCapture outside;  // cuBLAS allocates when it first needs to
     const std::scoped_lock lock(mutex_);
     cublasHandle_t handle = current_handle();
     check(set_stream_(handle, stream));
@@ -61,7 +62,6 @@ class Cublas {
   cublasHandle_t current_handle() {
     cublasHandle_t& handle = handles_[detail::current_device()];
     if (handle == nullptr) {
-      const detail::OutsideCapture outside;
       check(create_(&handle));
       check(set_math_(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
     }

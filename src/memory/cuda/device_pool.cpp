@@ -2,40 +2,30 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdint>
-#include <limits>
 #include <ndops/error.hpp>
 #include <utility>
 
-#include "src/runtime/cuda/capture.hpp"
 #include "src/runtime/cuda/check.hpp"
-#include "src/runtime/cuda/fork.hpp"
-#include "src/runtime/driver.hpp"
+#include "src/runtime/cuda/current.hpp"
+#include "src/runtime/cuda/event.hpp"
 
 namespace ndops::detail {
 
-DevicePool::DevicePool(int device, StreamHandle own_stream) : own_stream_(own_stream) {
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, device};
-  check_cuda(cudaMemPoolCreate(&pool_, &properties), "creating a memory pool");
-  std::uint64_t keep_everything = std::numeric_limits<std::uint64_t>::max();
-  check_cuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep_everything), "setting up a pool");
-}
+DevicePool::DevicePool(int device, std::size_t device_bytes, std::unique_ptr<MemoryResource> upstream,
+                       StreamHandle own_stream)
+    : device_(device), device_bytes_(device_bytes), upstream_(std::move(upstream)), own_stream_(own_stream) {}
 
-DevicePool::~DevicePool() {
-  cudaStreamDestroy(own_stream_);
-  cudaMemPoolDestroy(pool_);
-}
-
-int DevicePool::size_class(std::size_t bytes) {
+int DevicePool::log2_of(std::size_t bytes) {
   return std::max(static_cast<int>(std::bit_width(bytes - 1)), kSmallestLog2);
 }
 
+// Kernels may read the whole of the aligned 16 bytes that hold an array's last element.
+std::size_t DevicePool::block_bytes(std::size_t bytes) {
+  return log2_of(bytes) <= kLargestLog2 ? std::size_t{1} << log2_of(bytes) : (bytes + 15) / 16 * 16;
+}
+
 void* DevicePool::allocate(std::size_t bytes, StreamHandle stream) {
-  const int log2 = size_class(bytes);
-  if (log2 > kLargestLog2) return allocate_from_cuda(bytes, stream);
-  {
+  if (const int log2 = log2_of(bytes); log2 <= kLargestLog2) {
     const std::scoped_lock lock(mutex_);
     if (std::vector<void*>& list = small_blocks_[stream][log2]; !list.empty()) {
       void* block = list.back();
@@ -43,33 +33,38 @@ void* DevicePool::allocate(std::size_t bytes, StreamHandle stream) {
       return block;
     }
   }
-  return allocate_from_cuda(std::size_t{1} << log2, stream);
+  if (bytes > device_bytes_) throw OutOfMemoryError(bytes, "GPU");
+  const HostCalls scope(device_);
+  // Cached blocks may be all that is in the way, so a second try follows a trim. The last trim is because a pool that
+  // fails keeps everything that it took in the attempt.
+  for (int tries = 0; tries < 2; ++tries) {
+    try {
+      return allocate_upstream(block_bytes(bytes), stream);
+    } catch (const OutOfMemoryError&) {
+      trim();
+    }
+  }
+  throw OutOfMemoryError(bytes, "GPU");
 }
 
-void* DevicePool::allocate_from_cuda(std::size_t bytes, StreamHandle stream) {
-  // Kernels may read the whole of the aligned 16 bytes that hold an array's last element.
-  const std::size_t padded = (bytes + 15) / 16 * 16;
+void* DevicePool::allocate_upstream(std::size_t bytes, StreamHandle stream) {
   graph_blocks_.free_unused();
-  const bool captured = is_being_captured(stream);
-  const OutsideCapture outside;
-  void* block = nullptr;
-  const cudaError_t status = cudaMallocFromPoolAsync(&block, padded, pool_, captured ? own_stream_ : stream);
-  if (status == cudaErrorMemoryAllocation) {
-    cudaGetLastError();
-    throw OutOfMemoryError(bytes, "GPU");
-  }
-  check_cuda(status, "allocating memory");
-  if (captured) check_cuda(cudaStreamSynchronize(own_stream_), "allocating memory");
+  if (!is_being_captured(stream)) return upstream_->allocate(bytes, stream);
+  void* block = upstream_->allocate(bytes, own_stream_);
+  check_cuda(cudaStreamSynchronize(own_stream_), "allocating memory");
   return block;
 }
 
 void DevicePool::deallocate(void* block, std::size_t bytes, StreamHandle stream) noexcept {
   ignoring_errors([&] {
-    if (is_being_captured(stream) || !keep(block, size_class(bytes), stream)) give_back(block, stream);
+    if (!is_being_captured(stream) && keep(block, bytes, stream)) return;
+    const HostCalls scope(device_);
+    give_back(block, block_bytes(bytes), stream);
   });
 }
 
-bool DevicePool::keep(void* block, int log2, StreamHandle stream) {
+bool DevicePool::keep(void* block, std::size_t bytes, StreamHandle stream) {
+  const int log2 = log2_of(bytes);
   const std::scoped_lock lock(mutex_);
   FreeLists& lists = small_blocks_[stream];  // for a large block too, so that `trim` knows of the stream
   if (log2 > kLargestLog2 || lists[log2].size() == kMostPerList) return false;
@@ -77,51 +72,51 @@ bool DevicePool::keep(void* block, int log2, StreamHandle stream) {
   return true;
 }
 
-void DevicePool::give_back(void* block, StreamHandle stream) {
-  if (is_being_captured(stream)) return graph_blocks_.hold(block, stream);
-  const OutsideCapture outside;
-  cudaFreeAsync(block, stream);
+void DevicePool::give_back(void* block, std::size_t bytes, StreamHandle stream) {
+  if (is_being_captured(stream)) graph_blocks_.hold(block, bytes, stream);
+  else upstream_->deallocate(block, bytes, stream);
+}
+
+void DevicePool::give_back(FreeLists& lists, StreamHandle stream) {
+  for (std::size_t log2 = 0; log2 < lists.size(); ++log2) {
+    for (void* block : std::exchange(lists[log2], {})) give_back(block, std::size_t{1} << log2, stream);
+  }
 }
 
 MemoryStatistics DevicePool::statistics() const {
-  refuse_forked_child();
-  const auto attribute = [&](cudaMemPoolAttr which) {
-    std::uint64_t value = 0;
-    check_cuda(cudaMemPoolGetAttribute(pool_, which, &value), "reading a pool's statistics");
-    return value;
-  };
+  const HostCalls scope(device_);
   const std::scoped_lock lock(mutex_);
-  std::size_t used = attribute(cudaMemPoolAttrUsedMemCurrent);
+  std::size_t kept = 0;
   for (const auto& [stream, lists] : small_blocks_) {
-    for (std::size_t log2 = 0; log2 < lists.size(); ++log2) used -= lists[log2].size() << log2;
+    for (std::size_t log2 = 0; log2 < lists.size(); ++log2) kept += lists[log2].size() << log2;
   }
-  return {used, attribute(cudaMemPoolAttrUsedMemHigh), attribute(cudaMemPoolAttrReservedMemCurrent) - used};
+  const MemoryStatistics all = upstream_->statistics();
+  return {all.used_bytes - kept, all.peak_bytes, all.cached_bytes + kept};
 }
 
-// The pool can release only the blocks whose frees it knows to have happened, so this waits for their streams.
+// The allocator can release only the blocks whose frees it knows to have happened, so this waits for their streams. It
+// holds no lock meanwhile, so other threads go on allocating.
 void DevicePool::trim() {
-  refuse_forked_child();
-  const OutsideCapture outside;
+  const HostCalls scope(device_);
   graph_blocks_.free_unused();
-  const std::scoped_lock lock(mutex_);
-  for (auto& [stream, lists] : small_blocks_) {
-    if (is_being_captured(stream)) continue;
-    for (std::vector<void*>& list : lists) {
-      for (void* block : std::exchange(list, {})) give_back(block, stream);
+  std::vector<std::unique_ptr<CudaEvent>> frees;
+  frees.push_back(std::make_unique<CudaEvent>(own_stream_));
+  {
+    const std::scoped_lock lock(mutex_);
+    for (auto& [stream, lists] : small_blocks_) {
+      if (is_being_captured(stream)) continue;
+      give_back(lists, stream);
+      frees.push_back(std::make_unique<CudaEvent>(stream));
     }
-    check_cuda(cudaStreamSynchronize(stream), "waiting for the GPU");
   }
-  check_cuda(cudaStreamSynchronize(own_stream_), "waiting for the GPU");
-  check_cuda(cudaMemPoolTrimTo(pool_, 0), "trimming a pool");
+  for (const auto& event : frees) event->wait();
+  upstream_->trim();
 }
 
 void DevicePool::forget(StreamHandle stream) {
+  const OutsideCapture outside;
   const std::scoped_lock lock(mutex_);
-  if (const auto lists = small_blocks_.extract(stream)) {
-    for (const std::vector<void*>& list : lists.mapped()) {
-      for (void* block : list) give_back(block, stream);
-    }
-  }
+  if (const auto lists = small_blocks_.extract(stream)) give_back(lists.mapped(), stream);
   graph_blocks_.forget(stream);
 }
 

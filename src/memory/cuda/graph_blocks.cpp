@@ -5,9 +5,9 @@
 
 namespace ndops::detail {
 
-void GraphBlocks::hold(void* block, cudaStream_t captured) {
+void GraphBlocks::hold(void* block, std::size_t bytes, cudaStream_t captured) {
   const std::scoped_lock lock(mutex_);
-  Held& held = held_.emplace_back(block, captured);
+  Held& held = held_.emplace_back(block, bytes, captured);
   const auto mark_unused = [](void* entry) { static_cast<Held*>(entry)->unused = true; };
   cudaStreamCaptureStatus status{};
   cudaGraph_t graph = nullptr;
@@ -25,10 +25,9 @@ void GraphBlocks::hold(void* block, cudaStream_t captured) {
 
 void GraphBlocks::free_unused() {
   const std::scoped_lock lock(mutex_);
-  held_.remove_if([](const Held& held) {
+  held_.remove_if([&](const Held& held) {
     if (!held.unused || is_being_captured(held.stream)) return false;
-    const OutsideCapture outside;
-    cudaFreeAsync(held.block, held.stream);
+    allocator_.deallocate(held.block, held.bytes, held.stream);
     return true;
   });
 }
@@ -41,7 +40,7 @@ void GraphBlocks::forget(cudaStream_t stream) {
     held.stream = own_stream_;
     any = true;
   }
-  if (any && !is_being_captured(stream)) CudaEvent(stream).make_wait(own_stream_);
+  if (any && !is_being_captured(stream)) CudaEvent(stream).hold_up(own_stream_);
 }
 
 }  // namespace ndops::detail

@@ -3,103 +3,115 @@
 #include <utility>
 
 #include "shape/fail.hpp"
+#include "src/memory/cuda/allocators.hpp"
 #include "src/memory/cuda/device_pool.hpp"
-#include "src/runtime/cuda/capture.hpp"
+#include "src/memory/cuda/transfers.hpp"
+#include "src/runtime/cuda/current.hpp"
 #include "src/runtime/cuda/device.hpp"
-#include "src/runtime/cuda/event.hpp"
-#include "src/runtime/cuda/fork.hpp"
-#include "src/runtime/driver.hpp"
+#include "src/runtime/cuda/executable.hpp"
+#include "src/runtime/cuda/move_faults.hpp"
+#include "src/runtime/cuda/status.hpp"
+#include "src/runtime/fork.hpp"
 
 namespace ndops::detail {
 namespace {
 
-class CudaExecutable final : public Executable {
- public:
-  explicit CudaExecutable(cudaGraph_t graph) {
-    const cudaError_t status = cudaGraphInstantiate(&executable_, graph);
-    cudaGraphDestroy(graph);
-    check_cuda(status, "preparing a graph");
-  }
-  ~CudaExecutable() override {
-    if (!is_forked_child()) cudaGraphExecDestroy(executable_);  // launches that are queued still run
-  }
-  CudaExecutable(const CudaExecutable&) = delete;
-  CudaExecutable& operator=(const CudaExecutable&) = delete;
-
-  void launch(StreamHandle stream) override { check_cuda(cudaGraphLaunch(executable_, stream), "launching a graph"); }
-
- private:
-  cudaGraphExec_t executable_ = nullptr;
-};
-
 struct Census {
   int devices = 0;
   cudaError_t status = cudaSuccess;
+  /// 0 if there is no driver.
+  int driver_version = 0;
 };
 
 /// Starts CUDA.
 const Census& census() {
   static const Census kCensus = [] {
     watch_for_forks();
-    int count = 0;
-    const cudaError_t status = cudaGetDeviceCount(&count);
+    Census found;
+    found.status = cudaGetDeviceCount(&found.devices);
+    if (found.status != cudaSuccess) found.devices = 0;
+    cudaDriverGetVersion(&found.driver_version);
     cudaGetLastError();
-    return Census{status == cudaSuccess ? count : 0, status};
+    return found;
   }();
   return kCensus;
+}
+
+int attribute_of(int device, cudaDeviceAttr which) {
+  int value = 0;
+  check_cuda(cudaDeviceGetAttribute(&value, which, device), "reading a device's attributes");
+  return value;
 }
 
 class CudaDriver final : public Driver {
  public:
   int device_count() override { return census().devices; }
 
+  // Without a driver, the runtime says that it is too old. A stub library is what toolkits have for linking.
+  bool is_absent() override {
+    const auto& [devices, status, driver_version] = census();
+    return devices == 0 && (status == cudaSuccess || status == cudaErrorNoDevice || status == cudaErrorStubLibrary ||
+                            (status == cudaErrorInsufficientDriver && driver_version == 0));
+  }
+
   void check_usable() override {
-    if (census().devices > 0) return refuse_forked_child();
+    const auto& [devices, status, driver_version] = census();
+    if (devices > 0) return refuse_forked_child();
+    const char* name = cudaGetErrorName(status);
+    if (is_absent()) fail<DeviceError>("CUDA was asked for, but there is no GPU with a driver ({})", name);
+    if (status == cudaErrorInsufficientDriver) {
+      fail<DeviceError>("CUDA cannot start: the driver is for CUDA {}.{}, and ndops needs {} or newer ({})",
+                        driver_version / 1000, driver_version % 1000 / 10, CUDART_VERSION / 1000, name);
+    }
     // That is the error if other code started CUDA before a fork.
-    const bool may_be_forked = census().status == cudaErrorInitializationError;
-    fail<DeviceError>("CUDA was asked for, but {} ({})",
-                      may_be_forked ? "it cannot start, as in a process that was forked after CUDA started"
-                                    : "there is no GPU with a working driver",
-                      cudaGetErrorName(census().status));
+    const char* hint = status == cudaErrorInitializationError ? ", as in a process that was forked after CUDA started" : "";
+    fail<DeviceError>("CUDA cannot start{}: {} ({})", hint, cudaGetErrorString(status), name);
   }
 
-  int make_current(int device) override {
-    refuse_forked_child();
-    const int outer = current_device();
-    if (outer != device) check_cuda(cudaSetDevice(device), "choosing a device");
-    return outer;
+  bool enter(int device) override { return push_device(device); }
+  void leave() noexcept override { pop_device(); }
+
+  std::size_t memory_bytes() override {
+    const OutsideCapture outside;
+    std::size_t free = 0, total = 0;
+    check_cuda(cudaMemGetInfo(&free, &total), "starting a GPU");
+    return total;
   }
 
-  std::shared_ptr<MemoryResource> default_memory(int device) override { return pool(device); }
+  std::shared_ptr<StreamCache> default_memory() override { return state().pool; }
 
-  StreamHandle create_stream() override {
+  StreamHandle create_stream(StreamKind kind) override {
+    const OutsideCapture outside;
     StreamHandle stream = nullptr;
-    check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+    const unsigned flags = kind == StreamKind::blocking ? cudaStreamDefault : cudaStreamNonBlocking;
+    check_cuda(cudaStreamCreateWithFlags(&stream, flags), "creating a stream");
     return stream;
   }
 
   void release_stream(StreamHandle stream, bool owned) noexcept override {
-    ignoring_errors([&] { pool(current_device())->forget(stream); });
+    const OutsideCapture outside;
+    ignoring_errors([&] { state().pool->forget(stream); });
     if (owned) cudaStreamDestroy(stream);
   }
 
-  void order_after(StreamHandle waiter, StreamHandle leader) override { CudaEvent(leader).make_wait(waiter); }
-  std::unique_ptr<Event> mark(StreamHandle stream) override { return std::make_unique<CudaEvent>(stream); }
+  std::shared_ptr<Event> record_event(StreamHandle stream) override { return std::make_shared<CudaEvent>(stream); }
 
   bool is_idle(StreamHandle stream) override {
     const OutsideCapture outside;
-    return cudaStreamQuery(stream) == cudaSuccess;
+    return is_ready(cudaStreamQuery(stream));
   }
 
   // Relaxed, so that this thread can still allocate, and other threads are not restricted at all.
   void begin_capture(StreamHandle stream) override {
+    const OutsideCapture outside;
     check_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "starting a capture");
   }
 
   std::unique_ptr<Executable> end_capture(StreamHandle stream) override {
+    const OutsideCapture outside;
     cudaGraph_t graph = nullptr;
     check_cuda(cudaStreamEndCapture(stream, &graph), "capturing a graph");
-    return std::make_unique<CudaExecutable>(graph);
+    return make_executable(graph);
   }
 
   bool is_capturing(StreamHandle stream) override {
@@ -107,10 +119,15 @@ class CudaDriver final : public Driver {
     return is_being_captured(stream);
   }
 
+  void call_outside_capture(const std::function<void()>& code) override {
+    const OutsideCapture outside;
+    code();
+  }
+
   // Pinning is slow, so small blocks are cut from pages.
   void* allocate_mapped(std::size_t bytes) override {
     constexpr std::size_t kPageBytes = 1 << 16;
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(page_mutex_);
     if (std::align(alignof(std::max_align_t), bytes, page_, page_left_) == nullptr) {
       const std::size_t size = std::max(bytes, kPageBytes);
       const OutsideCapture outside;
@@ -121,26 +138,57 @@ class CudaDriver final : public Driver {
     return std::exchange(page_, static_cast<std::byte*>(page_) + bytes);
   }
 
-  void copy(void* target, const void* source, std::size_t bytes, StreamHandle stream) override {
-    check_cuda(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream), "copying between host and GPU");
+  void move_faults(std::span<IndexFault* const> to, IndexFault* from, StreamHandle stream) override {
+    launch_move_faults(to, from, stream);
+  }
+
+  SourceUse upload(void* target, const void* source, std::size_t bytes, StreamHandle stream,
+                   SourceUse allowed) override {
+    return state().transfers.upload(target, source, bytes, stream, allowed);
+  }
+
+  void download(void* target, const void* source, std::size_t bytes, std::optional<StreamHandle> after) override {
+    state().transfers.download(target, source, bytes, after);
   }
 
   void check_launches() override { check_cuda(cudaGetLastError(), "launching a kernel"); }
 
  private:
-  std::shared_ptr<DevicePool> pool(int device) {
+  struct DeviceState {
+    std::shared_ptr<DevicePool> pool;
+    Transfers transfers;
+  };
+
+  /// That of the current device.
+  DeviceState& state() {
+    const int device = current_device();
     const std::scoped_lock lock(mutex_);
-    std::shared_ptr<DevicePool>& pool = pools_[device];
-    if (!pool) {
-      const DeviceScope scope(*this, device);
-      const OutsideCapture outside;
-      pool = std::make_shared<DevicePool>(device, create_stream());
+    DeviceState& state = states_[device];
+    if (!state.pool) {
+      state.pool = start(device);
+      state.transfers.warm_up();
     }
-    return pool;
+    return state;
   }
 
-  std::mutex mutex_;
-  std::map<int, std::shared_ptr<DevicePool>> pools_;
+  std::shared_ptr<DevicePool> start(int device) {
+    const OutsideCapture outside;
+    if (!can_load_kernels()) {
+      const int architecture = 10 * attribute_of(device, cudaDevAttrComputeCapabilityMajor) +
+                               attribute_of(device, cudaDevAttrComputeCapabilityMinor);
+      fail<DeviceError>("this build of ndops has no code for cuda:{}, which is sm_{}; {}", device, architecture,
+                        architecture < kOldestArchitecture ? "the oldest that it supports is sm_75"
+                                                           : text("build it with CUDAARCHS={}", architecture));
+    }
+    const bool has_pools = attribute_of(device, cudaDevAttrMemoryPoolsSupported) != 0;
+    return std::make_shared<DevicePool>(device, memory_bytes(), has_pools ? make_cuda_pool(device) : make_malloc_cache(),
+                                        create_stream(StreamKind::non_blocking));
+  }
+
+  static constexpr int kOldestArchitecture = 75;
+
+  std::mutex mutex_, page_mutex_;
+  std::map<int, DeviceState> states_;
   void* page_ = nullptr;
   std::size_t page_left_ = 0;
 };
@@ -152,9 +200,10 @@ void throw_cuda_error(cudaError_t status, const char* doing) {
   fail<DeviceError>("CUDA failed while {}: {} ({})", doing, cudaGetErrorString(status), cudaGetErrorName(status));
 }
 
-Driver* cuda_driver() {
-  static auto* const kDriver = new CudaDriver;  // never destroyed: global arrays may outlive it
-  return kDriver;
+const std::shared_ptr<Driver>& cuda_driver() {
+  // Never destroyed: global arrays may outlive it.
+  static const auto* const kDriver = new std::shared_ptr<Driver>(std::make_shared<CudaDriver>());
+  return *kDriver;
 }
 
 }  // namespace ndops::detail

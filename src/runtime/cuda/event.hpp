@@ -6,7 +6,7 @@
 
 namespace ndops::detail {
 
-/// The work now on a stream.
+/// The work now on a stream of the current device.
 class CudaEvent final : public Event {
  public:
   explicit CudaEvent(cudaStream_t stream);
@@ -15,11 +15,13 @@ class CudaEvent final : public Event {
   CudaEvent& operator=(const CudaEvent&) = delete;
 
   void wait() override;
-  void make_wait(cudaStream_t waiter) const;
+  bool is_done() override;
+  void hold_up(StreamHandle waiter) override;
 
  private:
   CudaEvent();
 
+  int device_;
   cudaEvent_t event_ = nullptr;
 };
 

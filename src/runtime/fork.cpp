@@ -1,6 +1,4 @@
-#include "src/runtime/cuda/fork.hpp"
-
-#include <pthread.h>
+#include "src/runtime/fork.hpp"
 
 #include "shape/fail.hpp"
 
