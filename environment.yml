@@ -15,6 +15,8 @@ dependencies:
   - libhwy=1.4.0
   - libopenblas=0.3
   - miniz=3.1.1
+  - llvm-openmp=22.1.0  # for the builds with sanitizers, which are clang's
+  - _openmp_mutex=*=*_gnu  # which leaves libgomp to g++
   - mypy=2.3.0
   - ninja=1.13.2
   - nlohmann_json=3.12.0

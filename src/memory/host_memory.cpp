@@ -22,7 +22,8 @@ class HostPool final : public MemoryResource {
   HostPool() { cache_.reserve(kMostCachedBlocks); }
 
   void* allocate(std::size_t bytes, StreamHandle) override {
-    void* block = bytes < kLargeBytes ? std::malloc(std::max(bytes, kLeastAlignment)) : allocate_large(size_class_of(bytes));
+    void* block =
+        bytes < kLargeBytes ? std::malloc(std::max(bytes, kLeastAlignment)) : allocate_large(size_class_of(bytes));
     if (block == nullptr) throw OutOfMemoryError(bytes, "host");
     return block;
   }

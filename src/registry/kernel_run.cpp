@@ -44,7 +44,8 @@ class KernelRun final : Inference, Launch {
 
   // These two have constructors because braces would first clear their several hundred bytes.
   struct Input {
-    explicit Input(const NDArray& given) : operand{{given.dtype(), given.shape_info()}}, array(&given), claim(given, Access::read) {}
+    explicit Input(const NDArray& given)
+        : operand{{given.dtype(), given.shape_info()}}, array(&given), claim(given, Access::read) {}
 
     Operand operand;
     const NDArray* array;

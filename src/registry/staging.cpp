@@ -81,9 +81,8 @@ void write_back(const NDArray& target, const NDArray& staged, const Context& con
         for_each_packed(runs, [&](ByteRange run, auto at) { upload(to + run.begin, from + at, run.size(), home); });
       });
     }
-    for_each_packed(runs, [&](ByteRange run, auto at) {
-      staged.buffer()->copy_to_host({at, at + run.size()}, to + run.begin);
-    });
+    for_each_packed(
+        runs, [&](ByteRange run, auto at) { staged.buffer()->copy_to_host({at, at + run.size()}, to + run.begin); });
   });
 }
 

@@ -1,7 +1,10 @@
 # In a build that is not for fuzzing, the targets are only there for the linter to see.
+add_custom_target(fuzzers DEPENDS ndops_cli)
 function(ndops_fuzzer name source)
-  if(NDOPS_SANITIZE MATCHES fuzzer)
+  if(NDOPS_FUZZ)
     add_executable(fuzz_${name} ${source})
+    add_dependencies(fuzzers fuzz_${name})
+    target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   else()
     add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${source})

@@ -117,7 +117,7 @@ TEST_CASE_METHOD(OnCpu, "a forked child runs ops on threads of its own, and smal
   CHECK(holds_in_a_child([&] {
     const std::int64_t at_first = threads_in_process();  // ThreadSanitizer has one of its own
     nd::cumsum(nd::sort(x[nd::Range{.stop = 10000}] * 2));
-    return threads_in_process() == at_first && sorts() && threads_in_process() == at_first + 2;
+    return threads_in_process() == at_first && sorts() && threads_in_process() == at_first + 3;
   }));
   CHECK(sorts());
 }

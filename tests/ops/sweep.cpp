@@ -66,7 +66,7 @@ void sweep_graphs(const OpCases& cases) {
   for (const Sample& sample : small_and_some_large(cases, random)) {
     const Layout writable = kLayouts[random() % (std::size(kLayouts) - 1)];
     const Trial trial(cases, sample, dtypes[random() % dtypes.size()], writable, random() % 1000000);
-    if (size_depends_on_data(cases.op) && nd::Context::current().device().is_cuda()) {
+    if (size_depends_on_data(cases.op)) {
       const auto record = [&] { trial.check_replayed(record_as_graph); };
       CHECK(mentions(message_of<nd::CaptureError>(record), {cases.op, "depends on the data"}));
     } else {

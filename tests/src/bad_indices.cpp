@@ -15,7 +15,9 @@ NDArray bad_result(const nd::Context& context, const nd::Arrays& out = {}) {
   return SimulatedGpu::as_indices(NDArray::from(values), {out, context});
 }
 
-bool throws(const NDArray& x) { return message_of<nd::IndexError>([&] { ints(x); }) != "nothing was thrown"; }
+bool throws(const NDArray& x) {
+  return message_of<nd::IndexError>([&] { ints(x); }) != "nothing was thrown";
+}
 
 TEST_CASE_METHOD(Simulation, "a bad result throws at every kind of read, and no other array does") {
   const NDArray innocent = increment(counting({3}), first), bad = bad_result(first);

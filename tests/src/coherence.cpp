@@ -166,7 +166,7 @@ TEST_CASE_METHOD(Simulation, "borrowing a stream for each call makes no stream, 
 }
 
 TEST_CASE_METHOD(Simulation, "a context can be used after a move, and scopes may end in any order, on any thread") {
-  const nd::Context moved = std::move(second);  // NOLINT(performance-move-const-arg)
+  const nd::Context moved = std::move(second);               // NOLINT(performance-move-const-arg)
   CHECK(ints(increment(counting({1}), second)) == Ints{1});  // NOLINT(bugprone-use-after-move)
 
   const nd::ContextScope outermost(nd::Context::cpu());

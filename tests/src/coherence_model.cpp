@@ -178,9 +178,8 @@ class Walk {
     const Twin a = whole.slice(0, interleaved ? size : size / 2, interleaved ? 2 : 1);
     const Twin b = whole.slice(interleaved ? 1 : size / 2, size, interleaved ? 2 : 1);
     const nd::Context on_a = interleaved ? any_gpu() : any_context(), on_b = interleaved ? any_gpu() : any_context();
-    SimulatedGpu::increment(a.array, {{a.array}, on_a}, [&] {
-      std::thread([&] { SimulatedGpu::increment(b.array, {{b.array}, on_b}); }).join();
-    });
+    SimulatedGpu::increment(a.array, {{a.array}, on_a},
+                            [&] { std::thread([&] { SimulatedGpu::increment(b.array, {{b.array}, on_b}); }).join(); });
     whole.set(whole.cells(1));
   }
 

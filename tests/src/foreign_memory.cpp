@@ -69,7 +69,8 @@ TEST_CASE_METHOD(Simulation, "a receiver's queued write comes before the block's
   increment(x, first, {x});
   x = NDArray();
   std::int64_t seen = 0;
-  SimulatedGpu::queue(second.stream(), [&, data = static_cast<std::int64_t*>(tensor->dl_tensor.data)] { seen = *data; });
+  SimulatedGpu::queue(second.stream(),
+                      [&, data = static_cast<std::int64_t*>(tensor->dl_tensor.data)] { seen = *data; });
   tensor->deleter(tensor);
   driver.run_all(first.stream());
   driver.run_all(second.stream());

@@ -27,7 +27,8 @@ TEST_CASE("a child that is forked after CUDA starts is told that it cannot use t
     const nd::Device device = nd::Context::current().device();
     const Outcome outcome = run_program("ndops_fork_test", "", "NDOPS_DEVICE=" + to_string(device));
     CHECK(outcome.status == 0);
-    CHECK(mentions(outcome.out, {"threaded child: 1048576", "early child: [1 2]", "on the CPU: [1 2]", "parent: [1 3]"}));
+    CHECK(
+        mentions(outcome.out, {"threaded child: 1048576", "early child: [1 2]", "on the CPU: [1 2]", "parent: [1 3]"}));
     for (const std::string use : {"late child: ", "inherited: "}) {
       CHECK(std::regex_search(outcome.out, std::regex(use + (device.is_cuda() ? ".*forked after CUDA" : ".1 2."))));
     }

@@ -4,8 +4,8 @@
 
 #include "src/memory/cuda/allocators.hpp"
 #include "src/memory/size_class.hpp"
-#include "src/runtime/cuda/status.hpp"
 #include "src/runtime/cuda/event.hpp"
+#include "src/runtime/cuda/status.hpp"
 
 namespace ndops::detail {
 namespace {

@@ -64,7 +64,8 @@ class CudaDriver final : public Driver {
                         driver_version / 1000, driver_version % 1000 / 10, CUDART_VERSION / 1000, name);
     }
     // That is the error if other code started CUDA before a fork.
-    const char* hint = status == cudaErrorInitializationError ? ", as in a process that was forked after CUDA started" : "";
+    const char* hint =
+        status == cudaErrorInitializationError ? ", as in a process that was forked after CUDA started" : "";
     fail<DeviceError>("CUDA cannot start{}: {} ({})", hint, cudaGetErrorString(status), name);
   }
 
@@ -181,7 +182,8 @@ class CudaDriver final : public Driver {
                                                            : text("build it with CUDAARCHS={}", architecture));
     }
     const bool has_pools = attribute_of(device, cudaDevAttrMemoryPoolsSupported) != 0;
-    return std::make_shared<DevicePool>(device, memory_bytes(), has_pools ? make_cuda_pool(device) : make_malloc_cache(),
+    return std::make_shared<DevicePool>(device, memory_bytes(),
+                                        has_pools ? make_cuda_pool(device) : make_malloc_cache(),
                                         create_stream(StreamKind::non_blocking));
   }
 

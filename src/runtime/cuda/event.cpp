@@ -33,6 +33,8 @@ bool CudaEvent::is_done() {
   return is_ready(cudaEventQuery(event_));
 }
 
-void CudaEvent::hold_up(StreamHandle waiter) { check_cuda(cudaStreamWaitEvent(waiter, event_), "ordering two streams"); }
+void CudaEvent::hold_up(StreamHandle waiter) {
+  check_cuda(cudaStreamWaitEvent(waiter, event_), "ordering two streams");
+}
 
 }  // namespace ndops::detail
