@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ndops VERSION 0.1.0 DESCRIPTION "Tensors for CUDA GPUs and CPUs" LANGUAGES CXX)
+project(ndops VERSION 0.2.0 DESCRIPTION "Tensors for CUDA GPUs and CPUs" LANGUAGES CXX)
 
 include(CheckLanguage)
 include(FetchContent)
@@ -54,6 +54,10 @@ if(NDOPS_CUDA)
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
+  if(CMAKE_VERSION VERSION_LESS 3.25.2)  # which was the first to know that nvcc has C++20
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  endif()
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_RUNTIME_LIBRARY None)
   add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xfatbin=-compress-all>")
@@ -64,7 +68,7 @@ endif()
 
 add_library(ndops ${library_type} ${sources})
 add_library(ndops::ndops ALIAS ndops)
-set_target_properties(ndops PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} DEFINE_SYMBOL ""
+set_target_properties(ndops PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} DEFINE_SYMBOL ""
                       CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 # Clang does not carry a namespace's visibility from a declaration to its definition, and would hide the API too.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
@@ -72,8 +76,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
 endif()
 target_compile_features(ndops PUBLIC cxx_std_20)
 target_include_directories(ndops PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR})
-set_source_files_properties(src/interop/c_api.cpp src/cli/main.cpp
-                            PROPERTIES COMPILE_DEFINITIONS NDOPS_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(src/interop/c_api.cpp PROPERTIES COMPILE_DEFINITIONS NDOPS_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(ops/matrix/cpu/gemm.cpp PROPERTIES COMPILE_DEFINITIONS NDOPS_OPENBLAS="${openblas_file}")
+list(JOIN CMAKE_CUDA_ARCHITECTURES ", " architectures)
+set_source_files_properties(src/runtime/cuda/description.cpp
+                            PROPERTIES COMPILE_DEFINITIONS NDOPS_CUDA_ARCHITECTURES="${architectures}")
 # Fused multiply-adds would make results depend on the CPU's vector target. Nothing reads errno or the float flags,
 # which would keep loops from vectorising.
 target_compile_options(ndops PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math>")

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <ndops/dims.hpp>
+#include <ndops/axes.hpp>
 #include <ostream>
 
 #include "shape/fail.hpp"
@@ -12,24 +12,29 @@ Dims Dims::filled(int count, std::int64_t value) {
   return result;
 }
 
-Dims Dims::with(int i, std::int64_t value) const {
+Dims Dims::with(std::int64_t axis, std::int64_t value) const {
   Dims result = *this;
-  result[i] = value;
+  result[axis] = value;
   return result;
 }
 
-Dims Dims::without(int i) const {
+Dims Dims::without(std::int64_t axis) const {
+  const std::int64_t removed = checked(axis);
   Dims result = *this;
-  std::copy(begin() + i + 1, end(), result.begin() + i);
+  std::copy(begin() + removed + 1, end(), result.begin() + removed);
   --result.size_;
   return result;
 }
 
+std::int64_t Dims::from_end(std::int64_t axis) const { return resolve_axis(axis, size_); }
+
+void detail::throw_huge_position(std::uint64_t position) {
+  fail<IndexError>("a position must be below 2^63, got {}; a negative one needs a signed type", position);
+}
+
 void Dims::throw_too_long() { fail<ShapeError>("an array can have at most {} axes, got more", kMaxRank); }
 
-std::string to_string(const Dims& dims) {
-  return text("[{}]", joined(dims, [](std::int64_t value) { return std::to_string(value); }));
-}
+std::string to_string(const Dims& dims) { return text("[{}]", joined(dims)); }
 
 std::ostream& operator<<(std::ostream& stream, const Dims& dims) { return stream << to_string(dims); }
 

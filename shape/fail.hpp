@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <ndops/dims.hpp>
 #include <ndops/dtype.hpp>
 #include <ndops/error.hpp>
@@ -25,16 +26,15 @@ template <class ErrorType, class... Args>
   throw ErrorType(text(pattern, arguments...));
 }
 
-/// The items as text, with a separator between them.
-template <class Items, class ToText>
-std::string joined(const Items& items, ToText to_text, const char* separator = ", ") {
-  std::string result;
-  const char* before = "";
-  for (const auto& item : items) {
-    result.append(before).append(to_text(item));
-    before = separator;
-  }
-  return result;
+std::string join_texts(std::span<const std::string> texts);
+
+/// The items as text, with commas between them.
+template <class Items, class ToText = std::identity>
+std::string joined(const Items& items, ToText to_text = {}) {
+  std::vector<std::string> texts;
+  texts.reserve(std::size(items));
+  for (const auto& item : items) texts.push_back(text("{}", to_text(item)));
+  return join_texts(texts);
 }
 
 }  // namespace ndops

@@ -55,6 +55,53 @@ class BoundedSum {
   int budget_ = 1 << 20;
 };
 
+/// The bytes that an array may take up, as addresses or as their remainders by a period.
+struct Span {
+  std::int64_t begin, end;
+  const Footprint* array;
+};
+
+/// An axis whose stride is a multiple of `period` does not widen the span. A period of 0 stands for none.
+Span span_of(const Footprint& array, std::int64_t origin, std::int64_t period) {
+  std::int64_t begin = array.address + reach_of(array.layout).lowest * array.element_size - origin;
+  std::int64_t length = array.element_size;
+  for (int axis = 0; axis < array.layout.rank(); ++axis) {
+    const std::int64_t step = std::abs(array.layout.stride(axis)) * array.element_size;
+    if (period == 0 || step % period != 0) length += step * (array.layout.extent(axis) - 1);
+  }
+  if (period == 0) return {begin, begin + length, &array};
+  begin %= period;
+  return begin + length <= period ? Span{begin, begin + length, &array} : Span{0, period, &array};
+}
+
+/// A sweep splits the group wherever its spans leave a gap: first by address, and then by the remainder of each stride
+/// in turn, which tells apart the columns of a matrix. Only what stays together is compared pair by pair.
+std::optional<std::pair<const Footprint*, const Footprint*>> overlap_within(std::span<Span> group, const Dims& periods,
+                                                                            int level) {
+  if (group.size() <= 2 || level == periods.size()) {
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      for (const Span& earlier : group.first(i)) {
+        if (overlap(*earlier.array, *group[i].array)) return std::minmax(earlier.array, group[i].array);
+      }
+    }
+    return std::nullopt;
+  }
+  std::int64_t origin = INT64_MAX;
+  for (const Span& span : group) origin = std::min(origin, span_of(*span.array, 0, 0).begin);
+  for (Span& span : group) span = span_of(*span.array, origin, periods[level]);
+  std::ranges::sort(group, {}, &Span::begin);
+  while (!group.empty()) {
+    std::size_t count = 1;
+    for (std::int64_t end = group[0].end; count < group.size() && group[count].begin < end; ++count) {
+      end = std::max(end, group[count].end);
+    }
+    const std::span<Span> touching = group.first(count);
+    if (const auto found = overlap_within(touching, periods, level + 1)) return found;
+    group = group.subspan(count);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Reach reach_of(const ShapeInfo& layout) {
@@ -87,6 +134,22 @@ bool overlap(const Footprint& a, const Footprint& b) {
   const std::int64_t first_of_a = a.address + reach_of(a.layout).lowest * a.element_size;
   const std::int64_t last_of_b = b.address + (reach_of(b.layout).highest + 1) * b.element_size - 1;
   return sum.may_reach(last_of_b - first_of_a);
+}
+
+std::optional<std::pair<std::size_t, std::size_t>> find_overlap(std::span<const Footprint> arrays) {
+  std::vector<Span> group;
+  for (const Footprint& array : arrays) {
+    if (array.layout.size() > 0) group.push_back({0, 0, &array});
+  }
+  if (group.empty()) return std::nullopt;
+  const Footprint& first = *group[0].array;
+  Dims strides = first.layout.strides(), periods{0};
+  std::ranges::sort(strides, std::greater(), [](std::int64_t stride) { return std::abs(stride); });
+  for (int i = 0; i < std::min(strides.size(), kMaxRank - 1); ++i)
+    periods.push_back(std::abs(strides[i]) * first.element_size);
+  const auto found = overlap_within(group, periods, 0);
+  if (!found) return std::nullopt;
+  return std::pair(found->first - arrays.data(), found->second - arrays.data());
 }
 
 bool overlaps_itself(const ShapeInfo& layout) {

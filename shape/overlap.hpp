@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ndops/shape_info.hpp>
+#include <optional>
 
 namespace ndops {
 
@@ -23,6 +24,8 @@ struct Footprint {
 bool coincide(const Footprint& a, const Footprint& b);
 /// Whether they share any byte.
 bool overlap(const Footprint& a, const Footprint& b);
+/// The positions of some two that share a byte, the lower first. Parts that were cut from one array take n log n steps.
+std::optional<std::pair<std::size_t, std::size_t>> find_overlap(std::span<const Footprint> arrays);
 /// Whether two elements have the same offset.
 bool overlaps_itself(const ShapeInfo& layout);
 

@@ -106,6 +106,14 @@ std::int64_t ShapeInfo::offset_of(std::span<const std::int64_t> coordinates) con
   return offset;
 }
 
+std::int64_t detail::offset_at(const ShapeInfo& layout, std::int64_t position) {
+  std::int64_t offset = 0;
+  for (int axis = layout.rank() - 1; axis >= 0; position /= layout.extent(axis--)) {
+    offset += position % layout.extent(axis) * layout.stride(axis);
+  }
+  return offset;
+}
+
 std::size_t detail::dense_size(const ShapeInfo& layout) {
   if (!layout.is_dense()) {
     fail<ShapeError>("a span needs a dense array in C order, got strides {} for {}; copy it first", layout.strides(),

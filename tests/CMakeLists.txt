@@ -1,4 +1,5 @@
-ndops_require(Catch2 3.4 catchorg/Catch2 v3.16.0)
+ndops_require(Catch2 3.4 catchorg/Catch2/archive/v3.16.0
+              0957cae5821b17ce07f0833aaa52b5137643a8382203221f363a8303c109af34)
 set(NDOPS_TEST_LIBRARY_DIR "" CACHE PATH "Holds the C++ runtime that Catch2 was built for, if that is not the system's")
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
@@ -10,7 +11,7 @@ endif()
 # The library hides most of shape/, so the tests have a copy of their own.
 file(GLOB shape_sources CONFIGURE_DEPENDS ../shape/*.cpp)
 list(GET linked_libraries 1 highway)
-add_executable(ndops_tests ${test_sources} ${shape_sources})
+add_executable(ndops_tests ${test_sources} ${shape_sources} ../ops/vendor/library.cpp)
 target_include_directories(ndops_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(ndops_tests PRIVATE NDOPS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(ndops_tests PRIVATE -O1 -Wno-missing-field-initializers)
@@ -32,9 +33,8 @@ foreach(program exit fork)
   add_executable(ndops_${program}_test programs/${program}.cpp)
   target_link_libraries(ndops_${program}_test PRIVATE ndops)
 endforeach()
-if(OpenMP_CXX_FOUND)
-  target_link_libraries(ndops_fork_test PRIVATE OpenMP::OpenMP_CXX)
-endif()
+target_compile_options(ndops_fork_test PRIVATE ${OpenMP_CXX_FLAGS})
+target_link_libraries(ndops_fork_test PRIVATE ${OpenMP_CXX_LIB_NAMES})
 
 if(NDOPS_CUDA)
   add_library(nvtx_printer MODULE interop/nvtx_printer.c)

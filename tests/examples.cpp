@@ -28,6 +28,12 @@ TEST_CASE("the example of a custom op runs it by name, and has its bad calls ref
         "[1. 3. 5. 7. 9.]\n[-16. -12.  -8.  -4.]\nndops: difference: 'x' must have rank 1, got [2, 3]\n");
 }
 
+TEST_CASE("the example of an op with options gives one result typed, by name and from C") {
+  CHECK(run_program("example_blend", "").out ==
+        "typed: [-11. -15.]\nby name: [-11. -15.]\nfrom C: [-11. -15.]\n"
+        "ndops: blend: 'rounding' must be one of none, down, up, got 'sideways'\n");
+}
+
 TEST_CASE("the example runs Thrust between two ops", "[gpu]") {
   gpu();
   CHECK(run_program("example_thrust", "").out == "[ 5  9 12 14 15]\n");
@@ -65,6 +71,7 @@ TEST_CASE("ROC-AUC counts ties as half, and needs both classes") {
 
 TEST_CASE("the neighbour graph agrees with a search of every pair") {
   on_each_backend([] {
+    skip_without_blas();
     constexpr int kCount = 300, kDimensions = 5, kNeighbours = 4;
     const nd::NDArray points =
         nd::random_normal({.shape = {kCount, kDimensions}, .seed = 3, .mean = 1000, .dtype = DType::float64});

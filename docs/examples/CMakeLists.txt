@@ -1,5 +1,5 @@
 add_subdirectory(custom_op)
-add_custom_target(ndops_examples DEPENDS example_custom_op)
+add_custom_target(ndops_examples DEPENDS example_custom_op example_blend)
 
 file(GLOB examples CONFIGURE_DEPENDS *.c *.cpp *.cu)
 if(NOT NDOPS_CUDA)

@@ -6,14 +6,14 @@ namespace nd = ndops;
 
 int main() try {
   const nd::NDArray x = nd::NDArray::from<float>({2, 3}, {3, 1, 2, 9, 7, 8});
-  const nd::NDArray steps = nd::arange({.stop = 3});
+  const nd::NDArray steps = nd::arange(3), blank = nd::zeros({2, 3}), sevens = nd::full_like(x, 7);
   const nd::NDArray noise = nd::random_normal({.shape = {2, 3}, .seed = 1});
 
   const nd::NDArray last_column = x.slice(nd::all, -1);
   last_column.fill(0);
   std::cout << x.reshape({-1}) << '\n';  // [3. 1. 0. 9. 7. 0.]
 
-  const nd::NDArray totals = nd::reduce_sum(x * steps, {.axes = 1});
+  const nd::NDArray totals = (x * steps).sum(1), large = x[x > 2];
   const auto [values, indices] = nd::top_k(x, {.k = 1, .axis = 0});
   nd::cumsum(x, {.reverse = true}, {.out = {x}});
   const nd::Arrays sorted = nd::execute("sort", {x}, {{"axis", 0}, {"descending", true}});

@@ -6,3 +6,10 @@
 #else
 #define NDOPS_API __attribute__((visibility("default")))
 #endif
+
+/* Marks an inline function that kernels call too. */
+#ifdef __CUDACC__
+#define NDOPS_HOST_DEVICE __host__ __device__ __forceinline__
+#else
+#define NDOPS_HOST_DEVICE inline
+#endif

@@ -9,8 +9,7 @@ namespace NDOPS_API ndops {
 class Axes {
  public:
   Axes() = default;
-  template <std::integral T>
-  Axes(T axis) : Axes(Dims{static_cast<std::int64_t>(axis)}) {}
+  Axes(Integer auto axis) : Axes(Dims{detail::signed_position(axis)}) {}
   Axes(std::initializer_list<std::int64_t> list) : Axes(Dims(list)) {}
   Axes(const std::vector<std::int64_t>& list) : Axes(Dims(list)) {}
   Axes(const Dims& list) : list_(list), all_(false) {}

@@ -54,6 +54,10 @@ NDOPS_API ndops_status ndops_array_create(const char* dtype, int rank, const int
 NDOPS_API ndops_status ndops_array_wrap(const char* dtype, int rank, const int64_t* shape, const int64_t* strides,
                                         void* data, const ndops_context* context, void (*deleter)(void*), void* owner,
                                         ndops_array** array);
+/* Plain numbers, for inputs. As in C++ they take the dtype of the arrays beside them, where an array of rank 0 would
+ * widen those. To every other function they are arrays of rank 0. */
+NDOPS_API ndops_status ndops_number_from_int64(int64_t value, ndops_array** number);
+NDOPS_API ndops_status ndops_number_from_double(double value, ndops_array** number);
 /* Copies the elements to the host, in C order. `bytes` must be their size. */
 NDOPS_API ndops_status ndops_array_read(const ndops_array* array, void* values, size_t bytes);
 NDOPS_API void ndops_array_free(ndops_array* array);
@@ -72,7 +76,8 @@ NDOPS_API ndops_status ndops_array_from_dlpack(struct DLManagedTensorVersioned* 
 NDOPS_API ndops_status ndops_array_to_dlpack(const ndops_array* array, const ndops_context* context, int read_only,
                                              struct DLManagedTensorVersioned** tensor);
 
-/* Runs an op. Each attribute is text, as on the command line: "k=5", "axes=0,2". `outputs` has a place for each of the
+/* Runs an op. A null input leaves an optional one out.
+ * Each attribute is text, as on the command line: "k=5", "axes=0,2". `outputs` has a place for each of the
  * op's outputs. If those are all null they receive new arrays; if none is, the op writes to those arrays. */
 NDOPS_API ndops_status ndops_execute(const char* op, ndops_array* const* inputs, size_t input_count,
                                      const char* const* attributes, size_t attribute_count, ndops_array** outputs,

@@ -27,6 +27,10 @@ std::string to_string(Device device);
 
 /// The number of usable GPUs: 0 without a driver, or in a build without CUDA.
 int cuda_device_count();
+/// A GPU's name, architecture and memory: "NVIDIA H100 80GB HBM3, sm_90, 79 GiB".
+std::string cuda_device_description(int index);
+/// The GPU architectures that the library has code for, in CMake's words: "90-real, 75-virtual". Empty without CUDA.
+std::string_view cuda_architectures();
 
 namespace detail {
 struct ContextState;

@@ -3,6 +3,7 @@
 
 #include <ndops/api.h>
 
+#include <string>
 #include <string_view>
 
 namespace NDOPS_API ndops {
@@ -15,5 +16,8 @@ void set_cpu_threads(int count);
 
 /// The vector instructions in use, such as "AVX2".
 std::string_view cpu_vector_target();
+
+/// The file of the BLAS behind `matmul`, which this loads. Throws DeviceError if there is none.
+std::string cpu_blas();
 
 }  // namespace NDOPS_API ndops

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <ndops/api.h>
-
 #include <cstdint>
 #include <initializer_list>
 #include <iosfwd>
+#include <ndops/strict.hpp>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,9 +25,10 @@ class Dims {
 
   int size() const { return size_; }
   bool empty() const { return size_ == 0; }
-  std::int64_t& operator[](int i) { return values_[i]; }
-  std::int64_t operator[](int i) const { return values_[i]; }
-  std::int64_t back() const { return values_[size_ - 1]; }
+  /// The entry for one axis. A negative one counts from the end, and one out of range throws AxisError.
+  std::int64_t& operator[](Integer auto axis) { return values_[checked(detail::signed_position(axis))]; }
+  std::int64_t operator[](Integer auto axis) const { return values_[checked(detail::signed_position(axis))]; }
+  std::int64_t back() const { return (*this)[-1]; }
   std::int64_t* begin() { return values_; }
   std::int64_t* end() { return values_ + size_; }
   const std::int64_t* begin() const { return values_; }
@@ -38,18 +38,22 @@ class Dims {
     if (size_ == kMaxRank) throw_too_long();
     values_[size_++] = value;
   }
-  /// Copies with one entry replaced, or removed.
-  Dims with(int i, std::int64_t value) const;
-  Dims without(int i) const;
+  /// Copies with one entry replaced, or removed. The axis is taken as by a subscript.
+  Dims with(std::int64_t axis, std::int64_t value) const;
+  Dims without(std::int64_t axis) const;
 
   friend bool operator==(const Dims& a, const Dims& b) {
     bool equal = a.size_ == b.size_;
-    for (int i = 0; equal && i < a.size_; ++i) equal = a[i] == b[i];
+    for (int i = 0; equal && i < a.size_; ++i) equal = a.values_[i] == b.values_[i];
     return equal;
   }
 
  private:
   [[noreturn]] static void throw_too_long();
+  std::int64_t checked(std::int64_t axis) const {
+    return static_cast<std::uint64_t>(axis) < static_cast<std::uint64_t>(size_) ? axis : from_end(axis);
+  }
+  [[gnu::cold]] std::int64_t from_end(std::int64_t axis) const;
 
   std::int64_t values_[kMaxRank] = {};
   int size_ = 0;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <iosfwd>
 #include <ndops/float16.hpp>
+#include <optional>
 #include <string_view>
 
 namespace NDOPS_API ndops {
@@ -44,6 +45,9 @@ std::ostream& operator<<(std::ostream& stream, DType dtype);
 
 /// The dtype in which arrays of `a` and `b` combine. Throws for uint64 with a signed integer.
 DType promote(DType a, DType b);
+/// The narrowest dtype that holds every value of both. There is none for a 64-bit integer with a float, or for uint64
+/// with a signed integer.
+std::optional<DType> lossless_dtype(DType a, DType b);
 
 template <class T>
 concept HalfFloat = std::same_as<T, float16> || std::same_as<T, bfloat16>;

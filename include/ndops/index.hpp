@@ -1,17 +1,22 @@
 #pragma once
 
-#include <ndops/api.h>
-
-#include <concepts>
-#include <cstdint>
+#include <ndops/strict.hpp>
 #include <optional>
 
 namespace NDOPS_API ndops {
 
 /// Python's `start:stop:step`: `Range{1, 5}`, `Range{.stop = -1}`, `Range{.step = -1}`.
 struct Range {
-  std::optional<std::int64_t> start{};
-  std::optional<std::int64_t> stop{};
+  /// A position, or none for the end of the axis.
+  struct Bound : std::optional<std::int64_t> {
+    constexpr Bound() = default;
+    constexpr Bound(std::nullopt_t /*end*/) {}
+    constexpr Bound(optional position) : optional(position) {}
+    constexpr Bound(Integer auto position) : optional(detail::signed_position(position)) {}
+  };
+
+  Bound start{};
+  Bound stop{};
   std::int64_t step = 1;
 };
 
@@ -19,8 +24,7 @@ struct Range {
 struct Index {
   enum class Kind : std::uint8_t { position, range, ellipsis, new_axis };
 
-  template <std::integral T>
-  constexpr Index(T position) : kind(Kind::position), range{.start = static_cast<std::int64_t>(position)} {}
+  constexpr Index(Integer auto position) : kind(Kind::position), range{.start = position} {}
   constexpr Index(Range positions) : kind(Kind::range), range(positions) {}
   constexpr explicit Index(Kind marker) : kind(marker) {}
 

@@ -4,11 +4,10 @@
 #include <filesystem>
 #include <functional>
 #include <map>
-#include <ndops/ndarray.hpp>
+#include <ndops/named_arrays.hpp>
 
 namespace NDOPS_API ndops {
 
-using NamedArrays = std::map<std::string, NDArray>;
 using Metadata = std::map<std::string, std::string>;
 
 struct LoadOptions {
@@ -22,19 +21,25 @@ struct LoadOptions {
 
 /// Takes any version, byte order and memory order.
 NDArray load_npy(const std::filesystem::path& path, const LoadOptions& options = {});
+/// Writes version 1.0. Throws DTypeError for bfloat16, which NumPy lacks.
 void save_npy(const std::filesystem::path& path, const NDArray& array);
 
 struct SaveNpzOptions {
   bool compressed = false;
 };
+/// NumPy's `load`, of an archive. A member is an array if its name ends in .npy, or its first bytes say so.
 NamedArrays load_npz(const std::filesystem::path& path, const LoadOptions& options = {});
+/// NumPy's `savez`, or `savez_compressed`.
 void save_npz(const std::filesystem::path& path, const NamedArrays& arrays, const SaveNpzOptions& options = {});
 
 struct SaveSafetensorsOptions {
   Metadata metadata{};
 };
+/// The arrays of a safetensors file.
 NamedArrays load_safetensors(const std::filesystem::path& path, const LoadOptions& options = {});
+/// Its `__metadata__`, without reading any array.
 Metadata load_safetensors_metadata(const std::filesystem::path& path);
+/// Writes the arrays aligned, so that readers can map the file.
 void save_safetensors(const std::filesystem::path& path, const NamedArrays& arrays,
                       const SaveSafetensorsOptions& options = {});
 

@@ -16,7 +16,14 @@ namespace NDOPS_API ndops {
 
 namespace detail {
 class Buffer;
-}
+
+template <class Values>
+using ElementOf = std::remove_cvref_t<decltype(*std::data(std::declval<const Values&>()))>;
+template <class Values>
+concept ContiguousElements = Element<ElementOf<Values>> && requires(const Values& values) { std::span(values); };
+}  // namespace detail
+
+class Selection;
 
 /// A handle on a strided array. Copies of the handle, and views, share the elements.
 ///
@@ -40,9 +47,9 @@ class NDArray {
   static NDArray from(const Shape& shape, std::span<const T> values) {
     return from_bytes(shape, dtype_of<T>, values.data(), values.size());
   }
-  template <Element T>
-  static NDArray from(const Shape& shape, std::span<T> values) {
-    return from(shape, std::span<const T>(values));
+  template <detail::ContiguousElements Values>
+  static NDArray from(const Shape& shape, const Values& values) {
+    return from(shape, std::span<const detail::ElementOf<Values>>(std::data(values), std::size(values)));
   }
   template <Element T>
   static NDArray from(const Shape& shape, std::initializer_list<T> values) {
@@ -66,6 +73,10 @@ class NDArray {
   static NDArray from(const std::vector<T>& values) {
     return from({static_cast<std::int64_t>(values.size())}, values);
   }
+  template <detail::ContiguousElements Values>
+  static NDArray from(const Values& values) {
+    return from({static_cast<std::int64_t>(std::size(values))}, values);
+  }
   /// A rank-0 array. With a dtype, the value converts as in `cast`, but an integer that does not fit is an error.
   template <Element T>
   static NDArray scalar(T value) {
@@ -84,14 +95,23 @@ class NDArray {
     return wrap(const_cast<void*>(data), layout, dtype, context, std::move(owner)).made_read_only();
   }
 
-  DType dtype() const { return dtype_; }
-  const ShapeInfo& shape_info() const { return layout_; }
-  const Shape& shape() const { return layout_.shape(); }
-  const Dims& strides() const { return layout_.strides(); }
-  int rank() const { return layout_.rank(); }
-  std::int64_t size() const { return layout_.size(); }
-  std::int64_t extent(std::int64_t axis) const { return layout_.extent(resolve_axis(axis, rank())); }
+  /// The type of the elements.
+  DType dtype() const { return usable().dtype_; }
+  /// The shape and the strides together.
+  const ShapeInfo& shape_info() const { return usable().layout_; }
+  /// The extent of each axis.
+  const Shape& shape() const { return shape_info().shape(); }
+  /// The distance between neighbours along each axis, in elements.
+  const Dims& strides() const { return shape_info().strides(); }
+  /// The number of axes.
+  int rank() const { return shape_info().rank(); }
+  /// The number of elements.
+  std::int64_t size() const { return shape_info().size(); }
+  /// The length of one axis. A negative axis counts from the end.
+  std::int64_t extent(std::int64_t axis) const { return shape()[axis]; }
+  /// Whether writing the elements would throw AccessError.
   bool is_read_only() const;
+  /// Whether both are views of one allocation. They need not share any element.
   bool shares_buffer_with(const NDArray& other) const { return buffer_ == other.buffer_; }
 
   /// NumPy's basic indexing: `x.slice(0, nd::Range{1, 5}, nd::ellipsis, nd::new_axis)`.
@@ -99,11 +119,18 @@ class NDArray {
   NDArray slice(std::initializer_list<Index> subscripts) const { return slice(std::span(subscripts)); }
   NDArray slice(std::convertible_to<Index> auto... subscripts) const { return slice({Index(subscripts)...}); }
   NDArray operator[](Index subscript) const { return slice({subscript}); }
+  /// A copy of some slices along the first axis: `take` for integers, and `boolean_mask` for bools.
+  Selection operator[](const NDArray& subscript) const;
 
+  /// A view with the axes in the given order.
   NDArray permute(const Axes& axes) const;
   /// Reverses the order of all the axes.
   NDArray transpose() const;
+  /// Swaps two axes.
+  NDArray transpose(std::int64_t first, std::int64_t second) const;
+  /// A view that runs backwards along the given axes, or along all.
   NDArray flip(const Axes& axes = {}) const;
+  /// A view that repeats the elements to fill `shape`, by NumPy's rules.
   NDArray broadcast_to(const Shape& shape) const;
   /// Drops the given axes of extent 1, or every such axis.
   NDArray squeeze(const Axes& axes = {}) const;
@@ -115,8 +142,28 @@ class NDArray {
   NDArray reshape(const Shape& shape) const;
   NDArray reshape(const Shape& shape, const Context& context) const;
 
+  /// `reshape` to one axis.
+  [[nodiscard]] NDArray flatten() const { return reshape({size()}); }
+  /// This array if it is dense and in C order, else a copy that is.
+  [[nodiscard]] NDArray contiguous() const;
+  /// `cast`: always a copy.
+  [[nodiscard]] NDArray astype(DType dtype) const;
+
+  /// The `reduce_` ops of these names, over the given axes or over all: `x.sum(1)`, `x.max({0, 2}, true)`.
+  [[nodiscard]] NDArray sum(const Axes& axes = {}, StrictBool keep_dims = false) const;
+  [[nodiscard]] NDArray prod(const Axes& axes = {}, StrictBool keep_dims = false) const;
+  [[nodiscard]] NDArray mean(const Axes& axes = {}, StrictBool keep_dims = false) const;
+  [[nodiscard]] NDArray min(const Axes& axes = {}, StrictBool keep_dims = false) const;
+  [[nodiscard]] NDArray max(const Axes& axes = {}, StrictBool keep_dims = false) const;
+  [[nodiscard]] NDArray any(const Axes& axes = {}, StrictBool keep_dims = false) const;
+  [[nodiscard]] NDArray all(const Axes& axes = {}, StrictBool keep_dims = false) const;
+  /// The ops of these names, in the same way.
+  [[nodiscard]] NDArray argmin(const Axes& axes = {}, StrictBool keep_dims = false) const;
+  [[nodiscard]] NDArray argmax(const Axes& axes = {}, StrictBool keep_dims = false) const;
+
   /// Writes `source` over these elements, broadcasting and casting it.
   void assign(const NDArray& source, const Context& context = Context::current()) const;
+  /// Sets every element. An integer that does not fit the dtype is an error.
   void fill(Scalar value, const Context& context = Context::current()) const;
   /// A dense copy on `context`'s device. This is the way from one GPU to another.
   NDArray to(const Context& context) const;
@@ -141,7 +188,7 @@ class NDArray {
     return Guard<T>(lease(dtype_of<T>, true, context));
   }
 
-  /// The elements in C order, converted as by `cast`.
+  /// The elements in C order, converted as by `cast`. One that an integer `T` cannot hold throws DTypeError.
   template <Element T>
   std::vector<T> to_vector() const {
     std::vector<std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>> values(static_cast<std::size_t>(size()));
@@ -149,7 +196,7 @@ class NDArray {
     if constexpr (std::same_as<T, bool>) return {values.begin(), values.end()};
     else return values;
   }
-  /// The only element, converted as by `cast`.
+  /// The only element, converted in the same way.
   template <Element T>
   T item() const {
     T value{};
@@ -160,15 +207,18 @@ class NDArray {
   /// For the library's own use: the parts of the handle.
   NDArray(std::shared_ptr<detail::Buffer> buffer, const ShapeInfo& layout, DType dtype, std::int64_t offset)
       : buffer_(std::move(buffer)), layout_(layout), dtype_(dtype), offset_(offset) {}
-  const std::shared_ptr<detail::Buffer>& buffer() const {
-    if (!buffer_) throw_moved_from();
-    return buffer_;
-  }
+  const std::shared_ptr<detail::Buffer>& buffer() const { return usable().buffer_; }
+  /// False for a handle that has been moved from, or that stands for a missing array. Any other use of one throws.
+  bool is_usable() const { return buffer_ != nullptr; }
   std::int64_t offset() const { return offset_; }
 
  private:
   NDArray(const Shape& shape, DType dtype, Order order);
-  [[noreturn]] static void throw_moved_from();
+  const NDArray& usable() const {
+    if (!is_usable()) throw_unusable();
+    return *this;
+  }
+  [[noreturn]] void throw_unusable() const;
   static NDArray from_bytes(const Shape& shape, DType dtype, const void* values, std::size_t count);
   NDArray view(const ShapeInfo& layout, std::int64_t shift = 0) const;
   const NDArray& made_read_only() const;
@@ -184,6 +234,8 @@ class NDArray {
 
 /// NumPy-style text. An array of more than 1,000 elements shows three at each end of each axis.
 std::string to_string(const NDArray& array);
+/// The same text. Floats get the fewest decimals that tell them apart, up to 8, or up to the stream's precision if that
+/// is not its default of 6. Under `std::fixed` or `std::scientific` they get exactly the precision.
 std::ostream& operator<<(std::ostream& stream, const NDArray& array);
 
 }  // namespace NDOPS_API ndops

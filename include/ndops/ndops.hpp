@@ -23,4 +23,5 @@
 #include <ndops/ops/sort.hpp>
 #include <ndops/ops/view.hpp>
 #include <ndops/registry.hpp>
+#include <ndops/shorthand.hpp>
 #include <ndops/trace.hpp>

@@ -11,7 +11,11 @@ namespace NDOPS_API ndops {
 /// What an op's `infer` works with: it checks the inputs' metadata, throws if they are bad, and states the outputs.
 class Inference {
  public:
+  /// How many inputs there are, up to the last that was given.
   virtual int input_count() const = 0;
+  /// False for an optional input that was left out.
+  virtual bool has_input(int i) const = 0;
+  /// An input's dtype and layout. A number is an array of rank 0.
   virtual const ArrayInfo& input(int i) const = 0;
   /// The caller's array for an output, in an op that declares `needs_out`.
   virtual ArrayInfo supplied_output(int i) const = 0;
@@ -22,6 +26,9 @@ class Inference {
   virtual void add_unsized_output(DType dtype) = 0;
   /// Has an input cast before the helper sees it.
   virtual void cast_input(int i, DType dtype) = 0;
+  /// Says that the helper takes any nonzero byte of a bool input as true. Otherwise bools that others may have written
+  /// are copied first, so that each is 0 or 1.
+  virtual void accept_any_bool_byte(int i) = 0;
 
  protected:
   ~Inference() = default;
@@ -52,31 +59,17 @@ struct Declaration {
   std::function<void(Launch&, const Options&)> cuda{};
 
   std::function<NDArray(const NDArray&, const Options&)> view{};
+  /// An optional input that was left out is past the end of the span, or is not `is_usable()`.
   std::function<Arrays(std::span<const NDArray>, const Options&, const Context&)> compose{};
+
+  /// The dtype for input `i`, which is a number. By default that of the arrays whose inputs accept the same dtypes,
+  /// unless the number is of a higher kind.
+  std::function<DType(Arguments inputs, int i)> number_dtype{};
+  /// Whether it waits for the GPU, as it must if the size of a result depends on the data. No graph can hold it.
+  bool waits = false;
 };
 
 namespace detail {
-
-/// Refers to an array, so that a braced list of inputs copies none.
-struct InputRef {
-  InputRef(const NDArray& given) : array(&given) {}
-  const NDArray* array;
-};
-
-/// A view of a call's inputs, in either of their forms.
-class InputList {
- public:
-  InputList(std::span<const NDArray> arrays) : arrays_(arrays.data()), size_(arrays.size()) {}
-  InputList(std::span<const InputRef> refs) : refs_(refs.data()), size_(refs.size()) {}
-
-  std::size_t size() const { return size_; }
-  const NDArray& operator[](std::size_t i) const { return refs_ != nullptr ? *refs_[i].array : arrays_[i]; }
-
- private:
-  const NDArray* arrays_ = nullptr;
-  const InputRef* refs_ = nullptr;
-  std::size_t size_;
-};
 
 /// A declaration without its options type, as the registry and the executor hold it.
 struct ErasedOp {
@@ -88,12 +81,13 @@ struct ErasedOp {
   std::function<void(Launch&, const void*)> cpu, cuda;
   std::function<NDArray(const NDArray&, const void*)> view;
   std::function<Arrays(std::span<const NDArray>, const void*, const Context&)> compose;
-  Arrays (*run_by_name)(const ErasedOp&, std::span<const NDArray>, const Attributes&, const Call&);
+  std::function<DType(Arguments, int)> number_dtype;
+  Arrays (*run_by_name)(const ErasedOp&, Arguments, const Attributes&, const Call&);
   std::shared_ptr<const void> (*copy_options)(const void*);
 };
 
 /// The one executor.
-Arrays run(const ErasedOp& op, InputList inputs, const void* options, const Call& call);
+Arrays run(const ErasedOp& op, Arguments inputs, const void* options, const Call& call);
 void set_options(const ErasedOp& op, const Attributes& attributes, void* options);
 /// Keeps `op` until the process ends, so that it can be used while globals are being destroyed.
 const ErasedOp& keep(ErasedOp op);
@@ -125,7 +119,7 @@ template <class Options>
 class Op : public AnyOp {
  public:
   explicit Op(Declaration<Options> d)
-      : AnyOp({{d.name, d.synonyms, d.doc, d.inputs, d.outputs, {}, d.needs_out, d.output_repeats},
+      : AnyOp({{d.name, d.synonyms, d.doc, d.inputs, d.outputs, {}, d.needs_out, d.output_repeats, d.waits},
                {d.options.begin(), d.options.end()},
                d.in_place,
                d.scalars_by_value,
@@ -134,19 +128,17 @@ class Op : public AnyOp {
                detail::erase(d.cuda),
                detail::erase(d.view),
                detail::erase(d.compose),
+               d.number_dtype,
                run_by_name,
                copy_options}) {}
 
-  Arrays operator()(std::initializer_list<detail::InputRef> inputs, const Options& options = {},
-                    const Call& call = {}) const {
-    return detail::run(erased(), std::span(inputs), &options, call);
-  }
-  Arrays operator()(const Arrays& inputs, const Options& options = {}, const Call& call = {}) const {
-    return detail::run(erased(), std::span(inputs), &options, call);
+  /// Runs the op: `op({x, 2}, {.axis = 0})`.
+  Arrays operator()(Arguments inputs, const Options& options = {}, const Call& call = {}) const {
+    return detail::run(erased(), inputs, &options, call);
   }
 
  private:
-  static Arrays run_by_name(const detail::ErasedOp& op, std::span<const NDArray> inputs, const Attributes& attributes,
+  static Arrays run_by_name(const detail::ErasedOp& op, Arguments inputs, const Attributes& attributes,
                             const Call& call) {
     Options options{};
     detail::set_options(op, attributes, &options);

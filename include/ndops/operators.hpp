@@ -5,10 +5,12 @@
 
 namespace NDOPS_API ndops {
 
+template <class T>
+concept ArrayOrNumber = std::derived_from<T, NDArray> || std::convertible_to<T, Scalar>;
 /// Two arrays, or an array and a number in either order.
 template <class B, class A>
-concept OperandWith = std::convertible_to<A, ArrayOrScalar> && std::convertible_to<B, ArrayOrScalar> &&
-                      (std::derived_from<A, NDArray> || std::derived_from<B, NDArray>);
+concept OperandWith =
+    ArrayOrNumber<A> && ArrayOrNumber<B> && (std::derived_from<A, NDArray> || std::derived_from<B, NDArray>);
 
 // clang-format off
 template <class A> NDArray operator+(const A& a, const OperandWith<A> auto& b) { return add(a, b); }
@@ -33,16 +35,22 @@ inline NDArray operator-(const NDArray& x) { return negative(x); }
 inline NDArray operator~(const NDArray& x) { return bitwise_invert(x); }
 inline NDArray operator!(const NDArray& x) { return logical_not(x); }
 
-/// These write the elements of `a`, which every view of them sees. The result must have its shape and dtype.
-inline NDArray operator+=(const NDArray& a, ArrayOrScalar b) { return add(a, b, {}, {{a}}); }
-inline NDArray operator-=(const NDArray& a, ArrayOrScalar b) { return subtract(a, b, {}, {{a}}); }
-inline NDArray operator*=(const NDArray& a, ArrayOrScalar b) { return multiply(a, b, {}, {{a}}); }
-inline NDArray operator/=(const NDArray& a, ArrayOrScalar b) { return divide(a, b, {}, {{a}}); }
-inline NDArray operator%=(const NDArray& a, ArrayOrScalar b) { return remainder(a, b, {}, {{a}}); }
-inline NDArray operator&=(const NDArray& a, ArrayOrScalar b) { return bitwise_and(a, b, {}, {{a}}); }
-inline NDArray operator|=(const NDArray& a, ArrayOrScalar b) { return bitwise_or(a, b, {}, {{a}}); }
-inline NDArray operator^=(const NDArray& a, ArrayOrScalar b) { return bitwise_xor(a, b, {}, {{a}}); }
-inline NDArray operator<<=(const NDArray& a, ArrayOrScalar b) { return bitwise_left_shift(a, b, {}, {{a}}); }
-inline NDArray operator>>=(const NDArray& a, ArrayOrScalar b) { return bitwise_right_shift(a, b, {}, {{a}}); }
+namespace detail {
+/// Writes `op(a, b)` over `a`.
+NDArray update(const NDArray& a, Argument b, decltype(&add) op);
+}  // namespace detail
+
+/// These write the elements of `a`, which every view of them sees. The result must have its shape. As in NumPy, it is
+/// cast to the dtype of `a` if it is of the same kind: `float16_array += float32_array`.
+inline NDArray operator+=(const NDArray& a, Argument b) { return detail::update(a, b, add); }
+inline NDArray operator-=(const NDArray& a, Argument b) { return detail::update(a, b, subtract); }
+inline NDArray operator*=(const NDArray& a, Argument b) { return detail::update(a, b, multiply); }
+inline NDArray operator/=(const NDArray& a, Argument b) { return detail::update(a, b, divide); }
+inline NDArray operator%=(const NDArray& a, Argument b) { return detail::update(a, b, remainder); }
+inline NDArray operator&=(const NDArray& a, Argument b) { return detail::update(a, b, bitwise_and); }
+inline NDArray operator|=(const NDArray& a, Argument b) { return detail::update(a, b, bitwise_or); }
+inline NDArray operator^=(const NDArray& a, Argument b) { return detail::update(a, b, bitwise_xor); }
+inline NDArray operator<<=(const NDArray& a, Argument b) { return detail::update(a, b, bitwise_left_shift); }
+inline NDArray operator>>=(const NDArray& a, Argument b) { return detail::update(a, b, bitwise_right_shift); }
 
 }  // namespace NDOPS_API ndops

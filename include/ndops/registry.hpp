@@ -8,8 +8,8 @@
 
 namespace NDOPS_API ndops {
 
-/// Runs an op by its name or a synonym.
-Arrays execute(std::string_view op, const Arrays& inputs, const Attributes& attributes = {}, const Call& call = {});
+/// Runs an op by its name or a synonym: `execute("clip", {x, 0, 1})`, `execute("sum", {x}, {{"axes", 0}})`.
+Arrays execute(std::string_view op, Arguments inputs, const Attributes& attributes = {}, const Call& call = {});
 
 /// The dtypes that an input accepts.
 class DTypeSet {
@@ -40,7 +40,7 @@ class DTypeSet {
 
 std::string to_string(DTypeSet dtypes);
 
-/// How many arrays an input takes. Only an op's last input may take other than one.
+/// How many arrays an input takes. Only an op's last input may take `one_or_more`.
 enum class InputCount : std::uint8_t { one, optional, one_or_more };
 
 struct InputInfo {
@@ -56,6 +56,8 @@ struct OptionInfo {
   bool required = false;
   /// Empty if the option is required, or if its default depends on the inputs.
   std::string default_value;
+  /// The words that it may be, if it is an enum or a dtype.
+  std::vector<std::string> choices{};
 };
 
 /// What an op's declaration says of it.
@@ -70,6 +72,8 @@ struct OpInfo {
   bool needs_out = false;
   /// Whether its one output stands for any number of arrays.
   bool output_repeats = false;
+  /// Whether it waits for the GPU, which keeps it out of graphs.
+  bool waits = false;
 };
 
 /// The registered ops' names, sorted, without synonyms.

@@ -4,6 +4,12 @@
 
 namespace ndops {
 
+#ifdef __CUDA_ARCH__
+inline constexpr bool kIsDeviceCode = true;
+#else
+inline constexpr bool kIsDeviceCode = false;
+#endif
+
 template <class A, class B>
 NDOPS_HOST_DEVICE constexpr auto ceil_div(A a, B b) {
   return (a + b - 1) / b;
@@ -45,6 +51,11 @@ constexpr std::uint64_t sign_bit(DType dtype) { return std::uint64_t{1} << (8 * 
 constexpr std::uint64_t magnitude_bits(DType dtype) {
   return all_bits(dtype) & ~(is_floating(dtype) ? sign_bit(dtype) : 0);
 }
+
+template <int Bytes>
+using UnsignedOfSize = std::conditional_t<
+    Bytes == 1, std::uint8_t,
+    std::conditional_t<Bytes == 2, std::uint16_t, std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>>>;
 
 /// The type for arithmetic on T that wraps without undefined behaviour: integers go unsigned, and at least 32 bits.
 template <class T>

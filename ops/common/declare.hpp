@@ -35,6 +35,13 @@ inline void check_tads_have_elements(const ArrayInfo& x, AxisSet axes) {
   }
 }
 
+/// An op whose outputs are empty runs no helper, which would have met the indices.
+inline void check_can_index(const ArrayInfo& indices, std::int64_t extent) {
+  if (extent == 0 && indices.size() > 0) {
+    fail<IndexError>("an index must be within an extent of 0, which none is, got {} of them", indices.size());
+  }
+}
+
 /// Checks an `index_dtype` that must hold positions along an axis of this extent.
 inline DType checked_index_dtype(DType dtype, std::int64_t extent) {
   if (dtype != DType::int32 && dtype != DType::int64) {

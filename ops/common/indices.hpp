@@ -23,11 +23,11 @@ enum class Negatives : std::uint8_t { count_from_end, are_refused };
 /// Indices into an axis of `extent`.
 class Indices {
  public:
-  /// On the CPU, throws now if any is out of range. On the GPU, `at` reports those to the stream.
+  /// On the CPU, throws now if any is out of range, so that nothing is written. On the GPU, `at` reports those.
   Indices(Cpu on, const Operand& indices, std::int64_t extent, Negatives negatives = Negatives::count_from_end);
 #ifdef NDOPS_WITH_CUDA
   Indices(Cuda on, const Operand& indices, std::int64_t extent, Negatives negatives = Negatives::count_from_end)
-      : Indices(on->index_report(), indices, extent, negatives) {}
+      : Indices(*on.launch, indices, extent, negatives) {}
 #endif
 
   /// The position that the index at `offset` names, or -1.
@@ -35,23 +35,23 @@ class Indices {
     const std::int64_t given = load_integer(data_, dtype_, offset);
     const std::int64_t position = given < 0 && wraps_ ? given + extent_ : given;
     if (position >= 0 && position < extent_) return position;
-    if (report_.fault != nullptr) *report_.fault = {given, extent_, dtype_ == DType::uint64, report_.op};
+    report_(given, extent_, dtype_ == DType::uint64);
     return -1;
   }
 
  private:
-  Indices(IndexReport report, const Operand& indices, std::int64_t extent, Negatives negatives)
+  Indices(Launch& launch, const Operand& indices, std::int64_t extent, Negatives negatives)
       : data_(indices.data),
         dtype_(indices.dtype),
         wraps_(negatives == Negatives::count_from_end && is_signed_integer(dtype_)),
         extent_(extent),
-        report_(report) {}
+        report_(launch.fault_report("an index must be within an extent of {limit}, got {value}")) {}
 
   const void* data_;
   DType dtype_;
   bool wraps_;
   std::int64_t extent_;
-  IndexReport report_;
+  FaultReport report_;
 };
 
 }  // namespace ndops

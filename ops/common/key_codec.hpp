@@ -29,6 +29,14 @@ class KeyCodec {
     plus_zero_ = encode(0);
   }
 
+  /// The same transform, under which only identical keys tie. A sort that carries nothing uses it.
+  KeyCodec without_ties() const {
+    KeyCodec codec = *this;
+    codec.minus_zero_ = codec.plus_zero_ = codec.lowest_ = 0;
+    codec.highest_ = ~Word{0};
+    return codec;
+  }
+
   /// How far a key is shifted. Kernels use 64-bit words only for 64-bit keys.
   NDOPS_HOST_DEVICE int spare_bits() const {
 #ifdef __CUDA_ARCH__

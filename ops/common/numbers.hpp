@@ -1,46 +1,38 @@
 // How C++ numbers take part in ops.
 #pragma once
 
-#include <ndops/array_or_scalar.hpp>
-#include <optional>
-
-#include "shape/fail.hpp"
+#include "ops/common/exact.hpp"
+#include "ops/common/storage_switch.hpp"
 #include "src/array/making.hpp"
 
 namespace ndops {
 
-/// bool < integer < float.
-constexpr int kind_of(DType dtype) { return is_floating(dtype) ? 2 : is_integer(dtype) ? 1 : 0; }
-
-/// That of the arrays beside the number, unless it is of a higher kind.
-inline DType dtype_for(Scalar number, std::optional<DType> beside = {}) {
-  if (beside && kind_of(*beside) >= kind_of(number.dtype())) return *beside;
-  return is_integer(number.dtype()) && number.fits(DType::int64) ? DType::int64 : number.dtype();
-}
-
-inline void check_fits(const char* name, Scalar number, DType dtype) {
-  if (!number.fits(dtype)) fail<ArgumentError>("'{}' must fit {}, got {}", name, dtype, to_string(number));
-}
-
-inline NDArray as_array(const char* name, ArrayOrScalar argument, std::optional<DType> beside) {
-  if (argument.array() != nullptr) return *argument.array();
-  const DType dtype = dtype_for(*argument.number(), beside);
-  check_fits(name, *argument.number(), dtype);
-  return detail::constant(NDArray::scalar(*argument.number(), dtype));
-}
+using detail::check_fits;
+using detail::dtype_for;
+using detail::kind_of;
 
 template <class T>
 T number_as(Scalar number) {
   return number.visit([](auto value) { return static_cast<T>(value); });
 }
 
-/// Calls `f`, and names `op` in any error from it.
-template <class F>
-auto on_behalf_of(std::string_view op, F f) try {
-  return f();
-} catch (Error& error) {
-  if (error.op().empty()) error.set_op(op);
-  throw;
+/// The Scalar for an integer that fits int64 or uint64.
+inline Scalar integer_scalar(__int128 value) {
+  return value < 0 ? Scalar(static_cast<std::int64_t>(value)) : Scalar(static_cast<std::uint64_t>(value));
+}
+
+/// The dtype of a number that is compared with an array of `beside`. As in arithmetic a float rounds to a float array's
+/// dtype, so that `x == 0.1` finds what `x.fill(0.1)` wrote. But no integer changes, and nothing turns to 0 or
+/// infinity.
+inline DType dtype_for_comparing(Scalar number, std::optional<DType> beside) {
+  const DType weak = dtype_for(number, beside == DType::boolean ? DType::uint8 : beside);
+  if (!is_floating(weak)) return number.fits(weak) ? weak : dtype_for(number);
+  const bool survives = number.visit([&]<class Given>(Given value) {
+    const double rounded = switch_floating(weak, [&]<class T>(T) { return convert<double>(convert<T>(value)); });
+    if constexpr (Floating<Given>) return (rounded == 0) == (value == 0) && std::isinf(rounded) == std::isinf(value);
+    else return compare_exactly(static_cast<Widest<Given>>(value), rounded) == Ordering::equal;
+  });
+  return survives ? weak : dtype_for(number);
 }
 
 }  // namespace ndops

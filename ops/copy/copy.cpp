@@ -44,24 +44,38 @@ const auto& copy_op() {
   return kOp;
 }
 
+/// As in NumPy, a source may have more axes than its target, if the extra ones lead and have extent 1.
+ShapeInfo without_leading_ones(ShapeInfo source, int rank) {
+  while (source.rank() > rank && source.extent(0) == 1)
+    source = {source.shape().without(0), source.strides().without(0)};
+  return source;
+}
+
 void infer_assign(Inference& op, const NoOptions& /*options*/) {
   const ArrayInfo target = op.supplied_output(0);
-  if (!broadcasts_to(op.input(0).shape(), target.shape())) {
+  const ShapeInfo& source = op.input(0).layout;
+  if (!broadcasts_to(source.shape(), target.shape()) &&
+      !broadcasts_to(without_leading_ones(source, target.rank()).shape(), target.shape())) {
     fail<ShapeError>("'source' must broadcast to 'target' {}, got {}", target.shape(), op.input(0).shape());
   }
   op.add_output(target.dtype, target.shape());
 }
 
 const auto& assign_op() {
-  static const auto kOp = kernel_op<NoOptions>({.name = "assign",
-                                                .doc = "Writes over the supplied output, broadcasting and casting.",
-                                                .inputs = {{"source"}},
-                                                .outputs = {"target"},
-                                                .needs_out = true,
-                                                .in_place = InPlace::matching_input,
-                                                .scalars_by_value = true,
-                                                .infer = infer_assign},
-                                               kConvert);
+  static const auto kOp = kernel_op<NoOptions>(
+      {.name = "assign",
+       .doc = "Writes over the supplied output, broadcasting and casting.",
+       .inputs = {{"source"}},
+       .outputs = {"target"},
+       .needs_out = true,
+       .in_place = InPlace::matching_input,
+       .scalars_by_value = true,
+       .infer = infer_assign},
+      [](auto on, NoOptions) {
+        const Operand &target = on->output(0), &source = on->input(0);
+        if (source.rank() <= target.rank()) helpers::copy_or_cast(on, target, source);
+        else helpers::copy_or_cast(on, target, source.view(without_leading_ones(source.layout, target.rank())));
+      });
   return kOp;
 }
 

@@ -65,28 +65,64 @@ bool all_integers(const ArangeOptions& options) {
   return std::ranges::none_of(std::array{options.start, *options.stop, options.step}, is_floating, &Scalar::dtype);
 }
 
+void check_ends_fit(Scalar first, Scalar last, DType dtype) {
+  const auto fits = [&](Scalar end) {
+    return detail::truncates_into(is_floating(end.dtype()) ? Scalar(std::floor(number_as<double>(end))) : end, dtype);
+  };
+  if (is_integer(dtype) && !(fits(first) && fits(last))) {
+    fail<ArgumentError>("the numbers must fit {}, got {} to {}", dtype, to_string(first), to_string(last));
+  }
+}
+
+Steps steps_of(const ArangeOptions& options) {
+  Steps steps{.floats = {.first = number_as<double>(options.start), .step = number_as<double>(options.step)}};
+  if (all_integers(options)) {
+    steps.is_exact = true;
+    steps.integers = {number_as<std::uint64_t>(options.start), number_as<std::uint64_t>(options.step)};
+  }
+  return steps;
+}
+
+/// How many numbers come before the stop. It is infinite or NaN if there is no telling.
+double count_before_stop(const ArangeOptions& options) {
+  if (all_integers(options)) {
+    const auto step = number_as<__int128>(options.step);
+    const __int128 span = number_as<__int128>(*options.stop) - number_as<__int128>(options.start);
+    const __int128 count = (span + step + (step > 0 ? -1 : 1)) / step;
+    return std::max(static_cast<double>(count), 0.0);
+  }
+  const FloatSteps steps = steps_of(options).floats;
+  const auto stop = number_as<double>(*options.stop);
+  const double span = stop - steps.first;
+  const double quotient = std::isinf(span) ? (stop / 2 - steps.first / 2) / steps.step * 2 : span / steps.step;
+  if (!(quotient < 0x1p53)) return quotient;
+  // A rounded quotient may count numbers that reach the stop, and one that underflows misses the start.
+  std::int64_t low = 0, high = static_cast<std::int64_t>(std::max(std::ceil(quotient), 1.0));
+  while (low < high) {
+    const std::int64_t middle = (low + high) / 2;
+    if (steps.step > 0 ? steps.at(middle) < stop : steps.at(middle) > stop) low = middle + 1;
+    else high = middle;
+  }
+  return static_cast<double>(low);
+}
+
 void infer_arange(Inference& op, const ArangeOptions& options) {
   const DType dtype = options.dtype.value_or(all_integers(options) ? DType::int64 : DType::float64);
   if (number_as<double>(options.step) == 0) fail<ArgumentError>("'step' must not be 0");
-  double count = std::ceil((number_as<double>(*options.stop) - number_as<double>(options.start)) /
-                           number_as<double>(options.step));
-  if (all_integers(options)) {
-    const auto start = number_as<__int128>(options.start), step = number_as<__int128>(options.step);
-    const __int128 exact = (number_as<__int128>(*options.stop) - start + step + (step > 0 ? -1 : 1)) / step;
-    const __int128 last = start + (exact - 1) * step;
-    count = static_cast<double>(exact);
-    const Scalar last_number =
-        last < 0 ? Scalar(static_cast<std::int64_t>(last)) : Scalar(static_cast<std::uint64_t>(last));
-    if (exact > 0 && !(options.start.fits(dtype) && last_number.fits(dtype))) {
-      fail<ArgumentError>("the numbers must fit {}, got {} to {}", dtype, to_string(options.start),
-                          to_string(last_number));
-    }
-  }
-  if (!(count < 0x1p53)) {
+  const double wanted = count_before_stop(options);
+  if (!(wanted < 0x1p53)) {
     fail<ShapeError>("the result's size overflows: from {} to {} by {}", to_string(options.start),
                      to_string(*options.stop), to_string(options.step));
   }
-  op.add_output(dtype, {static_cast<std::int64_t>(std::max(count, 0.0))});
+  const auto count = static_cast<std::int64_t>(wanted);
+  if (count > 0) {
+    const Scalar last =
+        all_integers(options)
+            ? integer_scalar(number_as<__int128>(options.start) + (count - 1) * number_as<__int128>(options.step))
+            : Scalar(steps_of(options).floats.at(count - 1));
+    check_ends_fit(options.start, last, dtype);
+  }
+  op.add_output(dtype, {count});
 }
 
 const auto& arange_op() {
@@ -100,13 +136,7 @@ const auto& arange_op() {
                    {"step", &ArangeOptions::step, "The distance between them."},
                    dtype_option<ArangeOptions>("By default int64 if all three are integers, else float64.")},
        .infer = infer_arange},
-      [](auto on, const ArangeOptions& options) {
-        const bool exact = all_integers(options);
-        const auto bits = [&](Scalar number) { return exact ? number_as<std::uint64_t>(number) : 0; };
-        helpers::write_steps(on, on->output(0),
-                             {exact, bits(options.start), bits(options.step), number_as<double>(options.start),
-                              number_as<double>(options.step), 0, -1});
-      });
+      [](auto on, const ArangeOptions& options) { helpers::write_steps(on, on->output(0), steps_of(options)); });
   return kOp;
 }
 
@@ -116,7 +146,34 @@ void check_count(const char* name, std::int64_t count) {
 
 void infer_linspace(Inference& op, const LinspaceOptions& options) {
   check_count("count", *options.count);
+  if (*options.count > 0)
+    check_ends_fit(*options.start, *options.count > 1 ? *options.stop : *options.start, options.dtype);
   op.add_output(options.dtype, {*options.count});
+}
+
+FloatSteps steps_between(double start, double stop, std::int64_t gaps) {
+  FloatSteps steps{.first = start, .last = stop, .gaps = gaps};
+  if (start == stop || (std::isinf(start) && std::isfinite(stop))) return steps;
+  if (std::isinf(stop - start)) steps.scale = 2;
+  const double span = stop / steps.scale - start / steps.scale;
+  steps.step = span / static_cast<double>(gaps);
+  if (std::isfinite(span)) steps.remainder = std::fma(-steps.step, static_cast<double>(gaps), span);
+  return steps;
+}
+
+Steps steps_of(const LinspaceOptions& options) {
+  const std::int64_t gaps = std::max<std::int64_t>(*options.count - 1, 1);
+  const Scalar start = *options.start, stop = *options.count > 1 ? *options.stop : start;
+  Steps steps{.floats = steps_between(number_as<double>(start), number_as<double>(stop), gaps)};
+  const auto is_whole = [](Scalar end) { return number_as<double>(end) == std::floor(number_as<double>(end)); };
+  if (is_integer(options.dtype) && is_whole(start) && is_whole(stop)) {
+    const auto first = number_as<__int128>(start), span = number_as<__int128>(stop) - first;
+    const __int128 remainder = (span % gaps + gaps) % gaps;
+    steps.is_exact = true;
+    steps.integers = {static_cast<std::uint64_t>(first), static_cast<std::uint64_t>((span - remainder) / gaps),
+                      static_cast<std::uint64_t>(remainder), static_cast<std::uint64_t>(gaps)};
+  }
+  return steps;
 }
 
 const auto& linspace_op() {
@@ -130,12 +187,7 @@ const auto& linspace_op() {
                    {"count", &LinspaceOptions::count, "How many."},
                    dtype_option<LinspaceOptions>()},
        .infer = infer_linspace},
-      [](auto on, const LinspaceOptions& options) {
-        const auto start = number_as<double>(*options.start), stop = number_as<double>(*options.stop);
-        const std::int64_t gaps = std::max<std::int64_t>(*options.count - 1, 1);
-        helpers::write_steps(on, on->output(0),
-                             {false, 0, 0, start, (stop - start) / static_cast<double>(gaps), stop, gaps});
-      });
+      [](auto on, const LinspaceOptions& options) { helpers::write_steps(on, on->output(0), steps_of(options)); });
   return kOp;
 }
 

@@ -2,6 +2,7 @@
 
 #include "ops/common/declare.hpp"
 #include "ops/diagonal/helpers.hpp"
+#include "shape/broadcast.hpp"
 
 namespace ndops {
 namespace {
@@ -19,7 +20,7 @@ void infer_set_diag(Inference& op, const DiagonalOptions& options) {
   const ArrayInfo& x = op.input(0);
   const ArrayInfo& diagonal = op.input(1);
   const Shape wanted = diagonal_shape(x, options.offset);
-  if (diagonal.shape() != wanted) {
+  if (diagonal.rank() > 0 && diagonal.shape() != wanted) {
     fail<ShapeError>("'diagonal' must have shape {} to match 'x' {}, got {}", wanted, x.shape(), diagonal.shape());
   }
   if (diagonal.dtype != x.dtype) fail<DTypeError>("'diagonal' must be {} like 'x', got {}", x.dtype, diagonal.dtype);
@@ -37,7 +38,10 @@ const auto& set_diag_op() {
        .in_place = InPlace::matching_input,
        .infer = infer_set_diag},
       [](auto on, const DiagonalOptions& options) {
-        helpers::overlay_diagonal(on, on->output(0), &on->input(0), on->input(1), options.offset);
+        const Operand &x = on->input(0), &diagonal = on->input(1);
+        if (diagonal.rank() > 0) return helpers::overlay_diagonal(on, on->output(0), &x, diagonal, options.offset);
+        const Operand repeated = diagonal.view(broadcast_layout(diagonal.layout, diagonal_shape(x, options.offset)));
+        helpers::overlay_diagonal(on, on->output(0), &x, repeated, options.offset);
       });
   return kOp;
 }
@@ -92,7 +96,7 @@ const auto& diag_part_op() {
 
 std::vector<AnyOp> diagonal_ops() { return {set_diag_op(), diag_op(), diag_part_op()}; }
 
-NDArray matrix_set_diag(const NDArray& x, const NDArray& diagonal, const DiagonalOptions& options, const Call& call) {
+NDArray matrix_set_diag(const NDArray& x, Argument diagonal, const DiagonalOptions& options, const Call& call) {
   return only(set_diag_op()({x, diagonal}, options, call));
 }
 NDArray matrix_diag(const NDArray& diagonal, const DiagonalOptions& options, const Call& call) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <variant>
 
 #include "ops/elementwise/functor.hpp"
 
@@ -114,5 +115,9 @@ struct Pow : Functor<2, Domain::numbers, Signs::matter> {
     }
   }
 };
+
+/// Each functor in this list becomes an op.
+using Arithmetic = std::variant<Add, Subtract, Multiply, Divide, FloorDivide, Remainder, Pow, Maximum, Minimum, Abs,
+                                Negative, Sign, Square, Relu, Clip>;
 
 }  // namespace ndops::elementwise

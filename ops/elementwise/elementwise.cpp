@@ -1,8 +1,9 @@
-// Declares an op for each functor in the table.
+// Declares an op for each functor in the lists that end arithmetic.hpp, logic.hpp and maths.hpp.
+#include <ndops/operators.hpp>
+
 #include "ops/common/declare.hpp"
 #include "ops/common/numbers.hpp"
 #include "ops/elementwise/helpers.hpp"
-#include "ops/elementwise/run.hpp"
 #include "shape/broadcast.hpp"
 
 namespace ndops {
@@ -49,32 +50,31 @@ struct Rules {
       if (!wider) fail<ShapeError>("'{}' must broadcast with {}, got {}", name_of(i), shape, own);
       shape = *wider;
     }
+    if (compares) {
+      const std::optional<DType> common = lossless_dtype(op.input(0).dtype, op.input(1).dtype);
+      for (const int i : {0, 1}) op.cast_input(i, common.value_or(widest_dtype(op.input(i).dtype)));
+      return op.add_output(DType::boolean, shape);
+    }
     const DType dtype = working_dtype(op);
     for (int i = 0; i < inputs; ++i) op.cast_input(i, chooses && i == 0 ? DType::boolean : dtype);
     op.add_output(tests ? DType::boolean : dtype, shape);
   }
 
-  /// The array for argument `i`, among arrays that promote to `beside`.
-  NDArray array_for(int i, ArrayOrScalar argument, std::optional<DType> beside) const {
-    if (compares && beside == DType::boolean) beside = DType::uint8;  // it saves a cast to int64
-    if (const Scalar* number = argument.number(); number != nullptr && !number->fits(dtype_for(*number, beside))) {
-      // Such an integer is beyond every element, as an infinity is.
-      if (compares) return detail::constant(NDArray::scalar(number_as<double>(*number) * INFINITY));
-      if (domain == Domain::real || domain == Domain::truth) {
-        return detail::constant(NDArray::scalar(number_as<double>(*number)));
-      }
+  DType number_dtype(Arguments given, int position) const {
+    if (domain == Domain::truth || (chooses && position == 0)) return DType::boolean;
+    std::optional<DType> beside;
+    for (int i = chooses ? 1 : 0; i < inputs; ++i) {
+      if (const NDArray* array = given.array(i)) beside = promote(beside.value_or(array->dtype()), array->dtype());
     }
-    return as_array(name_of(i), argument, beside);
+    const Scalar number = *given.number(position);
+    if (compares) return dtype_for_comparing(number, beside);
+    const DType dtype = dtype_for(number, beside);
+    return domain == Domain::real && !number.fits(dtype) ? DType::float64 : dtype;
   }
 };
 
-struct Declared {
-  Rules rules;
-  Op<NoOptions> op;
-};
-
 template <class List>
-Declared declare(const List& functor) {
+Op<NoOptions> declare(const List& functor) {
   const Rules rules = std::visit(
       []<class F>(const F&) { return Rules{F::kAbout, F::kInputs, F::kDomain, F::kTests, F::kChooses, F::kCompares}; },
       functor);
@@ -83,62 +83,51 @@ Declared declare(const List& functor) {
                                      .outputs = {"result"},
                                      .in_place = InPlace::any_input,
                                      .scalars_by_value = true,
-                                     .infer = [rules](Inference& op, NoOptions) { rules.infer(op); }};
+                                     .infer = [rules](Inference& op, NoOptions) { rules.infer(op); },
+                                     .number_dtype = std::bind_front(&Rules::number_dtype, rules)};
   if (rules.about.synonym != nullptr) declaration.synonyms = {rules.about.synonym};
   for (int i = 0; i < rules.inputs; ++i) declaration.inputs.push_back({rules.name_of(i), rules.accepted()});
-  return {rules, kernel_op(std::move(declaration), [functor](auto on, NoOptions) { helpers::apply(on, functor); })};
-}
-
-/// In the order of the list.
-template <class... Functors>
-const auto& declared(const std::variant<Functors...>& /*list*/) {
-  static const std::array kOps{declare(std::variant<Functors...>(Functors()))...};
-  return kOps;
-}
-
-NDArray run_declared(const Declared& declared, std::initializer_list<ArrayOrScalar> arguments, const Call& call) {
-  const Rules& rules = declared.rules;
-  return on_behalf_of(rules.about.name, [&] {
-    std::optional<DType> beside;
-    const auto values = std::span(arguments).subspan(rules.chooses ? 1 : 0);
-    if (std::ranges::any_of(values, &ArrayOrScalar::number)) {
-      for (const ArrayOrScalar& value : values) {
-        if (const NDArray* array = value.array()) beside = promote(beside.value_or(array->dtype()), array->dtype());
-      }
-    }
-    // Calls `next` with argument `i` as an array, which is made only for a number.
-    const auto with_array = [&](int i, const auto& next) {
-      const ArrayOrScalar& argument = arguments.begin()[i];
-      return argument.array() != nullptr ? next(*argument.array()) : next(rules.array_for(i, argument, beside));
-    };
-    return with_array(0, [&](const NDArray& a) {
-      if (rules.inputs == 1) return only(declared.op({a}, {}, call));
-      return with_array(1, [&](const NDArray& b) {
-        if (rules.inputs == 2) return only(declared.op({a, b}, {}, call));
-        return with_array(2, [&](const NDArray& c) { return only(declared.op({a, b, c}, {}, call)); });
-      });
-    });
+  return kernel_op(std::move(declaration), [functor, count = rules.inputs](auto on, NoOptions) {
+    MapJob job{on->output(0), {}};
+    for (int i = 0; i < count; ++i) job.inputs[i] = &on->input(i);
+    helpers::apply(on, functor, job);
   });
+}
+
+template <class... Functors>
+void declare_all(std::vector<AnyOp>& ops, const std::variant<Functors...>& /*list*/) {
+  for (const auto& functor : {std::variant<Functors...>(Functors())...}) ops.push_back(declare(functor));
+}
+
+/// NumPy's `same_kind` rule, under which a signed integer does not go into an unsigned one.
+bool casts_within_kind(DType from, DType to) {
+  return kind_of(from) == kind_of(to) && !(is_signed_integer(from) && is_unsigned_integer(to));
 }
 
 }  // namespace
 
-NDArray elementwise::run(const Arithmetic& functor, std::initializer_list<ArrayOrScalar> arguments, const Call& call) {
-  return run_declared(declared(functor)[functor.index()], arguments, call);
-}
-NDArray elementwise::run(const Logic& functor, std::initializer_list<ArrayOrScalar> arguments, const Call& call) {
-  return run_declared(declared(functor)[functor.index()], arguments, call);
-}
-NDArray elementwise::run(const Maths& functor, std::initializer_list<ArrayOrScalar> arguments, const Call& call) {
-  return run_declared(declared(functor)[functor.index()], arguments, call);
-}
-
 std::vector<AnyOp> elementwise_ops() {
   std::vector<AnyOp> ops;
-  for (const Declared& entry : declared(Arithmetic())) ops.push_back(entry.op);
-  for (const Declared& entry : declared(Logic())) ops.push_back(entry.op);
-  for (const Declared& entry : declared(Maths())) ops.push_back(entry.op);
+  declare_all(ops, Arithmetic());
+  declare_all(ops, Logic());
+  declare_all(ops, Maths());
   return ops;
+}
+
+NDArray detail::run_elementwise(const ErasedOp& op, Arguments inputs, const Call& call) {
+  const NoOptions options;
+  return only(run(op, inputs, &options, call));
+}
+
+NDArray detail::update(const NDArray& a, Argument b, decltype(&add) op) {
+  if (const NDArray* other = b.array(); other != nullptr && promote(a.dtype(), other->dtype()) != a.dtype()) {
+    const NDArray wide = op(a, b, {}, {});
+    if (wide.shape() == a.shape() && casts_within_kind(wide.dtype(), a.dtype())) {
+      a.assign(wide);
+      return a;
+    }
+  }
+  return op(a, b, {}, {.out = {a}});  // which refuses a result that does not suit `a`
 }
 
 }  // namespace ndops

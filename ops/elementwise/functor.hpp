@@ -29,8 +29,12 @@ struct Functor {
   static constexpr int kInputs = Inputs;
   static constexpr Domain kDomain = Takes;
   static constexpr Signs kSigns = Signedness;
-  /// Whether the result is bool; whether the first input is; and whether an integer of any size may be an input.
-  static constexpr bool kTests = false, kChooses = false, kCompares = false;
+  /// Whether the result is bool, whatever the inputs are.
+  static constexpr bool kTests = false;
+  /// Whether the first input is a condition, which takes no part in promotion.
+  static constexpr bool kChooses = false;
+  /// Whether mixed dtypes meet by exact value, and not by promotion.
+  static constexpr bool kCompares = false;
 };
 
 struct About {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cmath>
+#include <variant>
 
+#include "ops/common/exact.hpp"
 #include "ops/elementwise/functor.hpp"
 
 namespace ndops::elementwise {
@@ -14,6 +16,15 @@ struct Comparison : Functor<2, Domain::any, Signs::matter> {
   template <class T>
   NDOPS_HOST_DEVICE bool operator()(T a, T b) const {
     return a < b ? below : a == b ? same : a > b ? above : below && above;
+  }
+
+  template <class A, class B>
+  NDOPS_HOST_DEVICE bool operator()(A a, B b) const {
+    const Ordering order = compare_exactly(a, b);
+    return order == Ordering::less      ? below
+           : order == Ordering::equal   ? same
+           : order == Ordering::greater ? above
+                                        : below && above;
   }
 
   bool below, same, above;
@@ -102,5 +113,10 @@ struct Where : Functor<3, Domain::any> {
   template <class T> NDOPS_HOST_DEVICE T operator()(bool condition, T a, T b) const { return condition ? a : b; }
 };
 // clang-format on
+
+/// Each functor in this list becomes an op.
+using Logic = std::variant<Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, LogicalAnd, LogicalOr, LogicalXor,
+                           LogicalNot, BitwiseAnd, BitwiseOr, BitwiseXor, BitwiseInvert, BitwiseLeftShift,
+                           BitwiseRightShift, Isnan, Isinf, Isfinite, Where>;
 
 }  // namespace ndops::elementwise

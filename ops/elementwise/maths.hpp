@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <variant>
 
 #include "ops/elementwise/functor.hpp"
 
@@ -103,7 +104,10 @@ struct Sigmoid : Functor<1, Domain::real> {
 };
 struct Gelu : Functor<1, Domain::real> {
   static constexpr About kAbout{"gelu", "x times the normal distribution function of x: the erf form."};
-  template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return x / 2 * std::erfc(x * T(-0.70710678118654752)); }
+  template <class T> NDOPS_HOST_DEVICE T operator()(T x) const {
+    const T finite = x < -100 ? T(-100) : x;  // the other factor is 0 there, and -inf times that would be NaN
+    return finite / 2 * std::erfc(x * T(-0.70710678118654752));
+  }
 };
 struct Atan2 : Functor<2, Domain::real> {
   static constexpr About kAbout{"atan2", "The angle of the point (b, a).", "tf_atan2"};
@@ -127,5 +131,10 @@ struct Trunc : Functor<1, Domain::rounded> {
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::trunc(x); }
 };
 // clang-format on
+
+/// Each functor in this list becomes an op.
+using Maths =
+    std::variant<Sqrt, Rsqrt, Reciprocal, Exp, Expm1, Log, Log1p, Log2, Log10, Sin, Cos, Tan, Asin, Acos, Atan, Atan2,
+                 Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Erf, Floor, Ceil, Round, Trunc, Sigmoid, Gelu>;
 
 }  // namespace ndops::elementwise

@@ -27,7 +27,10 @@ Dims spliced(const Dims& dims, int axis, const Dims& inserted) {
 }
 
 Shape taken_shape(const Inference& op, const TakeOptions& options) {
-  return spliced(op.input(0).shape(), resolve_axis(options.axis, op.input(0).rank()), op.input(1).shape());
+  const Shape& x = op.input(0).shape();
+  const int axis = resolve_axis(options.axis, x.size());
+  check_can_index(op.input(1), x[axis]);
+  return spliced(x, axis, op.input(1).shape());
 }
 
 Shape shape_along_axis(const Inference& op, const TakeAlongAxisOptions& options) {
@@ -36,6 +39,7 @@ Shape shape_along_axis(const Inference& op, const TakeAlongAxisOptions& options)
   const auto shape = indices.size() == x.size() ? broadcast_shapes(x.with(axis, indices[axis]), indices) : std::nullopt;
   if (!shape)
     fail<ShapeError>("'indices' must have the rank of 'x' {}, and broadcast with its other axes, got {}", x, indices);
+  if (ShapeInfo(*shape).size() > 0) check_can_index(op.input(1), x[axis]);
   return *shape;
 }
 
@@ -143,6 +147,7 @@ const auto& put_along_axis_op() {
 
 void infer_one_hot(Inference& op, const OneHotOptions& options) {
   if (*options.depth < 0) fail<ArgumentError>("'depth' must be 0 or more, got {}", *options.depth);
+  check_can_index(op.input(0), *options.depth);
   Shape shape = op.input(0).shape();
   shape.push_back(*options.depth);
   op.add_output(options.dtype, shape);
@@ -188,15 +193,9 @@ const auto& boolean_mask_op() {
        .doc = "The slices of x where the mask, which has its leading axes, is true. Waits for the GPU to count them.",
        .inputs = {{"x"}, {"mask", {DType::boolean}}},
        .outputs = {"result"},
-       .compose = compose_boolean_mask});
+       .compose = compose_boolean_mask,
+       .waits = true});
   return kOp;
-}
-
-/// A kernel puts a number on the GPU, since an upload would wait, and could not be captured.
-NDArray values_for(const char* op, const NDArray& x, ArrayOrScalar values, const Call& call) {
-  if (const NDArray* array = values.array()) return *array;
-  return on_behalf_of(
-      op, [&] { return as_array("values", values, x.dtype()).to(call.context ? *call.context : Context::current()); });
 }
 
 }  // namespace
@@ -205,25 +204,25 @@ std::vector<AnyOp> index_ops() {
   return {take_op(), scatter_add_op(), take_along_axis_op(), put_along_axis_op(), one_hot_op(), boolean_mask_op()};
 }
 
-NDArray take(const NDArray& x, const NDArray& indices, const TakeOptions& options, const Call& call) {
+NDArray take(const NDArray& x, Argument indices, const TakeOptions& options, const Call& call) {
   return only(take_op()({x, indices}, options, call));
 }
-NDArray scatter_add(const NDArray& x, const NDArray& indices, ArrayOrScalar values, const ScatterAddOptions& options,
+NDArray scatter_add(const NDArray& x, Argument indices, Argument values, const ScatterAddOptions& options,
                     const Call& call) {
-  return only(scatter_add_op()({x, indices, values_for("scatter_add", x, values, call)}, options, call));
+  return only(scatter_add_op()({x, indices, values}, options, call));
 }
 NDArray take_along_axis(const NDArray& x, const NDArray& indices, const TakeAlongAxisOptions& options,
                         const Call& call) {
   return only(take_along_axis_op()({x, indices}, options, call));
 }
-NDArray put_along_axis(const NDArray& x, const NDArray& indices, ArrayOrScalar values,
-                       const PutAlongAxisOptions& options, const Call& call) {
-  return only(put_along_axis_op()({x, indices, values_for("put_along_axis", x, values, call)}, options, call));
+NDArray put_along_axis(const NDArray& x, const NDArray& indices, Argument values, const PutAlongAxisOptions& options,
+                       const Call& call) {
+  return only(put_along_axis_op()({x, indices, values}, options, call));
 }
 NDArray boolean_mask(const NDArray& x, const NDArray& mask, NoOptions options, const Call& call) {
   return only(boolean_mask_op()({x, mask}, options, call));
 }
-NDArray one_hot(const NDArray& indices, const OneHotOptions& options, const Call& call) {
+NDArray one_hot(Argument indices, const OneHotOptions& options, const Call& call) {
   return only(one_hot_op()({indices}, options, call));
 }
 

@@ -24,10 +24,24 @@ ShapeInfo as_joined(const ShapeInfo& layout, bool stacks, std::int64_t axis) {
   return stacks ? expanded(layout, resolve_axis(axis, layout.rank() + 1)) : layout;
 }
 
+/// NumPy's promotion, under which an integer beside a float keeps its value where a float can. Empty inputs have no
+/// say, unless all are empty.
+DType joined_dtype(const Inference& op) {
+  std::vector<DType> dtypes;
+  for (int i = 0; i < op.input_count(); ++i) {
+    if (op.input(i).size() > 0) dtypes.push_back(op.input(i).dtype);
+  }
+  for (int i = dtypes.empty() ? 0 : op.input_count(); i < op.input_count(); ++i) dtypes.push_back(op.input(i).dtype);
+  DType result = std::ranges::max(dtypes, {}, kind_of);
+  for (const DType dtype : dtypes) {
+    result = is_floating(result) ? lossless_dtype(result, dtype).value_or(DType::float64) : promote(result, dtype);
+  }
+  return result;
+}
+
 void infer_join(Inference& op, bool stacks, std::int64_t given_axis) {
   Shape shape = as_joined(op.input(0).layout, stacks, given_axis).shape();
   const int axis = resolve_axis(given_axis, shape.size());
-  DType dtype = op.input(0).dtype;
   for (int i = 1; i < op.input_count(); ++i) {
     const ArrayInfo& x = op.input(i);
     const Shape own = x.rank() == op.input(0).rank() ? as_joined(x.layout, stacks, axis).shape() : Shape();
@@ -36,8 +50,8 @@ void infer_join(Inference& op, bool stacks, std::int64_t given_axis) {
                        stacks ? "" : text(" but for axis {}", axis), x.shape());
     }
     shape[axis] = checked_sum(shape[axis], own[axis]);
-    dtype = promote(dtype, x.dtype);
   }
+  const DType dtype = joined_dtype(op);
   for (int i = 0; i < op.input_count(); ++i) op.cast_input(i, dtype);
   op.add_output(dtype, shape);
 }

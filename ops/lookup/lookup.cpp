@@ -1,6 +1,7 @@
 #include <ndops/ops/lookup.hpp>
 
 #include "ops/common/declare.hpp"
+#include "ops/common/numbers.hpp"
 #include "ops/copy/helpers.hpp"
 #include "ops/lookup/helpers.hpp"
 #include "ops/sort/helpers.hpp"
@@ -21,9 +22,9 @@ void infer_searchsorted(Inference& op, const SearchsortedOptions& /*options*/) {
   if (!shape)
     fail<ShapeError>("'values' must broadcast with the leading axes of 'sorted' {}, got {}", sorted.shape(),
                      values.shape());
-  const DType dtype = promote(sorted.dtype, values.dtype);
-  op.cast_input(0, dtype);
-  op.cast_input(1, dtype);
+  // The sorted rows are never cast, which would cost more than a few searches do.
+  const bool fits = lossless_dtype(sorted.dtype, values.dtype) == sorted.dtype;
+  op.cast_input(1, fits ? sorted.dtype : widest_dtype(values.dtype));
   op.add_output(DType::int64, *shape);
 }
 
@@ -34,7 +35,13 @@ const auto& searchsorted_op() {
        .inputs = {{"sorted"}, {"values"}},
        .outputs = {"positions"},
        .options = {{"right", &SearchsortedOptions::right, "Count the equal elements too."}},
-       .infer = infer_searchsorted},
+       .infer = infer_searchsorted,
+       .number_dtype =
+           [](Arguments inputs, int i) {
+             const NDArray* sorted = inputs.array(0);
+             return dtype_for_comparing(*inputs.number(i),
+                                        sorted != nullptr ? std::optional(sorted->dtype()) : std::nullopt);
+           }},
       [](auto on, const SearchsortedOptions& options) {
         const Operand& sorted = on->input(0);
         helpers::searchsorted(
@@ -55,7 +62,8 @@ const auto& unique_op() {
        .doc = "The distinct elements of the flattened x, ascending. All NaNs are one. Waits for the GPU to count them.",
        .inputs = {{"x"}},
        .outputs = {"values", "first_indices", "inverse", "counts"},
-       .infer = infer_unique},
+       .infer = infer_unique,
+       .waits = true},
       [](auto on, NoOptions) {
         const Operand flat = helpers::dense(on, on->input(0)).view(ShapeInfo({on->input(0).size()}));
         const Operand sorted = on->scratch(flat.dtype, flat.shape()),
@@ -68,6 +76,7 @@ const auto& unique_op() {
 
 void infer_bincount(Inference& op, const BincountOptions& options) {
   if (*options.length < 0) fail<ArgumentError>("'length' must be 0 or more, got {}", *options.length);
+  check_can_index(op.input(0), *options.length);
   op.add_output(DType::int64, {*options.length});
 }
 
@@ -91,8 +100,7 @@ const auto& bincount_op() {
 
 std::vector<AnyOp> lookup_ops() { return {searchsorted_op(), unique_op(), bincount_op()}; }
 
-NDArray searchsorted(const NDArray& sorted, const NDArray& values, const SearchsortedOptions& options,
-                     const Call& call) {
+NDArray searchsorted(const NDArray& sorted, Argument values, const SearchsortedOptions& options, const Call& call) {
   return only(searchsorted_op()({sorted, values}, options, call));
 }
 UniqueResult unique(const NDArray& x, NoOptions options, const Call& call) {

@@ -1,5 +1,4 @@
 // States a batched product of strided matrices as calls of BLAS, copying only what BLAS cannot address.
-#include <memory>
 #include <optional>
 
 #include "ops/copy/helpers.hpp"
@@ -41,12 +40,7 @@ void multiply(On on, const Operand& out, const Operand& left, const Operand& rig
   const int rank = c.rank();
   Gemm job{dtype,  c.shape()[rank - 2], c.shape().back(), a.shape().back(), blas(c), blas(a), blas(b), {}, tf32,
            nullptr};
-  if (!std::same_as<On, Cpu>) {
-    constexpr std::size_t kAlignment = 256;  // which cuBLAS needs, and a memory resource does not promise
-    std::size_t room = kGemmWorkspaceBytes + kAlignment;
-    job.workspace = on->template scratch<std::byte>(room);
-    std::align(kAlignment, kGemmWorkspaceBytes, job.workspace, room);
-  }
+  if (!std::same_as<On, Cpu>) job.workspace = on->workspace(kGemmWorkspaceBytes);
   if (job.c.transposed) {  // its transpose is b' a'
     std::swap(job.rows, job.columns);
     std::swap(job.a, job.b);

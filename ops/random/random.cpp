@@ -37,7 +37,7 @@ Draw draw_for(const RandomIntegersOptions& options) {
   };
   if (!is_integer(low.dtype()) || !is_integer(high.dtype())) refuse();
   const __int128 span = number_as<__int128>(high) - number_as<__int128>(low), last = number_as<__int128>(high) - 1;
-  const Scalar highest = last < 0 ? Scalar(static_cast<std::int64_t>(last)) : Scalar(static_cast<std::uint64_t>(last));
+  const Scalar highest = integer_scalar(last);
   if (span <= 0 || span > UINT64_MAX || !low.fits(options.dtype) || !highest.fits(options.dtype)) refuse();
   return {Draw::Kind::integers, 0, nullptr, {}, 0, 0, number_as<std::uint64_t>(low), static_cast<std::uint64_t>(span)};
 }
@@ -53,7 +53,7 @@ template <class Options>
 void infer_random(Inference& op, const Options& options) {
   if (!is_integer((*options.seed).dtype()))
     fail<ArgumentError>("'seed' must be an integer, got {}", to_string(*options.seed));
-  if (op.input_count() > 0 && op.input(0).rank() != 0)
+  if (op.has_input(0) && op.input(0).rank() != 0)
     fail<ShapeError>("'counter' must have rank 0, got {}", op.input(0).shape());
   draw_for(options);
   op.add_output(options.dtype, *options.shape);
@@ -74,7 +74,7 @@ Op<Options> random_op(const char* name, const char* doc, const Option<Options>& 
                             [](auto on, const Options& options) {
                               Draw draw = draw_for(options);
                               draw.seed = number_as<std::uint64_t>(*options.seed);
-                              if (on->input_count() > 0) {
+                              if (on->has_input(0)) {
                                 draw.counter = on->input(0).data;
                                 draw.counter_dtype = on->input(0).dtype;
                               }
@@ -115,19 +115,19 @@ std::vector<AnyOp> random_ops() { return {uniform_op(), integers_op(), normal_op
 NDArray random_uniform(const RandomUniformOptions& options, const Call& call) {
   return only(uniform_op()({}, options, call));
 }
-NDArray random_uniform(const NDArray& counter, const RandomUniformOptions& options, const Call& call) {
+NDArray random_uniform(Argument counter, const RandomUniformOptions& options, const Call& call) {
   return only(uniform_op()({counter}, options, call));
 }
 NDArray random_integers(const RandomIntegersOptions& options, const Call& call) {
   return only(integers_op()({}, options, call));
 }
-NDArray random_integers(const NDArray& counter, const RandomIntegersOptions& options, const Call& call) {
+NDArray random_integers(Argument counter, const RandomIntegersOptions& options, const Call& call) {
   return only(integers_op()({counter}, options, call));
 }
 NDArray random_normal(const RandomNormalOptions& options, const Call& call) {
   return only(normal_op()({}, options, call));
 }
-NDArray random_normal(const NDArray& counter, const RandomNormalOptions& options, const Call& call) {
+NDArray random_normal(Argument counter, const RandomNormalOptions& options, const Call& call) {
   return only(normal_op()({counter}, options, call));
 }
 

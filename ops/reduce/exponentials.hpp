@@ -17,39 +17,41 @@ NDOPS_HOST_DEVICE Real exp_of_negative(Real x) {
     return std::exp(x);
 }
 
-/// exp(top) * sum.
+/// The state of Milakov and Gimelshein's online softmax: a sum of exponentials as exp(top) * (1 + rest). The largest
+/// term's 1 is kept apart, so that the logarithm of a sum that it dominates loses no digits.
 template <class Real>
-struct alignas(2 * sizeof(Real)) ScaledSum {
-  Real top, sum;
+struct alignas(2 * sizeof(Real)) OnlineSoftmax {
+  Real top, rest;
 
-  NDOPS_HOST_DEVICE static ScaledSum none() { return {-std::numeric_limits<Real>::infinity(), 0}; }
-  NDOPS_HOST_DEVICE friend ScaledSum operator+(ScaledSum a, ScaledSum b) {
+  NDOPS_HOST_DEVICE static OnlineSoftmax none() { return {-std::numeric_limits<Real>::infinity(), 0}; }
+  NDOPS_HOST_DEVICE friend OnlineSoftmax operator+(OnlineSoftmax a, OnlineSoftmax b) {
     const Real scale = a.top == b.top ? 1 : exp_of_negative(-std::fabs(a.top - b.top));  // infinities may be equal
-    return a.top < b.top ? ScaledSum{b.top, a.sum * scale + b.sum} : ScaledSum{a.top, b.sum * scale + a.sum};
+    return a.top < b.top ? OnlineSoftmax{b.top, (1 + a.rest) * scale + b.rest}
+                         : OnlineSoftmax{a.top, (1 + b.rest) * scale + a.rest};
   }
 };
 
 template <class Real>
 struct AddingExponentials {
-  using State = ScaledSum<Real>;
+  using State = OnlineSoftmax<Real>;
   NDOPS_HOST_DEVICE static State identity() { return State::none(); }
   NDOPS_HOST_DEVICE static State combine(State a, State b) { return a + b; }
   NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State state) const {
-    if (sums == nullptr) return store_float(dtype, out, offset, state.top + std::log(state.sum));
+    if (rests == nullptr) return store_float(dtype, out, offset, state.top + std::log1p(state.rest));
     static_cast<Real*>(out)[offset] = state.top;
-    sums[offset] = state.sum;
+    rests[offset] = state.rest;
   }
 
   DType dtype;
   /// If not null, the two parts are stored apart, and not as a logarithm.
-  Real* sums;
+  Real* rests;
 };
 
 template <class Real>
 struct Exponential {
   template <class T>
-  NDOPS_HOST_DEVICE ScaledSum<Real> operator()(T value) const {
-    return {convert<Real>(value), 1};
+  NDOPS_HOST_DEVICE OnlineSoftmax<Real> operator()(T value) const {
+    return {convert<Real>(value), 0};
   }
 };
 

@@ -5,15 +5,17 @@
 
 #include "ops/reduce/exponentials.hpp"
 #include "ops/reduce/helpers.hpp"
+#include "ops/reduce/squares.hpp"
 
 namespace ndops::reducers {
 
-/// Joins groups by their means and squared deviations, which loses nothing to a large mean. A mean is held as an
-/// element and a distance from that.
-template <class Real>
-struct Pooling {
+/// Chan, Golub and LeVeque's pairwise update, the parallel form of Welford's: it merges groups by their means and
+/// squared deviations, which loses nothing to a large mean. A mean is held as an element and a distance from that.
+template <class Real, class Squares>
+struct VarianceMerge {
   struct State {
-    Real count, origin, mean, deviations;
+    Real count, origin, mean;
+    Squares deviations;
   };
 
   NDOPS_HOST_DEVICE static State identity() { return {}; }
@@ -21,11 +23,10 @@ struct Pooling {
     if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
     const Real gap = (b.origin - a.origin) + (b.mean - a.mean), share = b.count / (a.count + b.count);
     return {a.count + b.count, a.origin, a.mean + gap * share,
-            a.deviations + b.deviations + gap * gap * a.count * share};
+            a.deviations + b.deviations + Squares::term(gap, gap * (a.count * share))};
   }
   NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State state) const {
-    const Real variance = state.deviations / divisor;
-    store_float(dtype, out, offset, root ? std::sqrt(variance) : variance);
+    store_float(dtype, out, offset, state.deviations.quotient(divisor, root));
   }
 
   DType dtype;
@@ -33,32 +34,35 @@ struct Pooling {
   bool root;
 };
 
-/// A run sums its distances from its first element, and their squares.
-template <class T, class Real>
-struct Variance : Pooling<Real> {
+/// The shifted-data algorithm: a run sums its distances from its first element, and their squares.
+template <class T, class Real, class Squares = SumOfSquares<T, Real>>
+struct Variance : VarianceMerge<Real, Squares> {
   using Value = T;
-  using Merger = Pooling<Real>;
+  using Merger = VarianceMerge<Real, Squares>;
   static constexpr bool kWantsPositions = false;
   struct Partial {
-    Real count, origin, sum, squares;
+    Real count, origin, sum;
+    Squares squares;
   };
 
   NDOPS_HOST_DEVICE static Partial start() { return {}; }
   NDOPS_HOST_DEVICE static void add(Partial& run, T value, int) {
     if (run.count == 0) run.origin = convert<Real>(value);
     const Real distance = convert<Real>(value) - run.origin;
-    run = {run.count + 1, run.origin, run.sum + distance, run.squares + distance * distance};
+    run = {run.count + 1, run.origin, run.sum + distance, run.squares + Squares::term(distance, distance)};
   }
   NDOPS_HOST_DEVICE static typename Merger::State finish(Partial run, std::int64_t, std::int64_t) {
-    const Real mean = run.sum / run.count, deviations = run.squares - run.sum * mean;
-    return {run.count, run.origin, mean, deviations < 0 ? 0 : deviations};
+    const Real mean = run.sum / run.count;
+    return {run.count, run.origin, mean, run.squares + Squares::term(mean, -run.sum)};
   }
 };
 
-template <template <class> class Real, class On>
+/// Variances are summed as `Real<T>`, and exponentials as `Exponent<T>`.
+template <template <class> class Real, template <class> class Exponent, class On>
 void reduce_moment(On on, const Reduction& job, Moment kind, std::int64_t ddof) {
   switch_floating(job.in.dtype, [&]<class T>(T) {
-    if (kind == Moment::logsumexp) return reduce(on, job, SumOfExponentials<T, Real<T>>{{job.out.dtype, nullptr}, {}});
+    if (kind == Moment::logsumexp)
+      return reduce(on, job, SumOfExponentials<T, Exponent<T>>{{job.out.dtype, nullptr}, {}});
     const std::int64_t count = job.in.size() / job.out.size();
     const double divisor = std::max(static_cast<double>(count) - static_cast<double>(ddof), 0.0);
     reduce(on, job, Variance<T, Real<T>>{{job.out.dtype, static_cast<Real<T>>(divisor), kind == Moment::stdev}});

@@ -9,17 +9,17 @@
 namespace ndops::reducers {
 
 template <class T, class Real>
-struct Normalise {
+struct SoftmaxEpilogue {
   /// A lane that is all -inf, or has +inf or NaN, gives NaN.
-  NDOPS_HOST_DEVICE static Real scale_for(ScaledSum<Real> total, bool logarithm) {
-    return (logarithm ? -std::log(total.sum) : 1 / total.sum) + (total.top - total.top);
+  NDOPS_HOST_DEVICE static Real scale_for(OnlineSoftmax<Real> total, bool logarithm) {
+    return (logarithm ? -std::log1p(total.rest) : 1 / (1 + total.rest)) + (total.top - total.top);
   }
   NDOPS_HOST_DEVICE T scaled(T x, Real top, Real scale) const {
     const Real below = convert<Real>(x) - top;
     return convert<T>(logarithm ? below + scale : exp_of_negative(below) * scale);
   }
-  NDOPS_HOST_DEVICE T operator()(T x, Real top, Real sum) const {
-    return scaled(x, top, scale_for({top, sum}, logarithm));
+  NDOPS_HOST_DEVICE T operator()(T x, Real top, Real rest) const {
+    return scaled(x, top, scale_for({top, rest}, logarithm));
   }
 
   bool logarithm;
@@ -31,9 +31,9 @@ void normalise_in_two_steps(On on, const Operand& out, const Operand& given, int
   // In the input's order, so that the reduction writes them directly.
   const ShapeInfo layout = dense_like({x.shape().with(axis, 1), x.layout.strides()});
   const Operand tops{{dtype_of<Real>, layout}, on->template scratch<Real>(2 * layout.size())};
-  const Operand sums = tops.view(layout, layout.size());
-  reduce(on, {tops, x, {axis, x.rank()}}, SumOfExponentials<T, Real>{{tops.dtype, sums.as<Real>()}, {}});
-  map<T, T, Real, Real>(on, Normalise<T, Real>{logarithm}, out, x, tops, sums);
+  const Operand rests = tops.view(layout, layout.size());
+  reduce(on, {tops, x, {axis, x.rank()}}, SumOfExponentials<T, Real>{{tops.dtype, rests.as<Real>()}, {}});
+  map<T, T, Real, Real>(on, SoftmaxEpilogue<T, Real>{logarithm}, out, x, tops, rests);
 }
 
 }  // namespace ndops::reducers

@@ -71,6 +71,9 @@ Op<Options> reduction_op(Kind kind, const char* name, const char* doc, std::opti
     if (!of_nothing) check_tads_have_elements(x, axes);
     const auto [read, result] = dtypes_for(kind, x.dtype, options);
     op.cast_input(0, read);
+    if constexpr (std::same_as<Kind, Total>) {
+      if (kind == Total::count || kind == Total::any || kind == Total::all) op.accept_any_bool_byte(0);
+    }
     op.add_output(result, reduced_shape(x.shape(), axes, options.keep_dims));
   };
   return kernel_op(std::move(declaration), [=](auto on, const Options& options) {

@@ -4,10 +4,10 @@
 
 namespace ndops::reducers {
 
-/// The type in which a backend sums floats of type T. The GPU's short runs and trees keep float32 accurate; the CPU's
-/// long runs need float64.
+/// The type in which a backend sums floats of type T, and their squares. It must hold those without overflow or
+/// underflow, which float32 does only for float16. The CPU's long runs need float64 for its digits too.
 template <class T>
-using OnGpu = Widened<T>;
+using OnGpu = std::conditional_t<std::same_as<T, float16>, float, double>;
 template <class T>
 using OnCpu = double;
 

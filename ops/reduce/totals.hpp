@@ -4,9 +4,11 @@
 #include <cmath>
 
 #include "ops/common/extreme.hpp"
+#include "ops/common/scaled.hpp"
 #include "ops/common/storage_switch.hpp"
 #include "ops/reduce/helpers.hpp"
 #include "ops/reduce/result.hpp"
+#include "ops/reduce/squares.hpp"
 
 namespace ndops::reducers {
 
@@ -20,10 +22,7 @@ struct Ending {
   template <class State>
   NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State total) const {
     if constexpr (Floating<State>) {
-      store_float(dtype, out, offset,
-                  kind == Total::mean    ? total / count
-                  : kind == Total::norm2 ? std::sqrt(total)
-                                         : total);
+      store_float(dtype, out, offset, kind == Total::mean ? total / count : total);
     } else if (kind == Total::mean) {
       static_cast<double*>(out)[offset] = (is_signed ? double(std::int64_t(total)) : double(total)) / double(count);
     } else {
@@ -46,6 +45,28 @@ struct Multiplying : Ending {
   NDOPS_HOST_DEVICE static State combine(State a, State b) { return a * b; }
 };
 
+template <class Real>
+struct MultiplyingFloats {
+  using State = Scaled<Real>;
+  NDOPS_HOST_DEVICE static State identity() { return {1, 0}; }
+  NDOPS_HOST_DEVICE static State combine(State a, State b) { return a * b; }
+  NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State product) const {
+    store_float(dtype, out, offset, product.value());
+  }
+  DType dtype;
+};
+
+template <class Squares>
+struct AddingSquares {
+  using State = Squares;
+  NDOPS_HOST_DEVICE static State identity() { return {}; }
+  NDOPS_HOST_DEVICE static State combine(State a, State b) { return a + b; }
+  NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State squares) const {
+    store_float(dtype, out, offset, squares.quotient(1, true));
+  }
+  DType dtype;
+};
+
 template <class T>
 struct Highest {
   using State = typename Extreme<T>::Rank;
@@ -62,7 +83,10 @@ template <class State> struct Itself {
   template <class T> NDOPS_HOST_DEVICE State operator()(T value) const { return convert<State>(value); }
 };
 template <class State> struct Squared {
-  template <class T> NDOPS_HOST_DEVICE State operator()(T value) const { return convert<State>(value) * widen(value); }
+  template <class T> NDOPS_HOST_DEVICE State operator()(T value) const { return State::term(widen(value), widen(value)); }
+};
+template <class Real> struct Factor {
+  template <class T> NDOPS_HOST_DEVICE Scaled<Real> operator()(T value) const { return Scaled<Real>::of(widen(value)); }
 };
 template <class T> struct Nonzero {
   NDOPS_HOST_DEVICE std::uint64_t operator()(T bits) const { return (bits & magnitude) != 0 ? 1 : 0; }
@@ -97,9 +121,10 @@ void reduce_total(On on, const Reduction& job, Total kind) {
                                  std::conditional_t<std::same_as<Given, std::int64_t>, std::uint64_t, Given>>;
     using State = std::conditional_t<Floating<T>, Real<T>, std::uint64_t>;
     if constexpr (Floating<T>) {
-      if (kind == Total::norm2) return run(T{}, Adding<State>{ending}, Squared<State>());
-    }
-    if constexpr (Floating<T> || sizeof(T) == 8) {
+      using Squares = SumOfSquares<T, State>;
+      if (kind == Total::norm2) return run(T{}, AddingSquares<Squares>{ending.dtype}, Squared<Squares>());
+      if (kind == Total::product) return run(T{}, MultiplyingFloats<State>{ending.dtype}, Factor<State>());
+    } else if constexpr (sizeof(T) == 8) {
       if (kind == Total::product) return run(T{}, Multiplying<State>{ending}, Itself<State>());
     }
     run(T{}, Adding<State>{ending}, Itself<State>());

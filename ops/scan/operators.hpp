@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "ops/common/extreme.hpp"
+#include "ops/common/scaled.hpp"
 #include "ops/common/storage_switch.hpp"
 #include "ops/scan/helpers.hpp"
 
@@ -30,10 +31,22 @@ struct Sum : Plain<T, State> {
   State zero;
 };
 
-template <class T, class State = Wrapping<T>>
-struct Product : Plain<T, State> {
-  NDOPS_HOST_DEVICE static State identity() { return 1; }
+template <class T, class Real>
+struct Product : Plain<T, Wrapping<T>> {
+  NDOPS_HOST_DEVICE static Wrapping<T> identity() { return 1; }
+  NDOPS_HOST_DEVICE static Wrapping<T> combine(Wrapping<T> a, Wrapping<T> b) { return a * b; }
+};
+
+template <Floating T, class Real>
+struct Product<T, Real> {
+  using Value = T;
+  using State = Scaled<Real>;
+  static constexpr int kInputs = 1;
+
+  NDOPS_HOST_DEVICE static State identity() { return {1, 0}; }
+  NDOPS_HOST_DEVICE static State lift(T value, T /*weight*/) { return State::of(convert<Real>(value)); }
   NDOPS_HOST_DEVICE static State combine(State a, State b) { return a * b; }
+  NDOPS_HOST_DEVICE static T lower(State state) { return convert<T>(state.value()); }
 };
 
 template <class T>
@@ -55,35 +68,54 @@ template <class T, class Real>
 struct SumProduct {
   using Value = T;
   struct State {
-    Real weight, sum;
+    Scaled<Real> weight;
+    Real sum;
   };
   static constexpr int kInputs = 2;
 
-  NDOPS_HOST_DEVICE static State identity() { return {1, -Real{0}}; }
-  NDOPS_HOST_DEVICE static State lift(T value, T weight) { return {convert<Real>(weight), convert<Real>(value)}; }
+  /// The identity is passed over, not multiplied: the first weight must not count even if it is infinite or NaN. No
+  /// product has -0 steps, so those mark it.
+  NDOPS_HOST_DEVICE static State identity() { return {{1, -0.0F}, -Real{0}}; }
+  NDOPS_HOST_DEVICE static bool is_identity(State state) {
+    return std::bit_cast<unsigned>(state.weight.steps) == 0x80000000U;
+  }
+
+  NDOPS_HOST_DEVICE static State lift(T value, T weight) {
+    return {Scaled<Real>::of(convert<Real>(weight)), convert<Real>(value)};
+  }
   NDOPS_HOST_DEVICE static State combine(State a, State b) {
-    // The identity is passed over, not multiplied: the first weight must not count even if it is infinite or NaN.
-    if (a.weight == 1 && a.sum == 0 && std::signbit(a.sum)) return b;
-    return {a.weight * b.weight, b.sum + b.weight * a.sum};
+    const State both{a.weight * b.weight, b.sum + b.weight.times(a.sum)};
+    return is_identity(a) ? b : both;
+  }
+  /// A quicker `combine` with one element. A state that covers its slice from the start needs no weight.
+  template <bool FromStart>
+  NDOPS_HOST_DEVICE static State append(State a, T value, T weight) {
+    const Real sum = is_identity(a) ? convert<Real>(value) : convert<Real>(value) + convert<Real>(weight) * a.sum;
+    return {FromStart ? Scaled<Real>{1, 0} : a.weight * Scaled<Real>::of(convert<Real>(weight)), sum};
   }
   NDOPS_HOST_DEVICE static T lower(State state) { return convert<T>(state.sum); }
 };
 
-/// Calls `f` with the job's operator. Sums of T accumulate in `Summed<T>`.
-template <template <class> class Summed, class F>
+/// Floats of every width are summed as doubles. In float32, two groupings of the same terms differ by enough that
+/// the running sum of non-negative terms would often step down.
+template <class T>
+using Summed = std::conditional_t<Floating<T>, double, Wrapping<T>>;
+
+/// Calls `f` with the job's operator. Floats of type T are multiplied as `Real<T>`.
+template <template <class> class Real, class F>
 void switch_operator(const ScanJob& job, F f) {
   const DType dtype = job.out.dtype;
   switch_storage(dtype, [&]<class T>(T) {
     const bool rising = job.kind == ScanKind::sum || job.kind == ScanKind::maximum;
     const bool arithmetic = job.kind == ScanKind::sum || job.kind == ScanKind::product;
     if (job.kind == ScanKind::sum_product) {
-      if constexpr (Floating<T>) f(SumProduct<T, Summed<T>>());
+      if constexpr (Floating<T>) f(SumProduct<T, Real<T>>());
     } else if (!arithmetic || dtype == DType::boolean) {  // a sum of bools is their `or`, a product their `and`
       f(RunningExtreme<T>{{dtype, rising ? Seek::maximum : Seek::minimum}});
     } else if (rising) {
       f(Sum<T, Summed<T>>(job.exclusive));
     } else {
-      f(Product<T>());
+      f(Product<T, Real<T>>());
     }
   });
 }

@@ -115,7 +115,7 @@ NDArray cummin(const NDArray& x, const CumminOptions& options, const Call& call)
 NDArray cummax(const NDArray& x, const CummaxOptions& options, const Call& call) {
   return only(cummax_op()({x}, options, call));
 }
-NDArray cumsumprod(const NDArray& values, const NDArray& weights, const CumsumprodOptions& options, const Call& call) {
+NDArray cumsumprod(const NDArray& values, Argument weights, const CumsumprodOptions& options, const Call& call) {
   return only(cumsumprod_op()({values, weights}, options, call));
 }
 

@@ -16,6 +16,7 @@ DType coordinate_dtype(const ArrayInfo& x, DType wanted) {
 }
 
 void infer_nonzero(Inference& op, const NonzeroOptions& options) {
+  op.accept_any_bool_byte(0);
   op.add_unsized_output(coordinate_dtype(op.input(0), options.index_dtype));
 }
 
@@ -26,7 +27,8 @@ const auto& nonzero_op() {
        .inputs = {{"x"}},
        .outputs = {"coordinates"},
        .options = {row_order_option<NonzeroOptions>(), index_dtype_option<NonzeroOptions>()},
-       .infer = infer_nonzero},
+       .infer = infer_nonzero,
+       .waits = true},
       [](auto on, const NonzeroOptions& options) { helpers::nonzero(on, {on->input(0), options.row_order, nullptr}); });
   return kOp;
 }
@@ -35,6 +37,7 @@ void infer_nonzero_bounded(Inference& op, const NonzeroBoundedOptions& options) 
   const ArrayInfo& x = op.input(0);
   const std::int64_t capacity = *options.capacity;
   if (capacity < 0) fail<ArgumentError>("'capacity' must be 0 or more, got {}", capacity);
+  op.accept_any_bool_byte(0);
   op.add_output(coordinate_dtype(x, options.index_dtype),
                 options.row_order ? Shape{capacity, x.rank()} : Shape{x.rank(), capacity});
   op.add_output(DType::int64, {});

@@ -7,9 +7,6 @@
 #ifdef __CUDACC__
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
-#define NDOPS_HOST_DEVICE __host__ __device__ __forceinline__
-#else
-#define NDOPS_HOST_DEVICE inline
 #endif
 
 namespace ndops {

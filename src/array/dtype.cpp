@@ -17,7 +17,7 @@ DType parse_dtype(std::string_view name) {
   for (const DType dtype : kDTypes) {
     if (to_string(dtype) == name) return dtype;
   }
-  fail<DTypeError>("a dtype must be one of {}, got '{}'", joined(kDTypes, [](DType d) { return to_string(d); }), name);
+  fail<DTypeError>("a dtype must be one of {}, got '{}'", joined(kDTypes), name);
 }
 
 std::ostream& operator<<(std::ostream& stream, DType dtype) { return stream << to_string(dtype); }
@@ -29,6 +29,14 @@ DType promote(DType a, DType b) {
   if (high == DType::uint64) fail<DTypeError>("no dtype holds both {} and {}; cast one of them", a, b);
   const DType holds_high = high == DType::uint8 ? DType::int16 : high == DType::uint16 ? DType::int32 : DType::int64;
   return std::max(low, holds_high);
+}
+
+std::optional<DType> lossless_dtype(DType a, DType b) {
+  const auto [low, high] = std::minmax(a, b);
+  if (is_signed_integer(low) && high == DType::uint64) return std::nullopt;
+  if (!is_integer(low) || !is_floating(high) || size_of(low) == 1) return promote(low, high);
+  if (size_of(low) == 8) return std::nullopt;
+  return promote(size_of(low) == 2 ? DType::float32 : DType::float64, high);
 }
 
 }  // namespace ndops

@@ -1,4 +1,5 @@
 // Making arrays, and reaching their elements.
+#include <cmath>
 #include <cstring>
 #include <ndops/ndarray.hpp>
 #include <ndops/type_switch.hpp>
@@ -7,9 +8,11 @@
 #include "shape/overlap.hpp"
 #include "src/array/convert.hpp"
 #include "src/array/making.hpp"
+#include "src/array/missing_name.hpp"
 #include "src/graph/recording.hpp"
 #include "src/memory/submission.hpp"
 #include "src/registry/assign.hpp"
+#include "src/registry/staging.hpp"
 
 namespace ndops {
 
@@ -41,14 +44,29 @@ class GuardClaim {
   detail::Submission submission_{context_.state(), detail::Holder::guard};
 };
 
+/// Throws unless the integer `dtype` holds every element of a host array, once any fraction is dropped.
+void check_elements_fit(const NDArray& array, DType dtype) {
+  switch_dtype(array.dtype(), [&]<class T>(T) {
+    for (const T element : array.read<T>()) {
+      if (!detail::truncates_into(element, dtype)) {
+        fail<DTypeError>("an element must fit {}, got {}; cast the array to wrap or saturate it", dtype,
+                         to_string(Scalar(element)));
+      }
+    }
+  });
+}
+
 }  // namespace
 
 NDArray::NDArray(const Shape& shape, DType dtype, Order order) : layout_(shape, order), dtype_(dtype) {
   detail::check_is_dtype(dtype);
-  buffer_ = std::make_shared<Buffer>(size() * size_of(dtype));
+  buffer_ = std::make_shared<Buffer>(layout_.size() * size_of(dtype));
 }
 
-void NDArray::throw_moved_from() { fail<ArgumentError>("an array cannot be used after it has been moved from"); }
+void NDArray::throw_unusable() const {
+  if (const auto* missing = std::get_deleter<detail::MissingName>(buffer_)) missing->throw_error();
+  fail<ArgumentError>("an array cannot be used after it has been moved from");
+}
 
 NDArray NDArray::empty(const Shape& shape, DType dtype, Order order) { return {shape, dtype, order}; }
 
@@ -92,7 +110,7 @@ bool NDArray::is_read_only() const { return buffer()->is_read_only(); }
 void NDArray::assign(const NDArray& source, const Context& context) const { detail::assign(*this, source, context); }
 
 void NDArray::fill(Scalar value, const Context& context) const {
-  assign(detail::constant(scalar(value, dtype_)), context);
+  assign(detail::constant(scalar(value, dtype())), context);
 }
 
 NDArray NDArray::to(const Context& context) const {
@@ -101,7 +119,8 @@ NDArray NDArray::to(const Context& context) const {
 }
 
 detail::Lease NDArray::lease(DType dtype, bool write, const Context& context) const {
-  if (dtype != dtype_) fail<DTypeError>("a guard's element type must be the array's {}, got {}", dtype_, dtype);
+  if (dtype != usable().dtype_)
+    fail<DTypeError>("a guard's element type must be the array's {}, got {}", dtype_, dtype);
   const detail::ContextState& state = context.state();
   const Access access = write ? Access::write : Access::read;
   const detail::WorkOn scope(context);
@@ -130,7 +149,11 @@ const NDArray& NDArray::only_element() const {
 
 void NDArray::copy_to_host(void* target, DType dtype) const {
   const Context& cpu = detail::shared_cpu_context();
-  wrap(target, ShapeInfo(shape()), dtype, cpu).assign(*this, cpu);
+  const NDArray result = wrap(target, ShapeInfo(shape()), dtype, cpu);
+  if (!is_integer(dtype) || lossless_dtype(dtype_, dtype) == dtype) return result.assign(*this, cpu);
+  const NDArray on_host = detail::readable_on_host(*this);
+  check_elements_fit(on_host, dtype);
+  result.assign(on_host, cpu);
 }
 
 }  // namespace ndops

@@ -17,10 +17,17 @@ namespace {
 constexpr std::int64_t kMostShownWhole = 1000;
 constexpr std::int64_t kShownAtEachEnd = 3;
 constexpr std::size_t kLineWidth = 75;
-constexpr int kMostDecimals = 8;
 constexpr std::int64_t kGap = -1;
 
 using Cells = std::vector<std::string>;
+
+/// How floats are written.
+struct FloatStyle {
+  /// The most decimals, or with a `notation` their exact number.
+  int decimals = 8;
+  /// By default it follows the magnitudes.
+  std::optional<std::chars_format> notation{};
+};
 
 bool is_abbreviated(const NDArray& array, std::int64_t extent) {
   return array.size() > kMostShownWhole && extent > 2 * kShownAtEachEnd;
@@ -70,28 +77,48 @@ void read_shown(const NDArray& array, std::vector<T>& elements) {
   });
 }
 
-/// The fewest decimals, up to kMostDecimals, that tell a value from its neighbours in T.
-template <class T>
-int decimals_needed(T element, bool scientific) {
-  const auto value = convert<double>(element);
-  const auto with = [&](int n) { return scientific ? text("{:.{}e}", value, n) : text("{:.{}f}", value, n); };
+/// The number with the fewest significant digits that rounds to `element`.
+template <Floating T>
+double shortest(T element) {
   const auto parsed = [](const std::string& digits) {
     double result = 0;
     std::from_chars(digits.data(), digits.data() + digits.size(), result);
     return result;
   };
-  const double longest = parsed(with(kMostDecimals));
-  int decimals = 0;
-  for (; decimals < kMostDecimals; ++decimals) {
-    const double shorter = parsed(with(decimals));
-    if (shorter == longest || convert<double>(convert<T>(shorter)) == value) break;
+  if constexpr (HalfFloat<T>) {  // fmt has no 16-bit floats, of which none needs over five digits
+    for (int decimals = 0;; ++decimals) {
+      const double candidate = parsed(text("{:.{}e}", widen(element), decimals));
+      if (convert<T>(candidate).bits == element.bits) return candidate;
+    }
+  } else {
+    return parsed(text("{}", element));
   }
-  return decimals;
 }
 
-/// Floats line up at their decimal points, and turn scientific when their magnitudes are extreme or far apart.
+std::string with_decimals(double value, bool scientific, int decimals) {
+  return scientific ? text("{:#.{}e}", value, decimals) : text("{:#.{}f}", value, decimals);
+}
+
+/// How many digits follow the point, leaving out zeros at their end.
+int count_decimals(std::string_view number) {
+  const std::string_view digits = number.substr(0, number.find('e'));
+  const std::size_t point = digits.find('.');
+  return point == std::string_view::npos ? 0 : static_cast<int>(digits.find_last_not_of('0') - point);
+}
+
+/// The fewest decimals, up to `limit`, that tell a finite element from its neighbours in T.
 template <Floating T>
-Cells to_cells(const std::vector<T>& elements) {
+int decimals_needed(T element, bool scientific, int limit) {
+  std::array<char, 32> digits{};  // only magnitudes from 1e-4 to 1e8 are written in fixed notation
+  const auto notation = scientific ? std::chars_format::scientific : std::chars_format::fixed;
+  const char* end = std::to_chars(digits.begin(), digits.end(), shortest(element), notation).ptr;
+  const int needed = count_decimals({digits.cbegin(), end});
+  return needed <= limit ? needed : count_decimals(with_decimals(convert<double>(element), scientific, limit));
+}
+
+/// NumPy's rule: the magnitudes are extreme, or far apart.
+template <Floating T>
+bool needs_exponents(const std::vector<T>& elements) {
   double largest = 0;
   double smallest = INFINITY;
   for (const T element : elements) {
@@ -100,10 +127,19 @@ Cells to_cells(const std::vector<T>& elements) {
     largest = std::max(largest, magnitude);
     smallest = std::min(smallest, magnitude);
   }
-  const bool scientific = largest >= 1e8 || smallest < 1e-4 || largest / smallest > 1e3;
+  return largest >= 1e8 || smallest < 1e-4 || largest / smallest > 1e3;
+}
+
+/// Floats line up at their decimal points.
+template <Floating T>
+Cells to_cells(const std::vector<T>& elements, FloatStyle style) {
+  const bool scientific = style.notation ? style.notation == std::chars_format::scientific : needs_exponents(elements);
+  const auto decimals_of = [&](T element) {
+    return style.notation ? style.decimals : decimals_needed(element, scientific, style.decimals);
+  };
   int most = 0;
   for (const T element : elements) {
-    if (std::isfinite(convert<double>(element))) most = std::max(most, decimals_needed(element, scientific));
+    if (std::isfinite(convert<double>(element))) most = std::max(most, decimals_of(element));
   }
   Cells cells;
   for (const T element : elements) {
@@ -112,8 +148,8 @@ Cells to_cells(const std::vector<T>& elements) {
       cells.push_back(std::isnan(value) ? "nan" : text("{}", value));
       continue;
     }
-    const int own = decimals_needed(element, scientific);
-    std::string cell = scientific ? text("{:#.{}e}", value, own) : text("{:#.{}f}", value, own);
+    const int own = decimals_of(element);
+    std::string cell = with_decimals(value, scientific, own);
     cell.insert(scientific ? cell.find('e') : cell.size(), most - own, scientific ? '0' : ' ');
     cells.push_back(cell);
   }
@@ -121,7 +157,7 @@ Cells to_cells(const std::vector<T>& elements) {
 }
 
 template <std::integral T>
-Cells to_cells(const std::vector<T>& elements) {
+Cells to_cells(const std::vector<T>& elements, FloatStyle /*style*/) {
   Cells cells;
   for (const T element : elements) {
     if constexpr (std::same_as<T, bool>) cells.emplace_back(element ? " True" : "False");
@@ -132,11 +168,11 @@ Cells to_cells(const std::vector<T>& elements) {
 
 class Printer {
  public:
-  explicit Printer(const NDArray& array) : shown_(shown_positions(array)) {
+  Printer(const NDArray& array, FloatStyle style) : shown_(shown_positions(array)) {
     switch_dtype(array.dtype(), [&]<class T>(T) {
       std::vector<T> elements;
       read_shown(array, elements);
-      cells_ = to_cells(elements);
+      cells_ = to_cells(elements, style);
     });
     for (const std::string& cell : cells_) width_ = std::max(width_, cell.size());
   }
@@ -173,10 +209,24 @@ class Printer {
   std::string text_;
 };
 
+std::string printed(const NDArray& array, FloatStyle style) {
+  return array.size() == 0 ? "[]" : Printer(array, style).print();
+}
+
 }  // namespace
 
-std::string to_string(const NDArray& array) { return array.size() == 0 ? "[]" : Printer(array).print(); }
+std::string to_string(const NDArray& array) { return printed(array, {}); }
 
-std::ostream& operator<<(std::ostream& stream, const NDArray& array) { return stream << to_string(array); }
+std::ostream& operator<<(std::ostream& stream, const NDArray& array) {
+  constexpr int kStreamDefault = 6;
+  FloatStyle style;
+  const auto flags = stream.flags() & std::ios::floatfield;
+  if (flags == std::ios::fixed) style.notation = std::chars_format::fixed;
+  if (flags == std::ios::scientific) style.notation = std::chars_format::scientific;
+  if (stream.precision() >= 0 && (style.notation || stream.precision() != kStreamDefault)) {
+    style.decimals = static_cast<int>(stream.precision());
+  }
+  return stream << printed(array, style);
+}
 
 }  // namespace ndops

@@ -12,35 +12,42 @@ NDArray NDArray::view(const ShapeInfo& layout, std::int64_t shift) const {
 }
 
 NDArray NDArray::slice(std::span<const Index> subscripts) const {
-  const auto [layout, shift] = sliced(layout_, subscripts);
+  const auto [layout, shift] = sliced(shape_info(), subscripts);
   return view(layout, shift);
 }
 
 NDArray NDArray::flip(const Axes& axes) const {
-  const auto [layout, shift] = flipped(layout_, axes);
+  const auto [layout, shift] = flipped(shape_info(), axes);
   return view(layout, shift);
 }
 
 NDArray NDArray::diagonal(std::int64_t offset) const {
-  const auto [layout, shift] = diagonal_of(layout_, offset);
+  const auto [layout, shift] = diagonal_of(shape_info(), offset);
   return view(layout, shift);
 }
 
-NDArray NDArray::permute(const Axes& axes) const { return view(permuted(layout_, axes)); }
+NDArray NDArray::permute(const Axes& axes) const { return view(permuted(shape_info(), axes)); }
 NDArray NDArray::transpose() const { return permute(Axes::all()); }
-NDArray NDArray::broadcast_to(const Shape& shape) const { return view(broadcast_layout(layout_, shape)); }
-NDArray NDArray::squeeze(const Axes& axes) const { return view(squeezed(layout_, axes)); }
-NDArray NDArray::expand_dims(const Axes& axes) const { return view(expanded(layout_, axes)); }
+
+NDArray NDArray::transpose(std::int64_t first, std::int64_t second) const {
+  Dims axes = Axes::all().resolve(rank());
+  std::swap(axes[resolve_axis(first, rank(), "first")], axes[resolve_axis(second, rank(), "second")]);
+  return permute(axes);
+}
+
+NDArray NDArray::broadcast_to(const Shape& shape) const { return view(broadcast_layout(shape_info(), shape)); }
+NDArray NDArray::squeeze(const Axes& axes) const { return view(squeezed(shape_info(), axes)); }
+NDArray NDArray::expand_dims(const Axes& axes) const { return view(expanded(shape_info(), axes)); }
 
 NDArray NDArray::reshape(const Shape& shape) const {
   // Only a copy needs a context, and asking for one may start CUDA.
-  const auto layout = reshaped(layout_, resolve_reshape(layout_, shape));
+  const auto layout = reshaped(shape_info(), resolve_reshape(shape_info(), shape));
   return layout ? view(*layout) : reshape(shape, Context::current());
 }
 
 NDArray NDArray::reshape(const Shape& shape, const Context& context) const {
-  const Shape resolved = resolve_reshape(layout_, shape);
-  if (const auto layout = reshaped(layout_, resolved)) return view(*layout);
+  const Shape resolved = resolve_reshape(shape_info(), shape);
+  if (const auto layout = reshaped(shape_info(), resolved)) return view(*layout);
   return detail::dense_copy(*this, dtype_, context).view(ShapeInfo(resolved));
 }
 

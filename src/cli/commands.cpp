@@ -1,11 +1,13 @@
 #include "src/cli/commands.hpp"
 
+#include <ndops/c_api.h>
+
+#include <deque>
 #include <iostream>
 #include <ndops/ndops.hpp>
-#include <set>
 
 #include "shape/fail.hpp"
-#include "src/cli/files.hpp"
+#include "src/cli/output_files.hpp"
 #include "src/registry/outputs.hpp"
 
 namespace ndops::cli {
@@ -18,23 +20,37 @@ void print(std::string_view name, const NDArray& array) {
 /// Whether an argument is `name=value`, and not a file such as `runs/lr=0.1/x.npy`.
 bool is_attribute(const std::string& argument) {
   const std::size_t equals = argument.find('=');
-  std::error_code unreadable;
-  return equals != std::string::npos && argument.find_first_of("/.") > equals &&
-         !std::filesystem::is_regular_file(argument, unreadable);
+  return equals != std::string::npos && argument.find_first_of("/.:") > equals && !is_file(argument);
 }
 
-void check_output_files(const OpInfo& op, const std::vector<std::string>& files, std::size_t outputs) {
-  if (!files.empty() && files.size() != outputs && !(files.size() == 1 && is_archive(files[0]))) {
-    fail<ArgumentError>("{}: needs one -o for each output ({}: {}), or one .npz or .safetensors, got {}", op.name,
-                        outputs, joined(op.outputs, std::identity()), files.size());
-  }
-  std::set<std::filesystem::path> seen;
-  for (const std::string& file : files) {
-    std::error_code unresolved;
-    const auto path = std::filesystem::weakly_canonical(std::filesystem::absolute(file, unresolved), unresolved);
-    if (!unresolved && !seen.insert(path).second && !std::filesystem::is_character_file(path)) {
-      fail<ArgumentError>("{}: each -o must name a different file, got '{}' twice", op.name, file);
+/// A call's inputs and attributes, as the command line gives them. A file's name is never taken for anything else.
+struct Operands {
+  Operands(const std::vector<std::string>& arguments, InputFiles& files) {
+    for (const std::string& argument : arguments) {
+      if (is_attribute(argument)) {
+        attributes.push_back(NamedAttribute::parse(argument));
+        continue;
+      }
+      const Attribute literal = Attribute::parse(is_file(argument) ? "file" : argument);
+      if (literal.number() != nullptr) inputs.emplace_back(*literal.number());
+      else if (literal.word() != nullptr && *literal.word() == "none") inputs.emplace_back();
+      else inputs.emplace_back(arrays.emplace_back(files.load_one(argument)));
     }
+  }
+
+  std::deque<NDArray> arrays;
+  std::vector<Argument> inputs;
+  Attributes attributes;
+};
+
+/// Prints the text that `find` returns, or why there is none.
+template <class Find>
+void print_fact(std::string_view label, const Find& find) {
+  std::cout << text("{:<15}", label);
+  try {
+    std::cout << find() << '\n';
+  } catch (const Error& error) {
+    std::cout << "none: " << error.detail() << '\n';
   }
 }
 
@@ -42,36 +58,30 @@ void check_output_files(const OpInfo& op, const std::vector<std::string>& files,
 
 void run(const RunRequest& request) {
   const OpInfo& op = ndops::describe(request.op);
+  const OutputFiles outputs(request.outputs);
   const Context context = request.device.empty() ? Context::current() : Context(Device::parse(request.device));
   Call call{.context = context};
 
-  Arrays inputs;
-  Attributes attributes;
-  for (const std::string& argument : request.arguments) {
-    if (is_attribute(argument)) attributes.push_back(NamedAttribute::parse(argument));
-    else inputs.push_back(load_one(argument, request.loading));
-  }
+  InputFiles files(request.loading);
+  Operands operands(request.arguments, files);
   // An op that writes an existing array takes it as one more file, after its inputs.
   if (op.needs_out) {
-    if (inputs.size() != op.inputs.size() + 1) {
-      fail<ArgumentError>("{}: takes {} files, the last being the array to write over, got {}", op.name,
-                          op.inputs.size() + 1, inputs.size());
+    if (operands.inputs.size() != op.inputs.size() + 1 || operands.inputs.back().array() == nullptr) {
+      fail<ArgumentError>("{}: takes {} inputs, the last being the file to write over, got {}", op.name,
+                          op.inputs.size() + 1, operands.inputs.size());
     }
-    call.out = {inputs.back()};
-    inputs.pop_back();
+    call.out = {*operands.inputs.back().array()};
+    operands.inputs.pop_back();
   }
 
   std::optional<TraceScope> trace;
   if (request.trace) trace.emplace([](const TraceEvent& event) { std::cerr << to_string(event) << '\n'; });
-  const Arrays results = execute(op.name, inputs, attributes, call);
+  const Arrays results = execute(op.name, operands.inputs, operands.attributes, call);
   trace.reset();
-  context.synchronize();  // an index out of range shows only now
+  context.synchronize();  // bad data shows only now
 
-  check_output_files(op, request.outputs, results.size());
-  std::vector<std::string> names(results.size());
-  for (std::size_t i = 0; i < results.size(); ++i) names[i] = detail::output_name(op, i);
-  if (!request.outputs.empty()) return save_all(request.outputs, names, results, request.compress);
-  for (std::size_t i = 0; i < results.size(); ++i) print(names[i], results[i]);
+  if (!request.outputs.empty()) return outputs.save(op, results, files, {request.compress});
+  for (std::size_t i = 0; i < results.size(); ++i) print(detail::output_name(op, i), results[i]);
 }
 
 void list() {
@@ -84,13 +94,48 @@ void describe(const std::string& op) {
   for (const InputInfo& input : info.inputs)
     std::cout << text("  {:<12} input: {}\n", input.name, to_string(input.dtypes));
   for (const OptionInfo& option : info.options) {
-    std::cout << text("  {:<12} {}{}. {}\n", option.name, option.type, option.required ? ", required" : "", option.doc);
+    std::cout << text("  {:<12} {}{}. {}\n", option.name, accepted_values(option), option.required ? ", required" : "",
+                      option.doc);
   }
-  if (!info.synonyms.empty()) std::cout << "\nAlso called: " << joined(info.synonyms, std::identity()) << '\n';
+  if (!info.synonyms.empty()) std::cout << "\nAlso called: " << joined(info.synonyms) << '\n';
 }
 
-void show(const std::string& file, const LoadOptions& loading) {
-  for (const auto& [name, array] : load_all(file, loading)) print(name, array);
+std::string accepted_values(const OptionInfo& option) {
+  const bool is_listed = !option.choices.empty() && option.choices.size() < std::size(kDTypes);
+  return is_listed ? text("one of {}", joined(option.choices)) : option.type;
+}
+
+bool show(const ShowRequest& request) {
+  InputFiles files(request.loading);
+  const Source source = files.open(request.file);
+  bool is_whole = true;
+  for (const std::string& name : source.names) {
+    const std::string& label = source.file.format() == Format::npy ? source.label : name;
+    try {
+      if (!request.list) {
+        print(label, files.load(source, name));
+        continue;
+      }
+      const ArrayInfo info = source.file.describe(name);
+      std::cout << text("{}: {} {}\n", label, info.dtype, info.shape());
+    } catch (const Error& error) {
+      std::cerr << error.what() << '\n';
+      is_whole = false;
+    }
+  }
+  return is_whole;
+}
+
+void info() {
+  print_fact("Version", ndops_version);
+  print_fact("Default device", [] { return to_string(Context::current().device()); });
+  print_fact("cpu", [] { return text("{} threads", cpu_threads()); });
+  for (int i = 0; i < std::max(cuda_device_count(), 1); ++i) {
+    print_fact(text("cuda:{}", i), [i] { return cuda_device_description(i); });
+  }
+  print_fact("Architectures", [] { return cuda_architectures().empty() ? "none" : cuda_architectures(); });
+  print_fact("Vector target", cpu_vector_target);
+  print_fact("BLAS", [] { return std::filesystem::path(cpu_blas()).lexically_normal().string(); });
 }
 
 }  // namespace ndops::cli

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ndops/io.hpp>
+#include <ndops/registry.hpp>
 #include <string>
 #include <vector>
 
@@ -16,10 +17,22 @@ struct RunRequest {
   bool compress = false, trace = false;
 };
 
+struct ShowRequest {
+  std::string file;
+  LoadOptions loading;
+  /// Whether to leave the elements out.
+  bool list = false;
+};
+
 void run(const RunRequest& request);
 void list();
 void describe(const std::string& op);
 void reference();
-void show(const std::string& file, const LoadOptions& loading);
+/// Returns false if some array could not be read. The others are still shown.
+bool show(const ShowRequest& request);
+void info();
+
+/// An option's type, or its choices if they are fewer than the dtypes.
+std::string accepted_values(const OptionInfo& option);
 
 }  // namespace ndops::cli

@@ -24,7 +24,8 @@ void reference() {
       if (input.dtypes != DTypeSet::all()) notes += text("- `{}`: {}.\n", input.name, to_string(input.dtypes));
     }
     for (const OptionInfo& option : op.options) {
-      notes += text("- `{}`: {}{}. {}\n", option.name, option.type, option.required ? ", required" : "", option.doc);
+      notes += text("- `{}`: {}{}. {}\n", option.name, accepted_values(option), option.required ? ", required" : "",
+                    option.doc);
     }
     if (!notes.empty()) std::cout << '\n' << notes;
   }

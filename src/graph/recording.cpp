@@ -46,7 +46,7 @@ void Recording::capture(const std::function<void()>& work, StreamHandle stream) 
     throw;
   }
   executable_ = driver.end_capture(stream);
-  move_faults(std::vector<IndexFault*>(slot_count_));  // which clears them
+  move_faults(std::vector<DataFault*>(slot_count_));  // which clears them
 }
 
 std::byte* Recording::use(Tape::Step& step, const NDArray& array, Access access) {
@@ -59,11 +59,11 @@ std::byte* Recording::use(Tape::Step& step, const NDArray& array, Access access)
   return graph_memory_ ? buffer.place_on_device(target_.state(), made_here ? memory_ : target_.memory()) : nullptr;
 }
 
-IndexFault* Recording::fault_slot(Tape::Step& step) {
+DataFault* Recording::fault_slot(Tape::Step& step) {
   // The number counts only once the step is added, so a step that fails leaves it to the next.
   if (slot_count_ / kSlotsPerBlock == std::ssize(slot_blocks_)) {
-    void* block = graph_memory_->allocate_for_good(kSlotsPerBlock * sizeof(IndexFault));
-    slot_blocks_.push_back(static_cast<IndexFault*>(block));
+    void* block = graph_memory_->allocate_for_good(kSlotsPerBlock * sizeof(DataFault));
+    slot_blocks_.push_back(static_cast<DataFault*>(block));
   }
   step.fault_slot = slot_count_;
   return slot_blocks_[*step.fault_slot / kSlotsPerBlock] + *step.fault_slot % kSlotsPerBlock;
@@ -83,7 +83,9 @@ void Recording::replay() {
 void Recording::replay_on_cpu() {
   for (const Claim& claim : claims_) claim.buffer->check_guards(claim.region, claim.access);
   tape_.for_each_step([&](const Tape::Step& step, const Arrays& inputs, const Arrays& outputs) {
-    run(*step.op, std::span(inputs), step.options.get(), {outputs, target_});
+    std::vector<Argument> arguments(inputs.begin(), inputs.end());
+    for (const int position : step.left_out) arguments.emplace(arguments.begin() + position);
+    run(*step.op, arguments, step.options.get(), {outputs, target_});
   });
 }
 
@@ -95,8 +97,8 @@ void Recording::replay_on_gpu() {
   submission.begin();
   const bool captured = submission.is_captured();
 
-  std::vector<IndexFault*> slots(slot_count_);
-  for (IndexFault*& slot : slots) slot = context.stream->gpu().checker().take_slot(captured, context.handle);
+  std::vector<DataFault*> slots(slot_count_);
+  for (DataFault*& slot : slots) slot = context.stream->gpu().checker().take_slot(captured, context.handle);
   executable_->launch(context.handle);
   move_faults(slots);
   if (!slots.empty() || std::ranges::any_of(claims_, &Buffer::has_suspects, &Claim::buffer)) {
@@ -105,7 +107,7 @@ void Recording::replay_on_gpu() {
   submission.commit();
 }
 
-void Recording::move_faults(std::span<IndexFault* const> to) {
+void Recording::move_faults(std::span<DataFault* const> to) {
   const ContextState& context = target_.state();
   for (int first = 0; first < slot_count_; first += kSlotsPerBlock) {
     context.stream->driver().move_faults(to.subspan(first, std::min(slot_count_ - first, kSlotsPerBlock)),
@@ -114,7 +116,7 @@ void Recording::move_faults(std::span<IndexFault* const> to) {
 }
 
 // This does for each step what the executor does for a call, so only the results that depend on a bad index throw.
-void Recording::pass_checks_on(std::span<IndexFault* const> slots, bool captured) {
+void Recording::pass_checks_on(std::span<DataFault* const> slots, bool captured) {
   tape_.for_each_step([&](const Tape::Step& step, const Arrays& inputs, const Arrays& outputs) {
     if (step.op == nullptr) return;
     Lineage lineage;

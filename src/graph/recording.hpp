@@ -27,7 +27,7 @@ class Recording : public std::enable_shared_from_this<Recording> {
   /// Adds an array to a step, and returns the start of its buffer on the GPU. On the CPU that is null.
   std::byte* use(Tape::Step& step, const NDArray& array, Access access);
   /// The slot in which the step's kernels report a bad index.
-  IndexFault* fault_slot(Tape::Step& step);
+  DataFault* fault_slot(Tape::Step& step);
   /// Call it once the step's work has been captured.
   void add(Tape::Step step);
   /// For scratch.
@@ -39,8 +39,8 @@ class Recording : public std::enable_shared_from_this<Recording> {
   void capture(const std::function<void()>& work, StreamHandle stream);
   void replay_on_cpu();
   void replay_on_gpu();
-  void move_faults(std::span<IndexFault* const> to);
-  void pass_checks_on(std::span<IndexFault* const> slots, bool captured);
+  void move_faults(std::span<DataFault* const> to);
+  void pass_checks_on(std::span<DataFault* const> slots, bool captured);
 
   const Context target_;
   /// These two are the same object, and are null on the CPU.
@@ -50,7 +50,7 @@ class Recording : public std::enable_shared_from_this<Recording> {
   std::vector<Claim> claims_;
   std::unique_ptr<Executable> executable_;
   /// The kernels report to these, in GPU memory. Each replay then moves any fault to slots of its own.
-  std::vector<IndexFault*> slot_blocks_;
+  std::vector<DataFault*> slot_blocks_;
   int slot_count_ = 0;
   /// Replays on a GPU share `claims_`.
   std::mutex mutex_;

@@ -26,7 +26,9 @@ class Tape {
     const ErasedOp* op = nullptr;
     std::shared_ptr<const void> options{};
     std::vector<View> inputs{}, outputs{};
-    /// The number of the slot in which its kernels report a bad index.
+    /// The places of the optional inputs that the call left out, rising.
+    std::vector<int> left_out{};
+    /// The number of the slot in which its kernels report bad data.
     std::optional<int> fault_slot{};
   };
 

@@ -6,6 +6,7 @@
 #include <ndops/registry.hpp>
 
 #include "shape/fail.hpp"
+#include "src/array/making.hpp"
 #include "src/interop/op_json.hpp"
 
 using namespace ndops;
@@ -13,6 +14,8 @@ using namespace ndops;
 // NOLINTBEGIN(readability-identifier-naming): C's names
 struct ndops_array {
   NDArray value;
+  /// Set if it stands for a plain number.
+  std::optional<Scalar> number{};
 };
 struct ndops_context {
   Context value;
@@ -96,6 +99,21 @@ Arrays arrays_from(std::span<ndops_array* const> handles, const char* name) {
   return arrays;
 }
 
+std::vector<Argument> arguments_from(std::span<ndops_array* const> handles) {
+  std::vector<Argument> arguments;
+  for (const ndops_array* handle : handles) {
+    if (handle == nullptr) arguments.emplace_back();
+    else if (handle->number) arguments.emplace_back(*handle->number);
+    else arguments.emplace_back(handle->value);
+  }
+  return arguments;
+}
+
+ndops_status make_number(Scalar value, ndops_array** number) {
+  return deliver(number, "number",
+                 [&] { return new ndops_array{detail::constant(NDArray::scalar(value, value.dtype())), value}; });
+}
+
 }  // namespace
 
 const char* ndops_last_error() { return last_error.data(); }
@@ -125,9 +143,7 @@ ndops_status ndops_array_create(const char* dtype, int rank, const int64_t* shap
                                 ndops_array** array) {
   return deliver(array, "array", [&] {
     const NDArray result = NDArray::empty(dims_of(rank, shape, "shape"), parse_dtype(required(dtype, "dtype")));
-    // As bytes, a bool that is neither 0 nor 1 is put right.
-    const DType given = result.dtype() == DType::boolean ? DType::uint8 : result.dtype();
-    if (values != nullptr) result.assign(on_host(values, result.shape(), given), Context::cpu());
+    if (values != nullptr) result.assign(on_host(values, result.shape(), result.dtype()), Context::cpu());
     return new ndops_array{result};
   });
 }
@@ -151,6 +167,9 @@ ndops_status ndops_array_wrap(const char* dtype, int rank, const int64_t* shape,
     return result;
   });
 }
+
+ndops_status ndops_number_from_int64(int64_t value, ndops_array** number) { return make_number(value, number); }
+ndops_status ndops_number_from_double(double value, ndops_array** number) { return make_number(value, number); }
 
 ndops_status ndops_array_read(const ndops_array* array, void* values, size_t bytes) {
   return guarded([&] {
@@ -193,7 +212,7 @@ ndops_status ndops_execute(const char* op, ndops_array* const* inputs, size_t in
   return guarded([&] {
     const std::span places = list_of(outputs, output_count, "outputs");
     const bool supplied = std::ranges::any_of(places, [](const ndops_array* place) { return place != nullptr; });
-    const Arrays results = execute(required(op, "op"), arrays_from(list_of(inputs, input_count, "inputs"), "inputs[i]"),
+    const Arrays results = execute(required(op, "op"), arguments_from(list_of(inputs, input_count, "inputs")),
                                    attributes_from(list_of(attributes, attribute_count, "attributes")),
                                    {supplied ? arrays_from(places, "outputs[i]") : Arrays(), context_of(context)});
     if (supplied) return;
@@ -202,7 +221,7 @@ ndops_status ndops_execute(const char* op, ndops_array* const* inputs, size_t in
     }
     std::vector<std::unique_ptr<ndops_array>> handles;
     handles.reserve(results.size());
-    for (const NDArray& result : results) handles.push_back(std::make_unique<ndops_array>(result));
+    for (const NDArray& result : results) handles.push_back(std::make_unique<ndops_array>(ndops_array{result}));
     std::ranges::transform(handles, places.begin(), [](auto& handle) { return handle.release(); });
   });
 }

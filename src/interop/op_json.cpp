@@ -22,6 +22,7 @@ std::string to_json(const OpInfo& op) {
     options.push_back({{"name", option.name},
                        {"type", option.type},
                        {"doc", option.doc},
+                       {"choices", option.choices},
                        {"required", option.required},
                        {"default", option.default_value.empty() ? json() : json(option.default_value)}});
   }
@@ -32,7 +33,8 @@ std::string to_json(const OpInfo& op) {
               {"outputs", op.outputs},
               {"options", options},
               {"needs_out", op.needs_out},
-              {"output_repeats", op.output_repeats}}
+              {"output_repeats", op.output_repeats},
+              {"waits", op.waits}}
       .dump();
 }
 

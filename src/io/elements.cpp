@@ -4,6 +4,7 @@
 #include <ndops/type_switch.hpp>
 
 #include "shape/fail.hpp"
+#include "src/registry/assign.hpp"
 
 namespace ndops::detail {
 
@@ -42,7 +43,8 @@ NDArray ByteSource::read_array(DType dtype, const Shape& shape, Order order, boo
 
 void with_dense_bytes(const NDArray& array, Order order, const std::function<void(std::span<const std::byte>)>& use) {
   const NDArray in_c_order = order == Order::C ? array : array.transpose();
-  const NDArray dense = in_c_order.shape_info().is_dense() ? in_c_order : in_c_order.to(Context::cpu());
+  const bool is_ready = in_c_order.shape_info().is_dense() && !may_have_loose_bools(array);
+  const NDArray dense = is_ready ? in_c_order : in_c_order.to(Context::cpu());
   switch_dtype(dense.dtype(), [&]<class T>(T) {
     const auto guard = dense.read<T>();
     use(std::as_bytes(guard.span()));

@@ -2,28 +2,64 @@
 
 #include <algorithm>
 
+#include "src/io/array_file.hpp"
 #include "src/io/input_file.hpp"
 #include "src/io/npy_header.hpp"
-#include "src/io/writers.hpp"
 
 namespace ndops {
 namespace {
 
-constexpr std::string_view kMagic = "\x93NUMPY";
+using detail::kNpyMagic;
+
+/// A header that ndops can use has a few hundred bytes, but writers may pad it to align the data.
+constexpr std::uint32_t kMaxHeaderBytes = 1 << 20;
 constexpr std::size_t kDataAlignment = 64;
 
 detail::NpyHeader read_header(detail::ByteSource& source) {
-  if (source.left() < kMagic.size() || source.read_text(kMagic.size(), "the signature") != kMagic) {
+  if (source.left() < kNpyMagic.size() || source.read_text(kNpyMagic.size(), "the signature") != kNpyMagic) {
     throw FileError("it is not a .npy file");
   }
   const int version = static_cast<unsigned char>(source.read_text(2, "the version")[0]);
   if (version < 1 || version > 3) fail<FileError>("its format version must be 1, 2 or 3, got {}", version);
   std::uint32_t length = 0;
   std::ranges::copy(source.read_text(version == 1 ? 2 : 4, "the header's length"), reinterpret_cast<char*>(&length));
+  if (length > kMaxHeaderBytes)
+    fail<FileError>("its header must take at most {} bytes, got {}", kMaxHeaderBytes, length);
   return detail::parse_npy_header(source.read_text(length, "the header"));
 }
 
+class NpyReader final : public detail::FormatReader {
+ public:
+  explicit NpyReader(detail::InputFile& file) : file_(file) {}
+
+  std::vector<std::string> names() const override { return {""}; }
+  ArrayInfo describe(const std::string& /*name*/) override {
+    detail::ByteSource source = from_start();
+    return describe_npy(source);
+  }
+  NDArray read(const std::string& /*name*/) override {
+    detail::ByteSource source = from_start();
+    return read_npy(source);
+  }
+  void write_updated(detail::AtomicFile& /*output*/, const NamedArrays& /*arrays*/,
+                     const SaveNpzOptions& /*options*/) override {
+    throw ArgumentError("a .npy file has no named arrays to add to");
+  }
+
+ private:
+  detail::ByteSource from_start() { return {file_.size(), std::bind_front(&detail::InputFile::read_at, &file_)}; }
+
+  detail::InputFile& file_;
+};
+
 }  // namespace
+
+std::unique_ptr<detail::FormatReader> detail::npy_reader(InputFile& file) { return std::make_unique<NpyReader>(file); }
+
+ArrayInfo detail::describe_npy(ByteSource& source) {
+  const NpyHeader header = read_header(source);
+  return {header.dtype, ShapeInfo(header.shape, header.order)};
+}
 
 NDArray detail::read_npy(ByteSource& source) {
   const NpyHeader header = read_header(source);
@@ -39,10 +75,10 @@ void detail::with_npy_bytes(const NDArray& array,
   }
   const Order order = array.shape_info().ews() == 1 ? array.shape_info().order() : Order::C;
   std::string header = format_npy_header({array.dtype(), array.shape(), order});
-  const std::size_t preamble = kMagic.size() + 4;
+  const std::size_t preamble = kNpyMagic.size() + 4;
   header.append(kDataAlignment - 1 - (preamble + header.size()) % kDataAlignment, ' ') += '\n';
   const auto length = std::bit_cast<std::array<char, 2>>(static_cast<std::uint16_t>(header.size()));
-  header.insert(0, std::string(kMagic) + '\1' + '\0' + length[0] + length[1]);
+  header.insert(0, std::string(kNpyMagic) + '\1' + '\0' + length[0] + length[1]);
   with_dense_bytes(array, order, [&](std::span<const std::byte> data) { use(std::as_bytes(std::span(header)), data); });
 }
 
@@ -54,10 +90,7 @@ void detail::write_npy(AtomicFile& file, const NDArray& array) {
 }
 
 NDArray load_npy(const std::filesystem::path& path, const LoadOptions& options) {
-  return detail::load_file(path, options, [](detail::InputFile& file) {
-    detail::ByteSource source(file.size(), std::bind_front(&detail::InputFile::read_at, &file));
-    return read_npy(source);
-  });
+  return detail::ArrayFile(path, options, detail::Format::npy).load({}).at("");
 }
 
 void save_npy(const std::filesystem::path& path, const NDArray& array) {

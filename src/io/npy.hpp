@@ -1,10 +1,16 @@
 // The .npy format, which .npz holds too.
 #pragma once
 
+#include <ndops/launch.hpp>
+
 #include "src/io/elements.hpp"
 
 namespace ndops::detail {
 
+inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
+
+/// Reads only the header.
+ArrayInfo describe_npy(ByteSource& source);
 NDArray read_npy(ByteSource& source);
 
 /// Calls `use` with the two parts of an array's .npy file.

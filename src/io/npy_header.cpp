@@ -14,9 +14,22 @@ std::string type_code(DType dtype) {
   return text("{}{}", kind, size_of(dtype));
 }
 
+/// NumPy's other spellings: a letter for each of C's types, and the types' names. Sizes are those of 64-bit Linux.
+constexpr std::pair<std::string_view, std::string_view> kTypeAliases[] = {
+    {"?", "b1"},        {"b", "i1"},         {"B", "u1"},     {"h", "i2"},     {"H", "u2"},      {"i", "i4"},
+    {"I", "u4"},        {"l", "i8"},         {"L", "u8"},     {"q", "i8"},     {"Q", "u8"},      {"n", "i8"},
+    {"N", "u8"},        {"p", "i8"},         {"P", "u8"},     {"e", "f2"},     {"f", "f4"},      {"d", "f8"},
+    {"bool_", "b1"},    {"byte", "i1"},      {"ubyte", "u1"}, {"short", "i2"}, {"ushort", "u2"}, {"intc", "i4"},
+    {"uintc", "u4"},    {"int", "i8"},       {"int_", "i8"},  {"uint", "u8"},  {"long", "i8"},   {"ulong", "u8"},
+    {"longlong", "i8"}, {"ulonglong", "u8"}, {"intp", "i8"},  {"uintp", "u8"}, {"half", "f2"},   {"single", "f4"},
+    {"double", "f8"},   {"float", "f8"}};
+
 const char* kind_of_unsupported(std::string_view code) {
   switch (code.empty() ? ' ' : code[0]) {
+    case 'F':
+    case 'D':
     case 'c': return "complex";
+    case 'g':
     case 'f': return "extended precision";
     case 'U':
     case 'S': return "text";
@@ -84,10 +97,11 @@ class HeaderParser {
   void read_dtype() {
     if (accept("[")) fail<FileError>("its dtype is structured, which ndops does not support");
     const std::string_view descr = quoted();
-    const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+    std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+    for (const auto& [alias, meaning] : kTypeAliases) code = code == alias ? meaning : code;
     header_.big_endian = descr.starts_with('>');
     for (const DType dtype : kDTypes) {
-      if (dtype == DType::bfloat16 || type_code(dtype) != code) continue;
+      if (dtype == DType::bfloat16 || (type_code(dtype) != code && to_string(dtype) != code)) continue;
       header_.dtype = dtype;
       return;
     }
@@ -122,7 +136,7 @@ NpyHeader parse_npy_header(std::string_view dict) { return HeaderParser(dict).pa
 
 std::string format_npy_header(const NpyHeader& header) {
   const char byte_order = size_of(header.dtype) == 1 ? '|' : header.big_endian ? '>' : '<';
-  const std::string extents = joined(header.shape, [](std::int64_t extent) { return std::to_string(extent); });
+  const std::string extents = joined(header.shape);
   return text("{{'descr': '{}{}', 'fortran_order': {}, 'shape': ({}{}), }}", byte_order, type_code(header.dtype),
               header.order == Order::F ? "True" : "False", extents, header.shape.size() == 1 ? "," : "");
 }

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <array>
 
+#include "src/io/array_file.hpp"
 #include "src/io/elements.hpp"
 #include "src/io/input_file.hpp"
 #include "src/io/safetensors_header.hpp"
-#include "src/io/writers.hpp"
 
 namespace ndops {
 namespace {
@@ -34,50 +34,53 @@ Contents read_contents(InputFile& file) {
   return {parse_safetensors_header(header, source.left()), sizeof length + length};
 }
 
-NDArray read_entry(InputFile& file, std::uint64_t data_offset, const SafetensorsHeader::Entry& entry) {
+ArrayInfo info_of(const SafetensorsHeader::Entry& entry) {
   const DType* dtype = std::ranges::find(kDTypes, entry.dtype, code_of);
   if (dtype == std::end(kDTypes)) fail<FileError>("its dtype '{}' is not one that ndops supports", entry.dtype);
-  const Shape shape(entry.shape);
-  const auto bytes = static_cast<std::uint64_t>(ShapeInfo(shape).size() * size_of(*dtype));
+  const ArrayInfo info{*dtype, ShapeInfo(entry.shape)};
+  const auto bytes = static_cast<std::uint64_t>(info.size() * size_of(*dtype));
   if (bytes != entry.end - entry.begin) {
-    fail<FileError>("{} {} needs {} bytes, but it has {}", *dtype, shape, bytes, entry.end - entry.begin);
+    fail<FileError>("{} {} needs {} bytes, but it has {}", *dtype, info.shape(), bytes, entry.end - entry.begin);
   }
-  const auto read = [&](std::uint64_t at, auto target) { file.read_at(data_offset + entry.begin + at, target); };
-  return ByteSource(bytes, read).read_array(*dtype, shape);
+  return info;
 }
 
-}  // namespace
+/// An array that is about to be written.
+struct Member {
+  std::string name;
+  /// Its offsets count only for their distance.
+  SafetensorsHeader::Entry entry;
+  std::function<void(AtomicFile&)> write_elements;
 
-NamedArrays load_safetensors(const std::filesystem::path& path, const LoadOptions& options) {
-  return load_file(path, options, [&](InputFile& file) {
-    Contents contents = read_contents(file);
-    keep_chosen(contents.header.entries, options);
-    NamedArrays arrays;
-    for (const auto& entry : contents.header.entries) {
-      const auto read = [&] { return read_entry(file, contents.data_offset, entry.second); };
-      arrays.emplace(entry.first, concerning_array(entry.first, read));
-    }
-    return arrays;
-  });
+  std::uint64_t bytes() const { return entry.end - entry.begin; }
+  /// The format's codes give the bits of an element after their letters: F32, BF16, F8_E4M3.
+  int alignment() const {
+    const auto has = [&](const char* bits) { return entry.dtype.ends_with(bits); };
+    return has("64") ? 8 : has("32") ? 4 : has("16") ? 2 : 1;
+  }
+};
+
+std::vector<Member> members_of(const NamedArrays& arrays) {
+  std::vector<Member> members;
+  for (const auto& entry : arrays) {
+    const NDArray& array = entry.second;
+    const auto bytes = static_cast<std::uint64_t>(array.size() * size_of(array.dtype()));
+    members.push_back(
+        {entry.first,
+         {code_of(array.dtype()), {array.shape().begin(), array.shape().end()}, 0, bytes},
+         [&array](AtomicFile& file) { with_dense_bytes(array, Order::C, [&](auto data) { file.write(data); }); }});
+  }
+  return members;
 }
 
-Metadata load_safetensors_metadata(const std::filesystem::path& path) {
-  return load_file(path, {}, [](InputFile& file) { return read_contents(file).header.metadata; });
-}
-
-void detail::write_safetensors(AtomicFile& file, const NamedArrays& arrays, const SaveSafetensorsOptions& options) {
-  // The widest go first, after a padded header, so that every array is aligned for readers that map the file.
-  std::vector<const NamedArrays::value_type*> in_order;
-  for (const auto& entry : arrays) in_order.push_back(&entry);
-  std::ranges::stable_sort(in_order, std::greater(), [](const auto* entry) { return size_of(entry->second.dtype()); });
-
-  SafetensorsHeader header{{}, options.metadata};
+// The widest go first, after a padded header, so that every array is aligned for readers that map the file.
+void write_members(AtomicFile& file, std::vector<Member> members, const Metadata& metadata) {
+  std::ranges::stable_sort(members, std::greater(), &Member::alignment);
+  SafetensorsHeader header{{}, metadata};
   std::uint64_t offset = 0;
-  for (const auto* entry : in_order) {
-    const auto& [name, array] = *entry;
-    const std::uint64_t end = offset + array.size() * size_of(array.dtype());
-    header.entries[name] = {code_of(array.dtype()), {array.shape().begin(), array.shape().end()}, offset, end};
-    offset = end;
+  for (const Member& member : members) {
+    header.entries[member.name] = {member.entry.dtype, member.entry.shape, offset, offset + member.bytes()};
+    offset += member.bytes();
   }
   std::string json = format_safetensors_header(header);
   json.append(-json.size() % 8, ' ');
@@ -87,7 +90,73 @@ void detail::write_safetensors(AtomicFile& file, const NamedArrays& arrays, cons
 
   file.write(std::bit_cast<std::array<std::byte, 8>>(std::uint64_t{json.size()}));
   file.write(std::as_bytes(std::span(json)));
-  for (const auto* entry : in_order) with_dense_bytes(entry->second, Order::C, [&](auto bytes) { file.write(bytes); });
+  for (const Member& member : members) member.write_elements(file);
+}
+
+class SafetensorsReader final : public FormatReader {
+ public:
+  explicit SafetensorsReader(InputFile& file) : file_(file), contents_(read_contents(file)) {}
+
+  std::vector<std::string> names() const override {
+    std::vector<std::string> names;
+    names.reserve(contents_.header.entries.size());
+    for (const auto& entry : contents_.header.entries) names.push_back(entry.first);
+    return names;
+  }
+
+  ArrayInfo describe(const std::string& name) override { return info_of(contents_.header.entries.at(name)); }
+
+  NDArray read(const std::string& name) override {
+    const SafetensorsHeader::Entry& entry = contents_.header.entries.at(name);
+    const ArrayInfo info = info_of(entry);
+    return source_of(entry).read_array(info.dtype, info.shape());
+  }
+
+  void write_updated(AtomicFile& output, const NamedArrays& arrays, const SaveNpzOptions& /*options*/) override {
+    std::vector<Member> members = members_of(arrays);
+    for (const auto& kept : contents_.header.entries) {
+      if (arrays.contains(kept.first)) continue;
+      members.push_back({kept.first, kept.second, [this, &kept](AtomicFile& file) { copy(kept.second, file); }});
+    }
+    write_members(output, std::move(members), contents_.header.metadata);
+  }
+
+ private:
+  ByteSource source_of(const SafetensorsHeader::Entry& entry) {
+    return {entry.end - entry.begin, [this, start = contents_.data_offset + entry.begin](
+                                         std::uint64_t at, auto target) { file_.read_at(start + at, target); }};
+  }
+
+  void copy(const SafetensorsHeader::Entry& entry, AtomicFile& output) {
+    for (ByteSource source = source_of(entry); source.left() > 0;) {
+      const std::string block = source.read_text(std::min<std::uint64_t>(source.left(), 1 << 20), "an array");
+      output.write(std::as_bytes(std::span(block)));
+    }
+  }
+
+  InputFile& file_;
+  Contents contents_;
+};
+
+}  // namespace
+
+std::unique_ptr<FormatReader> detail::safetensors_reader(InputFile& file) {
+  return std::make_unique<SafetensorsReader>(file);
+}
+
+void detail::write_safetensors(AtomicFile& file, const NamedArrays& arrays, const SaveSafetensorsOptions& options) {
+  write_members(file, members_of(arrays), options.metadata);
+}
+
+NamedArrays load_safetensors(const std::filesystem::path& path, const LoadOptions& options) {
+  return ArrayFile(path, options, Format::safetensors).load(options.names);
+}
+
+Metadata load_safetensors_metadata(const std::filesystem::path& path) {
+  return concerning(text("cannot load '{}'", path.string()), [&] {
+    InputFile file(path, {});
+    return read_contents(file).header.metadata;
+  });
 }
 
 void save_safetensors(const std::filesystem::path& path, const NamedArrays& arrays,

@@ -44,15 +44,25 @@ class ZipReader : public Zip {
     std::string name;
     std::uint64_t bytes;
     unsigned number;
+    /// False if it is encrypted, or compressed by a method other than deflate.
+    bool can_be_unpacked;
   };
 
   explicit ZipReader(InputFile& file);
 
   std::vector<Member> members();
+  /// Calls `use` with a member's bytes, of which it need read only the first.
+  void peek(const Member& member, const std::function<void(ByteSource&)>& use);
   /// Calls `use` with a member's bytes, and then compares their checksum.
   void read(const Member& member, const std::function<void(ByteSource&)>& use);
 
  private:
+  friend class ZipWriter;
+  using Stream = std::unique_ptr<mz_zip_reader_extract_iter_state, decltype(&mz_zip_reader_extract_iter_free)>;
+
+  Stream open(const Member& member);
+  ByteSource source_of(const Member& member, const Stream& stream);
+
   InputFile& file_;
 };
 
@@ -62,6 +72,8 @@ class ZipWriter : public Zip {
 
   /// Adds a member whose bytes come in two parts.
   void add(const std::string& name, std::span<const std::byte> head, std::span<const std::byte> tail);
+  /// Adds a member of another archive, without unpacking it.
+  void copy(ZipReader& source, const ZipReader::Member& member);
   void finish();
 
  private:

@@ -207,14 +207,14 @@ void Buffer::refuse_conflicts(const Region& region, Access access, bool host_gua
   }
 }
 
-void Buffer::collect_checks(const Region& region, IndexChecks& checks) {
+void Buffer::collect_checks(const Region& region, FaultChecks& checks) {
   if (!has_suspects()) return;
   const std::scoped_lock lock(mutex());
   suspects_.collect(region, checks);
   has_suspects_.store(!suspects_.empty(), std::memory_order_release);
 }
 
-void Buffer::set_check(const Region& region, const std::shared_ptr<IndexCheck>& check) {
+void Buffer::set_check(const Region& region, const std::shared_ptr<FaultCheck>& check) {
   if ((!check && !has_suspects()) || region.bytes() == 0) return;
   const std::scoped_lock lock(mutex());
   suspects_.overwrite(region, check);
@@ -222,7 +222,7 @@ void Buffer::set_check(const Region& region, const std::shared_ptr<IndexCheck>& 
 }
 
 void Buffer::throw_if_faulty(const Region& region) {
-  IndexChecks checks;
+  FaultChecks checks;
   collect_checks(region, checks);
   if (checks.empty()) return;
   wait_for_writers(region.range());
@@ -254,6 +254,7 @@ void Buffer::begin_export(const ContextState& context) {
   if (traffic_) mark_written(side, whole());
   if (context.stream) sharers_.push_back({context.stream, nullptr});
   ++exports_;
+  was_exported_ = true;
   shared_side_ = side;
   shared_ = copies_[side].data;
 }

@@ -110,9 +110,9 @@ class Buffer {
   void copy_to_host(ByteRange run, std::byte* target);
 
   /// Adds the checks on which the region's elements depend.
-  void collect_checks(const Region& region, IndexChecks& checks);
+  void collect_checks(const Region& region, FaultChecks& checks);
   /// Notes that the region now depends on `check` alone, or on nothing if that is null.
-  void set_check(const Region& region, const std::shared_ptr<IndexCheck>& check);
+  void set_check(const Region& region, const std::shared_ptr<FaultCheck>& check);
   /// Waits for the work on which the region depends, and throws IndexError if that met a bad index.
   void throw_if_faulty(const Region& region);
   bool has_suspects() const { return has_suspects_.load(std::memory_order_acquire); }
@@ -138,6 +138,8 @@ class Buffer {
   void end_export(const ContextState& context, bool read_only);
   /// The memory that others can reach too, because it is wrapped or exported; else null.
   const std::byte* shared_memory() const { return shared_; }
+  /// Whether others have ever been able to write it. A bool may then be any byte.
+  bool was_shared() const { return wrapped_ || was_exported_.load(std::memory_order_relaxed); }
 
  private:
   enum Side : std::uint8_t { host, device };
@@ -212,7 +214,7 @@ class Buffer {
   const std::size_t bytes_;
   const bool wrapped_ = false;
   bool read_only_ = false;
-  std::atomic<bool> has_suspects_ = false;
+  std::atomic<bool> has_suspects_ = false, was_exported_ = false;
   std::atomic<Side> shared_side_ = host;
   int exports_ = 0;
   std::atomic<const std::byte*> shared_ = nullptr;

@@ -12,13 +12,13 @@ class Lineage {
     if (buffer.has_suspects()) buffer.collect_checks(region, inputs_);
   }
   /// Where the call's kernels report, if they take indices.
-  IndexFault* slot = nullptr;
+  DataFault* slot = nullptr;
 
   /// The check for the outputs, or null if they need none. Call it once, after the launch.
-  std::shared_ptr<IndexCheck> finish(Stream& stream, bool captured) {
+  std::shared_ptr<FaultCheck> finish(Stream& stream, bool captured) {
     if (!slot && inputs_.empty()) return nullptr;
     if (!slot && inputs_.size() == 1 && inputs_[0]->can_be_shared()) return std::move(inputs_[0]);
-    auto check = std::make_shared<IndexCheck>(std::exchange(slot, nullptr), std::move(inputs_), captured);
+    auto check = std::make_shared<FaultCheck>(std::exchange(slot, nullptr), std::move(inputs_), captured);
     stream.watch(check);
     return check;
   }
@@ -31,7 +31,7 @@ class Lineage {
   }
 
  private:
-  IndexChecks inputs_;
+  FaultChecks inputs_;
 };
 
 }  // namespace ndops::detail

@@ -31,20 +31,20 @@ bool Suspects::Suspect::reaches(const Region& read) const {
   return found;
 }
 
-void Suspects::collect(const Region& region, IndexChecks& checks) {
+void Suspects::collect(const Region& region, FaultChecks& checks) {
   std::erase_if(suspects_, [](const Suspect& suspect) { return suspect.check->has_passed(); });
   for (const Suspect& suspect : suspects_) {
     if (!suspect.region.overlaps(region) || any_covers(suspect.overwritten, region)) continue;
     if (!suspect.overwritten.empty()) {
       const auto reaches = [suspect, read = region.kept()] { return suspect.reaches(read); };
-      checks.push_back(std::make_shared<IndexCheck>(suspect.check, reaches));
+      checks.push_back(std::make_shared<FaultCheck>(suspect.check, reaches));
     } else if (checks.empty() || checks.back() != suspect.check) {
       checks.push_back(suspect.check);
     }
   }
 }
 
-void Suspects::overwrite(const Region& region, const std::shared_ptr<IndexCheck>& check) {
+void Suspects::overwrite(const Region& region, const std::shared_ptr<FaultCheck>& check) {
   std::erase_if(suspects_,
                 [&](const Suspect& suspect) { return suspect.check->has_passed() || region.covers(suspect.region); });
   bool known = false;

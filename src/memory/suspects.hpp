@@ -1,7 +1,7 @@
 #pragma once
 
 #include "src/memory/region.hpp"
-#include "src/runtime/index_check.hpp"
+#include "src/runtime/fault_check.hpp"
 
 namespace ndops::detail {
 
@@ -12,14 +12,14 @@ class Suspects {
   bool empty() const { return suspects_.empty(); }
 
   /// Adds the checks on which the elements of `region` depend.
-  void collect(const Region& region, IndexChecks& checks);
+  void collect(const Region& region, FaultChecks& checks);
   /// Notes that `region` now depends on `check` alone, or on nothing if that is null.
-  void overwrite(const Region& region, const std::shared_ptr<IndexCheck>& check);
+  void overwrite(const Region& region, const std::shared_ptr<FaultCheck>& check);
 
  private:
   struct Suspect {
     Region region;
-    std::shared_ptr<IndexCheck> check;
+    std::shared_ptr<FaultCheck> check;
     /// Later writes that covered only part of it.
     std::vector<Region> overwritten;
 

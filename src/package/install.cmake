@@ -20,6 +20,17 @@ foreach(library IN LISTS linked_libraries)
   list(APPEND private_files ${name})
 endforeach()
 
+# The loader finds the system's OpenBLAS by itself. Any other goes with ndops, and so does its Fortran runtime.
+cmake_path(GET openblas_file PARENT_PATH openblas_dir)
+if(NDOPS_OPENBLAS AND NOT openblas_dir IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+  foreach(name IN ITEMS libopenblas.so.0 libgfortran.so.5 libquadmath.so.0)
+    if(EXISTS ${openblas_dir}/${name})
+      file(REAL_PATH ${openblas_dir}/${name} real_file)
+      install(FILES ${real_file} DESTINATION ${private_dir} RENAME ${name})
+    endif()
+  endforeach()
+endif()
+
 # A program that links the static library links those too, and the system's that they need.
 set(pc_libraries "")
 if(library_type STREQUAL STATIC)
@@ -46,7 +57,7 @@ if(NDOPS_CLI)
 endif()
 
 install(EXPORT ndops NAMESPACE ndops:: FILE ndopsConfig.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/ndops)
-write_basic_package_version_file(ndopsConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(ndopsConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/ndopsConfigVersion.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/ndops)
 
 file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})

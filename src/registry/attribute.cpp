@@ -22,15 +22,16 @@ std::optional<T> whole_number(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
-/// Integers between commas, bare or in brackets as Python prints them.
-std::optional<Attribute::List> integer_list(std::string_view text) {
+/// Numbers between commas, bare or in brackets as Python prints them.
+template <class T>
+std::optional<std::vector<T>> list_of(std::string_view text) {
   if ((text.starts_with('[') && text.ends_with(']')) || (text.starts_with('(') && text.ends_with(')'))) {
     text = text.substr(1, text.size() - 2);
   }
-  Attribute::List list;
+  std::vector<T> list;
   while (!trimmed(text).empty()) {
     const std::size_t comma = std::min(text.find(','), text.size());
-    const auto item = whole_number<std::int64_t>(text.substr(0, comma));
+    const auto item = whole_number<T>(text.substr(0, comma));
     if (!item) return std::nullopt;
     list.push_back(*item);
     text.remove_prefix(std::min(comma + 1, text.size()));
@@ -38,17 +39,24 @@ std::optional<Attribute::List> integer_list(std::string_view text) {
   return list;
 }
 
-}  // namespace
-
-Attribute Attribute::parse(std::string_view text) {
+Attribute value_of(std::string_view text) {
   text = trimmed(text);
   if (text == "true" || text == "True") return true;
   if (text == "false" || text == "False") return false;
   if (const auto value = whole_number<std::int64_t>(text)) return *value;
   if (const auto value = whole_number<std::uint64_t>(text)) return *value;
   if (const auto value = whole_number<double>(text)) return *value;
-  if (const auto list = integer_list(text)) return *list;
+  if (const auto list = list_of<std::int64_t>(text)) return *list;
+  if (const auto list = list_of<double>(text)) return *list;
   return std::string(text);
+}
+
+}  // namespace
+
+Attribute Attribute::parse(std::string_view text) {
+  Attribute attribute = value_of(text);
+  attribute.spelling_ = text;
+  return attribute;
 }
 
 NamedAttribute NamedAttribute::parse(std::string_view setting) {
@@ -60,7 +68,8 @@ NamedAttribute NamedAttribute::parse(std::string_view setting) {
 std::string to_string(const Attribute& attribute) {
   if (attribute.number() != nullptr) return to_string(*attribute.number());
   if (attribute.word() != nullptr) return *attribute.word();
-  return text("[{}]", joined(*attribute.list(), [](std::int64_t item) { return std::to_string(item); }));
+  if (attribute.floats() != nullptr) return text("[{}]", joined(*attribute.floats()));
+  return text("[{}]", joined(*attribute.list()));
 }
 
 }  // namespace ndops

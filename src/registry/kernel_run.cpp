@@ -12,6 +12,7 @@
 #include "src/registry/outputs.hpp"
 #include "src/registry/scratch.hpp"
 #include "src/registry/staging.hpp"
+#include "src/runtime/data_fault.hpp"
 
 namespace ndops::detail {
 namespace {
@@ -19,13 +20,24 @@ namespace {
 /// One call of a kernel op. It is the `Inference` that `infer` sees, and then the `Launch` that the helper sees.
 class KernelRun final : Inference, Launch {
  public:
-  KernelRun(const ErasedOp& op, InputList inputs, const Arrays& supplied, const Context& context)
-      : op_(op), supplied_(supplied), context_(context), inputs_(inputs.size()), outputs_(op.info.outputs.size()) {
-    for (std::size_t i = 0; i < inputs.size(); ++i) inputs_.add([&] { return Input(inputs[i]); });
+  KernelRun(const ErasedOp& op, const Inputs& inputs, const Arrays& supplied, const Context& context)
+      : op_(op),
+        given_(inputs),
+        supplied_(supplied),
+        context_(context),
+        inputs_(inputs.size()),
+        outputs_(op.info.outputs.size()) {
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (inputs[i] != nullptr) inputs_.add([&] { return Input(*inputs[i], static_cast<int>(i)); });
+    }
   }
 
   Arrays run(const void* options) {
     op_.infer(*this, options);
+    if (outputs_.size() < outputs_.capacity()) {
+      fail<ArgumentError>("the op's code states {} of the {} outputs that it declares", outputs_.size(),
+                          outputs_.capacity());
+    }
     const auto& helper = on_gpu() ? op_.cuda : op_.cpu;
     if (!helper) fail<DeviceError>("has no helper for {}", to_string(state_.device));
 
@@ -44,11 +56,14 @@ class KernelRun final : Inference, Launch {
 
   // These two have constructors because braces would first clear their several hundred bytes.
   struct Input {
-    explicit Input(const NDArray& given)
-        : operand{{given.dtype(), given.shape_info()}}, array(&given), claim(given, Access::read) {}
+    Input(const NDArray& given, int place)
+        : operand{{given.dtype(), given.shape_info()}}, array(&given), position(place), claim(given, Access::read) {}
 
     Operand operand;
     const NDArray* array;
+    /// Its place in the call, which counts the inputs that were left out.
+    int position;
+    bool takes_any_bool_byte = false;
     std::unique_ptr<NDArray> stand_in;  // a cast or staged copy
     Claim claim;
   };
@@ -67,21 +82,34 @@ class KernelRun final : Inference, Launch {
 
   bool on_gpu() const { return state_.device.is_cuda(); }
 
-  int input_count() const override { return static_cast<int>(inputs_.size()); }
-  const Operand& input(int i) const override { return inputs_[i].operand; }
+  Input& input_at(int position) const {
+    if (inputs_.size() == given_.size()) return inputs_[position];
+    Input* found = std::ranges::find(inputs_, position, &Input::position);
+    if (found == inputs_.end()) fail<ArgumentError>("the op's code asks for input {}, which was left out", position);
+    return *found;
+  }
+
+  int input_count() const override { return static_cast<int>(given_.size()); }
+  bool has_input(int i) const override { return i >= 0 && i < input_count() && given_[i] != nullptr; }
+  const Operand& input(int i) const override { return input_at(i).operand; }
   const Operand& output(int i) const override { return outputs_[i].operand; }
   StreamHandle stream() const override { return state_.handle; }
   void* scratch_bytes(std::size_t bytes) override { return scratch_.take(bytes); }
+  std::size_t scratch_blocks() const override { return scratch_.blocks(); }
+  void keep_scratch_blocks(std::size_t count) override { scratch_.keep(count); }
 
-  IndexReport index_report() override {
-    if (step_ != nullptr) return {state_.recording->fault_slot(*step_), op_.info.name.c_str()};
-    IndexChecker& checker = state_.stream->gpu().checker();
+  FaultReport fault_report(const char* message) override { return {fault_slot(), op_.info.name.c_str(), message}; }
+
+  DataFault* fault_slot() {
+    if (!on_gpu()) return &cpu_fault_;
+    if (step_ != nullptr) return state_.recording->fault_slot(*step_);
+    FaultChecker& checker = state_.stream->gpu().checker();
     if (!lineage_.slot) lineage_.slot = checker.take_slot(submission_.is_captured(), state_.handle);
-    return {lineage_.slot, op_.info.name.c_str()};
+    return lineage_.slot;
   }
 
   void read_back(void* target, const void* source, std::size_t bytes) override {
-    if (is_capturing(state_)) fail<CaptureError>("cannot be captured in a graph, because it waits for the GPU");
+    check_may_wait(state_);
     state_.stream->driver().download(target, source, bytes, state_.handle);
     lineage_.throw_if_faulty(state_.stream->gpu());
   }
@@ -92,7 +120,8 @@ class KernelRun final : Inference, Launch {
     return {supplied_[i].dtype(), supplied_[i].shape_info()};
   }
 
-  void cast_input(int i, DType dtype) override { inputs_[i].operand.dtype = dtype; }
+  void cast_input(int i, DType dtype) override { input_at(i).operand.dtype = dtype; }
+  void accept_any_bool_byte(int i) override { input_at(i).takes_any_bool_byte = true; }
 
   void add_output(DType dtype, const Shape& shape, Order order) override {
     outputs_.add([&] { return Output(dtype, shape, order); });
@@ -100,10 +129,7 @@ class KernelRun final : Inference, Launch {
   }
 
   void add_unsized_output(DType dtype) override {
-    if (is_capturing(state_)) {
-      fail<CaptureError>(
-          "cannot be captured in a graph, because the size of its result depends on the data; nonzero_bounded can");
-    }
+    check_may_wait(state_);
     outputs_.add([&] { return Output(dtype); });
   }
 
@@ -135,11 +161,11 @@ class KernelRun final : Inference, Launch {
   }
 
   bool would_spoil_an_input(std::size_t output) const {
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      const bool allowed =
-          op_.in_place == InPlace::any_input || (op_.in_place == InPlace::matching_input && i == output);
-      if (allowed && coincide(*inputs_[i].array, supplied_[output])) continue;
-      if (overlap(*inputs_[i].array, supplied_[output])) return true;
+    for (const Input& input : inputs_) {
+      const bool allowed = op_.in_place == InPlace::any_input ||
+                           (op_.in_place == InPlace::matching_input && std::cmp_equal(input.position, output));
+      if (allowed && coincide(*input.array, supplied_[output])) continue;
+      if (overlap(*input.array, supplied_[output])) return true;
     }
     return false;
   }
@@ -172,7 +198,14 @@ class KernelRun final : Inference, Launch {
       input.operand.layout = input.array->shape_info();
       input.claim = {*input.array, Access::read};
     };
-    if (input.array->dtype() != input.operand.dtype) replace_with(dense_copy(*input.array, input.operand.dtype, side));
+    if (!input.takes_any_bool_byte && may_have_loose_bools(*input.array))
+      replace_with(strict_bools(*input.array, side));
+    // A kernel puts a number on the GPU, since an upload would wait, and could not be captured.
+    const bool is_number =
+        on_gpu() && !input.operand.on_host && input.operand.size() == 1 && input.array->buffer()->is_constant();
+    if (is_number || input.array->dtype() != input.operand.dtype) {
+      replace_with(dense_copy(*input.array, input.operand.dtype, side));
+    }
     if (needs_staging(*input.array, input.claim.region, side.state(), Access::read)) {
       replace_with(staged_copy(*input.array, side));
     }
@@ -209,11 +242,12 @@ class KernelRun final : Inference, Launch {
     try {
       helper(*this, options);
       if (on_gpu()) state_.stream->driver().check_launches();
+      else if (cpu_fault_.op != nullptr) throw_data_fault(cpu_fault_);
     } catch (...) {
       if (lineage_.slot) finish_lineage();  // a kernel may yet write the slot
       throw;
     }
-    const std::shared_ptr<IndexCheck> check = on_gpu() ? finish_lineage() : nullptr;
+    const std::shared_ptr<FaultCheck> check = on_gpu() ? finish_lineage() : nullptr;
     for (const Output& out : outputs_) {
       if (out.fresh && check) out.fresh->set_check(Region(ByteRange{0, out.fresh->bytes()}), check);
       else if (!out.fresh && out.sized) out.claim.buffer->set_check(out.claim.region, check);
@@ -221,12 +255,15 @@ class KernelRun final : Inference, Launch {
     submission_.commit();
   }
 
-  std::shared_ptr<IndexCheck> finish_lineage() { return lineage_.finish(*state_.stream, submission_.is_captured()); }
+  std::shared_ptr<FaultCheck> finish_lineage() { return lineage_.finish(*state_.stream, submission_.is_captured()); }
 
   /// On a GPU the helper's work is captured now. On the CPU the helper runs at each replay.
   void record(const Helper& helper, const void* options) {
     Recording& recording = *state_.recording;
     Tape::Step step{&op_, on_gpu() ? nullptr : op_.copy_options(options)};
+    for (int i = 0; i < input_count(); ++i) {
+      if (!has_input(i)) step.left_out.push_back(i);
+    }
     for (Input& input : inputs_) {
       if (input.operand.on_host) continue;
       input.operand.data = first_element(*input.array, recording.use(step, *input.array, Access::read));
@@ -264,6 +301,7 @@ class KernelRun final : Inference, Launch {
   }
 
   const ErasedOp& op_;
+  const Inputs& given_;
   const Arrays& supplied_;
   const Context& context_;
   const ContextState& state_ = context_.state();
@@ -272,6 +310,7 @@ class KernelRun final : Inference, Launch {
   OperandList<Output, 3> outputs_;
   Submission submission_{state_};
   Lineage lineage_;
+  DataFault cpu_fault_{};
   /// The step that is being recorded, if one is.
   Tape::Step* step_ = nullptr;
   Scratch scratch_{state_};
@@ -279,7 +318,15 @@ class KernelRun final : Inference, Launch {
 
 }  // namespace
 
-Arrays run_kernel(const ErasedOp& op, InputList inputs, const void* options, const Arrays& supplied,
+void check_may_wait(const ContextState& context) {
+  if (is_capturing(context)) {
+    fail<CaptureError>(
+        "cannot be captured in a graph, because it waits for the GPU, as an op must if the size of its result depends "
+        "on the data; nonzero_bounded can");
+  }
+}
+
+Arrays run_kernel(const ErasedOp& op, const Inputs& inputs, const void* options, const Arrays& supplied,
                   const Context& context) {
   return KernelRun(op, inputs, supplied, context).run(options);
 }

@@ -32,6 +32,7 @@ class OperandList {
   }
 
   std::size_t size() const { return size_; }
+  std::size_t capacity() const { return capacity_; }
   T* begin() const { return first_; }
   T* end() const { return first_ + size_; }
   T& operator[](std::size_t i) const {

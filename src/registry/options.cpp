@@ -3,6 +3,7 @@
 #include <ndops/op.hpp>
 
 #include "shape/fail.hpp"
+#include "src/registry/registry.hpp"
 #include "src/registry/suggest.hpp"
 
 namespace ndops::detail {
@@ -11,6 +12,9 @@ namespace ndops::detail {
 template <> const char* OptionType<bool>::name() { return "true or false"; }
 template <> const char* OptionType<std::int64_t>::name() { return "an int64"; }
 template <> const char* OptionType<Scalar>::name() { return "a number"; }
+template <> const char* OptionType<double>::name() { return "a number"; }
+template <> const char* OptionType<std::string>::name() { return "text"; }
+template <> const char* OptionType<std::vector<double>>::name() { return "a list of numbers"; }
 template <> const char* OptionType<DType>::name() { return "a dtype"; }
 template <> const char* OptionType<Order>::name() { return "C or F"; }
 template <> const char* OptionType<Dims>::name() { return "a list of up to 16 integers"; }
@@ -35,6 +39,26 @@ std::optional<std::int64_t> OptionType<std::int64_t>::from(const Attribute& attr
   const Scalar* number = attribute.number();
   if (number == nullptr || !is_integer(number->dtype()) || !number->fits(DType::int64)) return std::nullopt;
   return number->visit([](auto value) { return static_cast<std::int64_t>(value); });
+}
+
+template <>
+std::optional<double> OptionType<double>::from(const Attribute& attribute) {
+  const Scalar* number = attribute.number();
+  if (number == nullptr || number->dtype() == DType::boolean) return std::nullopt;
+  return number->visit([](auto value) { return static_cast<double>(value); });
+}
+
+template <>
+std::optional<std::vector<double>> OptionType<std::vector<double>>::from(const Attribute& attribute) {
+  if (const auto only = OptionType<double>::from(attribute)) return std::vector{*only};
+  if (const Attribute::List* integers = attribute.list())
+    return std::vector<double>(integers->begin(), integers->end());
+  return attribute.floats() != nullptr ? std::optional(*attribute.floats()) : std::nullopt;
+}
+
+template <>
+std::optional<std::string> OptionType<std::string>::from(const Attribute& attribute) {
+  return attribute.spelling() != nullptr ? std::optional(*attribute.spelling()) : std::nullopt;
 }
 
 template <>
@@ -81,7 +105,7 @@ const ErasedOption& find_option(const ErasedOp& op, std::string_view name) {
   known.reserve(op.options.size());
   for (const ErasedOption& option : op.options) known.emplace_back(option.info.name);
   std::string hint = did_you_mean(name, known);
-  if (hint.empty()) hint = "; it takes " + (known.empty() ? "none" : joined(known, std::identity()));
+  if (hint.empty()) hint = "; it takes " + (known.empty() ? "none" : joined(known));
   fail<ArgumentError>("unknown attribute '{}'{}", name, hint);
 }
 
@@ -94,14 +118,19 @@ std::string shown(const Attribute& attribute) {
 
 }  // namespace
 
+std::string expected_value(const OptionInfo& option) {
+  return option.choices.empty() ? option.type : text("one of {}", joined(option.choices));
+}
+
 void set_options(const ErasedOp& op, const Attributes& attributes, void* options) try {
   for (const auto& [name, value] : attributes) {
     const ErasedOption& option = find_option(op, name);
     if (std::ranges::count(attributes, name, &NamedAttribute::name) > 1) {
       fail<ArgumentError>("'{}' must be given once, got it more often", name);
     }
-    if (!option.set(options, value))
-      fail<ArgumentError>("'{}' must be {}, got {}", name, option.info.type, shown(value));
+    if (!option.set(options, value)) {
+      fail<ArgumentError>("'{}' must be {}, got {}", name, expected_value(option.info), shown(value));
+    }
   }
 } catch (Error& error) {
   error.set_op(op.info.name);

@@ -1,5 +1,7 @@
 #include "src/registry/outputs.hpp"
 
+#include <unordered_map>
+
 #include "shape/fail.hpp"
 #include "shape/overlap.hpp"
 #include "src/memory/buffer.hpp"
@@ -13,11 +15,27 @@ Footprint footprint(const NDArray& array) {
   return {array.shape_info(), start + array.offset() * size_of(array.dtype()), size_of(array.dtype())};
 }
 
-bool comparable(const NDArray& a, const NDArray& b) {
-  return a.shares_buffer_with(b) || (a.buffer()->shared_memory() != nullptr && b.buffer()->shared_memory() != nullptr);
+bool comparable(const NDArray& a, const NDArray& b) { return address_space(a) == address_space(b); }
+
+void check_apart(const OpInfo& op, const Arrays& outputs) {
+  std::unordered_map<const void*, std::vector<std::size_t>> spaces;
+  for (std::size_t i = 0; i < outputs.size(); ++i) spaces[address_space(outputs[i])].push_back(i);
+  for (const auto& [space, members] : spaces) {
+    std::vector<Footprint> footprints;
+    footprints.reserve(members.size());
+    for (const std::size_t i : members) footprints.push_back(footprint(outputs[i]));
+    if (const auto found = find_overlap(footprints)) {
+      fail<ArgumentError>("the outputs '{}' and '{}' must not overlap", output_name(op, members[found->first]),
+                          output_name(op, members[found->second]));
+    }
+  }
 }
 
 }  // namespace
+
+const void* address_space(const NDArray& array) {
+  return array.buffer()->shared_memory() != nullptr ? nullptr : array.buffer().get();
+}
 
 bool overlap(const NDArray& a, const NDArray& b) { return comparable(a, b) && overlap(footprint(a), footprint(b)); }
 
@@ -30,19 +48,15 @@ std::string output_name(const OpInfo& op, std::size_t i) {
 void check_writable(const OpInfo& op, const Arrays& outputs) {
   if (outputs.size() != op.outputs.size() && !op.output_repeats) {
     fail<ArgumentError>("'out' must have {} array{} ({}), got {}", op.outputs.size(), op.outputs.size() == 1 ? "" : "s",
-                        joined(op.outputs, std::identity()), outputs.size());
+                        joined(op.outputs), outputs.size());
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (overlaps_itself(outputs[i].shape_info())) {
       fail<ArgumentError>("the output '{}' must not overlap itself, got strides {} for {}", output_name(op, i),
                           outputs[i].strides(), outputs[i].shape());
     }
-    for (std::size_t j = 0; j < i; ++j) {
-      if (overlap(outputs[j], outputs[i])) {
-        fail<ArgumentError>("the outputs '{}' and '{}' must not overlap", output_name(op, j), output_name(op, i));
-      }
-    }
   }
+  if (outputs.size() > 2 || (outputs.size() == 2 && comparable(outputs[0], outputs[1]))) check_apart(op, outputs);
 }
 
 void check_matches(std::string_view name, const NDArray& supplied, DType dtype, const Shape& shape) {

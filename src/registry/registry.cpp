@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "shape/fail.hpp"
+#include "src/registry/declaration.hpp"
 #include "src/registry/suggest.hpp"
 #include "src/runtime/fork.hpp"
 
@@ -15,6 +16,31 @@ namespace ndops {
 namespace {
 
 using detail::ErasedOp;
+
+/// What other libraries call some ops. Unlike a synonym, such a name stays free for an op of the user's.
+constexpr std::pair<std::string_view, std::string_view> kNicknames[] = {{"sum", "reduce_sum"},
+                                                                        {"prod", "reduce_prod"},
+                                                                        {"mean", "reduce_mean"},
+                                                                        {"min", "reduce_min"},
+                                                                        {"amin", "reduce_min"},
+                                                                        {"max", "reduce_max"},
+                                                                        {"amax", "reduce_max"},
+                                                                        {"any", "reduce_any"},
+                                                                        {"all", "reduce_all"},
+                                                                        {"var", "reduce_variance"},
+                                                                        {"variance", "reduce_variance"},
+                                                                        {"std", "reduce_stdev"},
+                                                                        {"stdev", "reduce_stdev"},
+                                                                        {"logsumexp", "reduce_logsumexp"},
+                                                                        {"topk", "top_k"},
+                                                                        {"concatenate", "concat"},
+                                                                        {"cat", "concat"},
+                                                                        {"clamp", "clip"},
+                                                                        {"sub", "subtract"},
+                                                                        {"mul", "multiply"},
+                                                                        {"div", "divide"},
+                                                                        {"power", "pow"},
+                                                                        {"argwhere", "nonzero"}};
 
 class Registry {
  public:
@@ -39,7 +65,10 @@ class Registry {
     const std::shared_lock lock(mutex_);
     if (const auto found = ops_.find(name); found != ops_.end()) return *found->second;
     std::vector<std::string_view> known;
-    known.reserve(ops_.size());
+    for (const auto& [nickname, real_name] : kNicknames) {
+      if (nickname == name) return *ops_.at(real_name);
+      known.push_back(nickname);
+    }
     for (const auto& entry : ops_) known.push_back(entry.first);
     fail<ArgumentError>("unknown op '{}'{}", name, detail::did_you_mean(name, known));
   }
@@ -63,21 +92,11 @@ class Registry {
   std::unordered_map<std::string_view, const ErasedOp*> ops_;
 };
 
-void check_declaration(const ErasedOp& op) {
-  if (op.info.name.empty()) fail<ArgumentError>("an op's declaration must have a name");
-  const bool kernel = op.infer && (op.cpu || op.cuda);
-  const bool view = op.view && op.info.inputs.size() == 1;
-  if (std::ranges::count(std::array{kernel, view, op.compose != nullptr}, true) != 1) {
-    fail<ArgumentError>("the op '{}' must have one of: 'infer' and a helper, 'view' and one input, 'compose'",
-                        op.info.name);
-  }
-}
-
 }  // namespace
 
 const ErasedOp& detail::keep(ErasedOp op) {
-  check_declaration(op);
   for (const ErasedOption& option : op.options) op.info.options.push_back(option.info);
+  check_declaration(op);
   static auto* const kKept = new std::deque<ErasedOp>;
   const std::scoped_lock lock(fork_safe_mutex<ErasedOp, std::mutex>());
   return kKept->emplace_back(std::move(op));
@@ -91,7 +110,7 @@ std::vector<std::string> list_ops() { return Registry::instance().names(); }
 
 const OpInfo& describe(std::string_view op) { return detail::find_op(op).info; }
 
-Arrays execute(std::string_view op, const Arrays& inputs, const Attributes& attributes, const Call& call) {
+Arrays execute(std::string_view op, Arguments inputs, const Attributes& attributes, const Call& call) {
   const ErasedOp& found = detail::find_op(op);
   return found.run_by_name(found, inputs, attributes, call);
 }
@@ -100,7 +119,7 @@ std::string to_string(DTypeSet dtypes) {
   if (dtypes == DTypeSet::all()) return "any dtype";
   std::vector<DType> members;
   std::ranges::copy_if(kDTypes, std::back_inserter(members), [&](DType dtype) { return dtypes.contains(dtype); });
-  return joined(members, [](DType dtype) { return to_string(dtype); });
+  return joined(members);
 }
 
 std::string signature(const OpInfo& op) {
@@ -112,8 +131,8 @@ std::string signature(const OpInfo& op) {
                          : input.count == InputCount::one_or_more ? "..."
                                                                   : "");
   });
-  return text("{}({}{}{}) -> {}{}", op.name, inputs, options.empty() ? "" : "; ", options,
-              joined(op.outputs, std::identity()), op.output_repeats ? "..." : "");
+  return text("{}({}{}{}) -> {}{}", op.name, inputs, options.empty() ? "" : "; ", options, joined(op.outputs),
+              op.output_repeats ? "..." : "");
 }
 
 }  // namespace ndops

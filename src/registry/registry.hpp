@@ -9,6 +9,9 @@ namespace ndops::detail {
 std::vector<AnyOp> builtin_ops();
 
 /// Looks up a name or a synonym, or throws with the nearest one.
-const ErasedOp& find_op(std::string_view name);
+NDOPS_API const ErasedOp& find_op(std::string_view name);  // NOLINT(readability-redundant-declaration)
+
+/// What an option must be, for messages: its type, or its choices.
+std::string expected_value(const OptionInfo& option);
 
 }  // namespace ndops::detail

@@ -12,9 +12,7 @@ class Scratch {
  public:
   explicit Scratch(const ContextState& context)
       : memory_(context.recording ? context.recording->memory() : context.memory), stream_(context.handle) {}
-  ~Scratch() {
-    for (const Block& block : blocks_) memory_->deallocate(block.data, block.bytes, stream_);
-  }
+  ~Scratch() { keep(0); }
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
 
@@ -24,6 +22,14 @@ class Scratch {
     blocks_.reserve(blocks_.size() / kBlocksAtATime * kBlocksAtATime + kBlocksAtATime);  // so that none can leak
     blocks_.push_back({memory_->allocate(bytes, stream_), bytes});
     return blocks_.back().data;
+  }
+
+  std::size_t blocks() const { return blocks_.size(); }
+  /// Gives back all but the first `count` blocks.
+  void keep(std::size_t count) {
+    for (; blocks_.size() > count; blocks_.pop_back()) {
+      memory_->deallocate(blocks_.back().data, blocks_.back().bytes, stream_);
+    }
   }
 
  private:

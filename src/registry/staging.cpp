@@ -88,6 +88,7 @@ void write_back(const NDArray& target, const NDArray& staged, const Context& con
 
 NDArray readable_on_host(const NDArray& array) {
   const Context& cpu = shared_cpu_context();
+  if (may_have_loose_bools(array)) return strict_bools(array, cpu);
   return array.buffer()->needs_staging(Region(array), cpu.state(), Access::read) ? staged_copy(array, cpu) : array;
 }
 

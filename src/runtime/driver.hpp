@@ -76,7 +76,7 @@ class Driver {
   /// Host memory that kernels can write too. It is never freed.
   virtual void* allocate_mapped(std::size_t bytes) = 0;
   /// Queues the copying of each `from[i]` that holds a fault to `*to[i]`, unless that is null, and then its clearing.
-  virtual void move_faults(std::span<IndexFault* const> to, IndexFault* from, StreamHandle stream) = 0;
+  virtual void move_faults(std::span<DataFault* const> to, DataFault* from, StreamHandle stream) = 0;
 
   /// Queues a transfer to the device. Returns when it reads the source, which is no later than `allowed`.
   virtual SourceUse upload(void* target, const void* source, std::size_t bytes, StreamHandle stream,

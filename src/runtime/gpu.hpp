@@ -3,7 +3,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "src/runtime/index_check.hpp"
+#include "src/runtime/fault_check.hpp"
 
 namespace ndops::detail {
 
@@ -19,7 +19,7 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
   int index() const { return index_; }
   std::size_t memory_bytes() const { return memory_bytes_; }
   const std::shared_ptr<StreamCache>& default_memory() const { return default_memory_; }
-  IndexChecker& checker() { return checker_; }
+  FaultChecker& checker() { return checker_; }
   /// Frees go here when they must wait for work that no live stream already waits for.
   StreamHandle free_stream() const { return free_stream_; }
 
@@ -35,7 +35,7 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
   std::size_t memory_bytes_ = driver_->memory_bytes();
   std::shared_ptr<StreamCache> default_memory_ = driver_->default_memory();
   StreamHandle free_stream_ = driver_->create_stream(StreamKind::non_blocking);
-  IndexChecker checker_{*driver_};
+  FaultChecker checker_{*driver_};
 
   std::mutex mutex_;
   std::unordered_map<StreamHandle, std::weak_ptr<Stream>> streams_;

@@ -27,7 +27,7 @@ Stream::~Stream() {
     const DeviceScope scope(driver(), gpu_->index());
     gpu_->forget_stream(handle_);
     if (!watched_.empty()) {
-      IndexChecks checks;
+      FaultChecks checks;
       for (Watched& watched : watched_) checks.push_back(std::move(watched.check));
       if (const Marker last = marker_for(watched_.back().tick); last.event) gpu_->checker().adopt(last.event, checks);
     }
@@ -103,7 +103,7 @@ void Stream::mark_unmarked_work() {
   });
 }
 
-void Stream::watch(std::shared_ptr<IndexCheck> check) {
+void Stream::watch(std::shared_ptr<FaultCheck> check) {
   const std::scoped_lock lock(mutex_);
   if (check->is_captured()) captured_checks_.push_back(check);
   else watched_.push_back({advance(), std::move(check)});
@@ -138,7 +138,7 @@ Stream::Marker Stream::marker_for(Tick tick) {
 void Stream::note_finished(Tick tick) {
   while (!markers_.empty() && markers_.front().tick <= tick) markers_.pop_front();
   for (; !watched_.empty() && watched_.front().tick <= tick; watched_.pop_front()) {
-    std::shared_ptr<IndexFailure> failure = gpu_->checker().settle(*watched_.front().check);
+    std::shared_ptr<Failure> failure = gpu_->checker().settle(*watched_.front().check);
     if (!failure || std::ranges::count(unreported_, failure) != 0) continue;
     std::erase_if(unreported_, [](const auto& earlier) { return earlier->thrown.load(); });
     if (unreported_.size() < kMostUnreported) unreported_.push_back(std::move(failure));

@@ -57,7 +57,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   /// The same, for a guard. Its user may still queue work with the pointer, so no event follows it until one is needed.
   Tick advance_for_guard() { return guard_tick_ = advance(); }
   /// Settles `check` once the work that is now queued has finished.
-  void watch(std::shared_ptr<IndexCheck> check);
+  void watch(std::shared_ptr<FaultCheck> check);
 
   /// Whether the tick is known to have finished. This asks the GPU nothing.
   bool has_finished(Tick tick) const { return tick <= finished_.load(std::memory_order_acquire); }
@@ -80,7 +80,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   };
   struct Watched {
     Tick tick;
-    std::shared_ptr<IndexCheck> check;
+    std::shared_ptr<FaultCheck> check;
   };
 
   bool begin_lease();
@@ -110,8 +110,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
   std::optional<StreamHandle> stand_in_;
   std::deque<Marker> markers_;
   std::deque<Watched> watched_;
-  std::vector<std::weak_ptr<IndexCheck>> captured_checks_;
-  std::vector<std::shared_ptr<IndexFailure>> unreported_;
+  std::vector<std::weak_ptr<FaultCheck>> captured_checks_;
+  std::vector<std::shared_ptr<Failure>> unreported_;
 };
 
 /// A tick on a stream.

@@ -1,5 +1,6 @@
 #include "src/runtime/threads.hpp"
 
+#include <omp.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -12,10 +13,6 @@
 #include <vector>
 
 #include "shape/fail.hpp"
-
-#ifdef _OPENMP
-#include <omp.h>
-#endif
 
 namespace ndops {
 namespace {
@@ -75,13 +72,9 @@ class Queue {
   std::atomic<int> served_;
 };
 
-[[gnu::no_sanitize_thread]] void serve_as_team([[maybe_unused]] int threads, Queue& queue) {
-#ifdef _OPENMP
+[[gnu::no_sanitize_thread]] void serve_as_team(int threads, Queue& queue) {
 #pragma omp parallel num_threads(threads)
   queue.serve(omp_get_thread_num());
-#else
-  queue.serve(0);
-#endif
 }
 
 /// A thread that leads teams on behalf of another.
@@ -123,11 +116,7 @@ Deputy* deputy = nullptr;
   deputy = nullptr;
 });
 
-#ifdef _OPENMP
 int default_threads() { return omp_in_parallel() != 0 ? 1 : std::min(omp_get_max_threads(), omp_get_num_procs()); }
-#else
-int default_threads() { return 1; }
-#endif
 
 }  // namespace
 

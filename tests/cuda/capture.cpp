@@ -37,7 +37,7 @@ nd::Graph::Work record_by_hand(const nd::Arrays& used, const nd::Graph::Work& wo
 TEST_CASE("every op of a fixed output size can be in the caller's capture, and run on new data", "[gpu][graph]") {
   const nd::ContextScope scope(gpu().with_new_stream());
   for (const OpCases& cases : all_cases()) {
-    if (size_depends_on_data(cases.op)) continue;
+    if (nd::describe(cases.op).waits) continue;
     for (const Samples& samples : {cases.samples, cases.large}) {
       if (samples.empty()) continue;
       Trial(cases, samples[0], dtypes_of(cases.op).back(), Layout::c, 1).check_replayed(record_by_hand);

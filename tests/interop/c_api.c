@@ -54,7 +54,7 @@ static void reports_errors(ndops_array* x, const ndops_context* cpu) {
   CHECK(ndops_execute("srot", &x, 1, NULL, 0, &out, 1, cpu) == NDOPS_ARGUMENT_ERROR && said("did you mean 'sort'"));
   CHECK(ndops_execute("sort", &x, 1, &axis, 1, &out, 1, cpu) == NDOPS_AXIS_ERROR);
   CHECK(ndops_execute("sort", &x, 1, &bare, 1, &out, 1, cpu) == NDOPS_ARGUMENT_ERROR && said("name=value"));
-  CHECK(ndops_execute("sort", &absent, 1, NULL, 0, &out, 1, cpu) == NDOPS_ARGUMENT_ERROR && said("inputs"));
+  CHECK(ndops_execute("sort", &absent, 1, NULL, 0, &out, 1, cpu) == NDOPS_ARGUMENT_ERROR && said("'x' is required"));
   CHECK(ndops_execute(NULL, &x, 1, NULL, 0, &out, 1, cpu) == NDOPS_ARGUMENT_ERROR && said("'op'"));
   CHECK(ndops_execute("top_k", &x, 1, &k, 1, &out, 1, cpu) == NDOPS_ARGUMENT_ERROR && said("must be 2, got 1"));
   CHECK(ndops_array_create("int8", 2, huge, NULL, &out) == NDOPS_SHAPE_ERROR);

@@ -97,6 +97,39 @@ def test_numpy_reads_npz(options):
         assert {member.compress_type for member in arrays.zip.infolist()} == {8 if options else 0}
 
 
+@pytest.mark.parametrize("options", [[], ["--compress"]])
+def test_npz_local_headers_hold_the_sizes(options):
+    """Readers such as cnpy and Java's go from one local header to the next, and never see the directory."""
+    np.save("x.npy", GRID)
+    ndops("top_k", "x.npy", "k=2", "-o", "out.npz", *options)
+    with open("out.npz", "rb") as file, zipfile.ZipFile("out.npz") as archive:
+        for member in archive.infolist():
+            magic, flags, *sizes, name_length, extra_length = struct.unpack("<4s2xH6xIIIHH", file.read(30))
+            assert (magic, flags & 8, sizes) == (b"PK\3\4", 0, [member.CRC, member.compress_size, member.file_size])
+            file.seek(name_length + extra_length + member.compress_size, os.SEEK_CUR)
+
+
+def test_npz_members_without_a_suffix():
+    np.save("x.npy", GRID)
+    with zipfile.ZipFile("x.npz", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write("x.npy", "bare")
+        archive.writestr("README", "not an array")
+    assert_loads_as("x.npz", np.load("x.npz")["bare"])
+    ndops("negative", "x.npz", "-o", "x.npz:bare")
+    with np.load("x.npz") as arrays:
+        assert sorted(arrays) == ["README", "bare"]
+        assert arrays["README"] == b"not an array"
+        assert_array_equal(arrays["bare"], -GRID)
+
+
+@pytest.mark.parametrize("descr", [*"?bBhHiIlLqQefd", "<d", ">h", "=f", "|b1", "float32", "int", "double"])
+def test_every_spelling_of_a_dtype(descr):
+    header = f"{{'descr': '{descr}', 'fortran_order': False, 'shape': (2, 3, 4)}}\n".encode()
+    with open("x.npy", "wb") as file:
+        file.write(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + GRID.astype(descr).tobytes())
+    assert_loads_as("x.npy", np.load("x.npy"))
+
+
 def test_unsupported_dtypes_are_named():
     np.savez("x.npz", good=GRID, waves=np.ones(2, "c8"))
     assert all(word in refusal("x.npz") for word in ("'waves'", "<c8", "complex"))

@@ -19,7 +19,7 @@ Tensors made(DType dtype, const Extents& shape, const std::function<Number(const
   return {Tensor::generate(dtype, shape, [&](const Extents& at) { return converted(f(at), DType::float64, dtype); })};
 }
 
-OpCases constant(const char* op, decltype(&nd::zeros) typed, Number value) {
+OpCases constant(const char* op, nd::NDArray (*typed)(const nd::ZerosOptions&, const nd::Call&), Number value) {
   return {
       .op = op,
       .reference =
@@ -88,10 +88,13 @@ std::vector<OpCases> create_cases() {
        .samples = joined({in_every_dtype({{"start", 100}, {"stop", 2}, {"step", -3}}),
                           {{{}, {{"stop", 4.1}, {"step", 0.25}}}, {{}, {{"stop", -3}}}}}),
        .large = {{{}, {{"stop", 70001}}}},
-       .known = {{{}, {{"start", INT64_MAX - 2}, {"stop", INT64_MAX}}, {longs({INT64_MAX - 2, INT64_MAX - 1})}}},
-       .refusals = {{{}, {{"stop", 1}, {"step", 0}}, typeid(nd::ArgumentError), {"'step'"}},
-                    {{}, {{"stop", 257}, {"dtype", "uint8"}}, typeid(nd::ArgumentError), {"uint8", "256"}},
-                    {{}, {{"stop", double{INFINITY}}}, typeid(nd::ShapeError), {"overflow"}}}},
+       .known = {{{}, {{"start", 2.5}, {"stop", 7}, {"step", 1e300}}, {tensor(DType::float64, {2.5})}},
+                 {{}, {{"start", INT64_MAX - 2}, {"stop", INT64_MAX}}, {longs({INT64_MAX - 2, INT64_MAX - 1})}}},
+       .refusals =
+           {{{}, {{"stop", 1}, {"step", 0}}, typeid(nd::ArgumentError), {"'step'"}},
+            {{}, {{"stop", 400.0}, {"step", 100.0}, {"dtype", "int8"}}, typeid(nd::ArgumentError), {"int8", "300"}},
+            {{}, {{"stop", 257}, {"dtype", "uint8"}}, typeid(nd::ArgumentError), {"uint8", "256"}},
+            {{}, {{"stop", double{INFINITY}}}, typeid(nd::ShapeError), {"overflow"}}}},
 
       {.op = "linspace",
        .reference = spaced,
@@ -105,7 +108,11 @@ std::vector<OpCases> create_cases() {
            {in_every_dtype({{"start", 1}, {"stop", 21}, {"count", 41}}),
             {{{}, {{"start", 3}, {"stop", 9}, {"count", 1}}}, {{}, {{"start", 0.1}, {"stop", -0.7}, {"count", 12}}}}}),
        .known = {{{}, {{"start", -1}, {"stop", 0}, {"count", 3}, {"dtype", "int64"}}, {longs({-1, -1, 0})}}},
-       .refusals = {{{}, {{"start", 0}, {"stop", 1}, {"count", -1}}, typeid(nd::ArgumentError), {"'count'", "-1"}}}},
+       .refusals = {{{},
+                     {{"start", 0}, {"stop", 1000}, {"count", 3}, {"dtype", "int8"}},
+                     typeid(nd::ArgumentError),
+                     {"int8", "1000"}},
+                    {{}, {{"start", 0}, {"stop", 1}, {"count", -1}}, typeid(nd::ArgumentError), {"'count'", "-1"}}}},
 
       {.op = "eye",
        .reference =

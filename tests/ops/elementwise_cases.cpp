@@ -17,14 +17,18 @@ Tensors applied(const Tensors& in, Works works, const Rule& rule, bool chooses) 
   Extents shape;
   for (const Tensor& input : in) {
     shape = broadcast(shape, input.shape);
-    if (works != Works::in_bool && !(chooses && &input == in.data())) dtype = nd::promote(dtype, input.dtype);
+    if (works == Works::in_bool || works == Works::giving_bool) continue;
+    if (!(chooses && &input == in.data())) dtype = nd::promote(dtype, input.dtype);
   }
   if (works == Works::in_floats && !is_floating(dtype)) dtype = DType::float64;
   const DType result = works == Works::giving_bool ? DType::boolean : dtype;
   return {Tensor::generate(result, shape, [&](const Extents& at) {
     Numbers elements;
     for (const Tensor& input : in) {
-      elements.push_back(converted(input.at(at), input.dtype, chooses && elements.empty() ? DType::boolean : dtype));
+      const DType own = works == Works::giving_bool   ? input.dtype
+                        : chooses && elements.empty() ? DType::boolean
+                                                      : dtype;
+      elements.push_back(converted(input.at(at), input.dtype, own));
     }
     return is_floating(result) ? rounded(rule(dtype, elements), result) : rule(dtype, elements);
   })};
@@ -132,7 +136,7 @@ OpCases cases_for(const Row& row) {
   if (inputs == 2) {
     cases.refusals = {
         {{blank({2, 3}, dtype), blank({4}, dtype)}, {}, typeid(nd::ShapeError), {"'b'", "[2, 3]", "[4]"}}};
-    if (row.works != Works::in_floats && row.works != Works::in_bool) {
+    if (row.works != Works::in_floats && !tests) {
       cases.refusals.push_back(
           {{blank({1}, DType::uint64), blank({1}, DType::int8)}, {}, typeid(nd::DTypeError), {"uint64", "int8"}});
     }
@@ -223,7 +227,8 @@ std::vector<Row> maths_rows() {
       row("erf", nd::erf, erfl, {1, 0.84270079}),
       row("sigmoid", nd::sigmoid, [](Number x) { return 1 / (1 + expl(-x)); }, {-100, 3.72007598e-44}),
       row(
-          "gelu", nd::gelu, [](Number x) { return x * (1 + erfl(x / sqrtl(2))) / 2; }, {1, 0.84134475}, 1),
+          "gelu", nd::gelu, [](Number x) { return x == -INFINITY ? 0 : x * (1 + erfl(x / sqrtl(2))) / 2; },
+          {1, 0.84134475}, 1),
   };
 }
 

@@ -91,24 +91,10 @@ TEST_CASE("random arrays have the right moments, and a counter draws afresh") {
 
 TEST_CASE("matmul keeps float32's precision unless TF32 is asked for") {
   on_each_backend([] {
+    skip_without_blas();
     const NDArray a = nd::full({.shape = {256, 256}, .value = 1 + 0x1p-20, .dtype = DType::float32});
     CHECK(nd::reduce_all(nd::matmul(a, nd::eye({.rows = 256, .dtype = DType::float32})) == a).item<bool>());
   });
-}
-
-TEST_CASE("matmul on the CPU loads a CBLAS, and is right without one") {
-  const char* named = std::getenv("NDOPS_CBLAS");  // NOLINT(concurrency-mt-unsafe)
-  const TemporaryFolder folder;
-  const std::string x = folder / "x.npy";
-  nd::save_npy(x, NDArray::from<float>({2, 2}, {1, 2, 3, 4}));
-  const auto square_with = [&](const std::string& library) {
-    return run_program("ndops", "run matmul " + x + " " + x + " --device cpu", "NDOPS_CBLAS=" + library);
-  };
-  CHECK(mentions(square_with("libm.so.6").out, {"[[ 7. 10.]\n [15. 22.]]"}));
-  CHECK(mentions(square_with("absent.so").errors, {"matmul", "NDOPS_CBLAS", "absent.so"}));
-  if (named == nullptr) SKIP("NDOPS_CBLAS names no library");
-  nd::matmul(nd::load_npy(x), nd::load_npy(x), {}, {.context = nd::Context::cpu()});
-  CHECK(mentions(read_file("/proc/self/maps"), {std::filesystem::canonical(named)}));
 }
 
 }  // namespace

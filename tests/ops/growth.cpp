@@ -39,11 +39,12 @@ TEST_CASE("more than 65,535 batches, rows or columns each get what a few do") {
       }
     }
     const NDArray many = repeated(few, 0);
-    CHECK((ints(nd::matmul(many, many)) == ints(repeated(nd::matmul(few, few), 0))));
     CHECK((ints(nd::tril(many)) == ints(repeated(nd::tril(few), 0))));
     CHECK((ints(nd::matrix_diag(many.diagonal())) == ints(repeated(nd::matrix_diag(few.diagonal()), 0))));
     CHECK((ints(nd::copy(many.transpose())) == ints(repeated(few.transpose(), 2))));
     CHECK(ints(nd::nonzero(many + 1)[-1]) == Ints{70000, 6, 6});
+    skip_without_blas();
+    CHECK((ints(nd::matmul(many, many)) == ints(repeated(nd::matmul(few, few), 0))));
   });
 }
 

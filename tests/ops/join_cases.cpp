@@ -9,11 +9,13 @@ Tensors concatenated(const Tensors& in, const Settings& settings) {
   const int axis = in[0].axis(settings.integer("axis"));
   Extents shape = in[0].shape;
   shape[axis] = 0;
-  DType dtype = in[0].dtype;
+  for (const Tensor& x : in) shape[axis] += x.shape[axis];
+  std::optional<DType> joined;
   for (const Tensor& x : in) {
-    shape[axis] += x.shape[axis];
-    dtype = nd::promote(dtype, x.dtype);
+    if (x.values.empty() && product(shape) > 0) continue;
+    joined = nd::lossless_dtype(joined.value_or(x.dtype), x.dtype).value_or(DType::float64);
   }
+  const DType dtype = *joined;
   return {Tensor::generate(dtype, shape, [&](Extents at) {
     auto x = in.begin();
     for (; at[axis] >= x->shape[axis]; ++x) at[axis] -= x->shape[axis];
@@ -91,7 +93,7 @@ std::vector<OpCases> join_cases() {
        .typed = [](auto& in, auto& s, auto& call) { return nd::Arrays{nd::concat(in, {s.integer("axis")}, call)}; },
        .samples = {{{{5}}}, {{{2, 3}, {0, 3}, {4, 3}}}, {{{3, 2}, {3, 19}}, {{"axis", -1}}, DType::float32}},
        .large = {{{{100, 70}, {100, 3}}, {{"axis", 1}}}},
-       .known = {{{pair, longs({1})}, {}, {floats({8, 9, 1})}}},
+       .known = {{{pair, longs({1})}, {}, {tensor(DType::float64, {8, 9, 1})}}},
        .refusals = {{{x, blank({2, 3})}, {}, typeid(nd::ShapeError), {"'xs'", "[2, 2]", "[2, 3]"}},
                     {{x, pair}, {}, typeid(nd::ShapeError), {"[2, 2]", "[2]"}},
                     {{blank({})}, {}, typeid(nd::AxisError), {"'axis'"}}}},

@@ -8,17 +8,16 @@ namespace {
 
 Tensors searched(const Tensors& in, const Settings& settings) {
   const Tensor &sorted = in[0], &values = in[1];
-  const DType dtype = nd::promote(sorted.dtype, values.dtype);
   Extents rows = sorted.shape;
   rows.back() = 1;
   const bool right = settings.flag("right");
   return {Tensor::generate(DType::int64, sorted.rank() == 1 ? values.shape : broadcast(rows, values.shape),
                            [&](Extents at) {
-                             const Number value = converted(values.at(at), values.dtype, dtype);
+                             const Number value = values.at(at);
                              if (at.empty()) at = {0};
                              Number count = 0;
                              for (at.back() = 0; at.back() < sorted.shape.back(); ++at.back()) {
-                               const Number element = converted(sorted.at(at), sorted.dtype, dtype);
+                               const Number element = sorted.at(at);
                                count += right ? !precedes(value, element) : precedes(element, value);
                              }
                              return count;
@@ -89,6 +88,7 @@ std::vector<OpCases> lookup_cases() {
        .large = {{{{70000}}, {{"length", 20000}}, {}, 20000}},
        .known = {{{longs({2, 0, 2})}, {{"length", 4}}, {longs({1, 0, 2, 0})}}},
        .refusals = {{{longs({4})}, {{"length", 4}}, typeid(nd::IndexError), {"got 4"}},
+                    {{longs({0})}, {{"length", 0}}, typeid(nd::IndexError), {"extent of 0"}},
                     {{longs({-1})}, {{"length", 4}}, typeid(nd::IndexError), {"got -1"}},
                     {{longs({0})}, {{"length", -1}}, typeid(nd::ArgumentError), {"'length'"}}}},
   };

@@ -108,7 +108,9 @@ OpCases reduction(const std::string& op, nd::NDArray (*typed)(const nd::NDArray&
   return cases;
 }
 
-OpCases normalising(const char* op, decltype(&nd::softmax) typed, bool logarithm) {
+OpCases normalising(const char* op,
+                    nd::NDArray (*typed)(const nd::NDArray&, const nd::SoftmaxOptions&, const nd::Call&),
+                    bool logarithm) {
   const auto reference = [logarithm](const Tensors& in, const Settings& settings) {
     Tensor result = blank(in[0].shape, floating(in[0].dtype));
     for (const Extents& lane : sub_arrays(in[0].shape, {in[0].axis(settings.axis())})) {
@@ -127,7 +129,7 @@ OpCases normalising(const char* op, decltype(&nd::softmax) typed, bool logarithm
   return {.op = op,
           .reference = reference,
           .typed = [typed](auto& in, auto& s, auto& call) { return nd::Arrays{typed(in[0], {s.axis()}, call)}; },
-          .tolerance = {256, logarithm ? 1 : 1e-12},
+          .tolerance = {128, logarithm ? 1 : 1e-12},
           .samples = along_axes(),
           .large = {{{{30, 1001}}}, {{{2, 140001}}}, {{{540001}}}, {{{1100, 9}}}, {{{700, 40}}, {{"axis", 0}}}},
           .known = {{{floats({1e6, -INFINITY, 1e6})}, {}, {floats({shown(0.5), shown(0), shown(0.5)})}},

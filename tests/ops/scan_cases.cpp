@@ -44,7 +44,7 @@ Tensors recurrence(const Tensors& in, const Settings& settings) {
   const Tensor weights = Tensor::generate(in[1].dtype, in[0].shape, [&](const Extents& at) { return in[1].at(at); });
   std::int64_t steps = 0;
   const std::int64_t length = in[0].shape[in[0].axis(settings.axis())];
-  return scanned(in[0], in[0].dtype, settings, 0, [&](Number state, std::int64_t at) {
+  return scanned(in[0], nd::promote(in[0].dtype, in[1].dtype), settings, 0, [&](Number state, std::int64_t at) {
     const bool first = steps++ % length == 0;
     return in[0].values[at] + (first ? 0 : weights.values[at] * state);
   });

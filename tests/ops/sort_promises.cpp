@@ -129,7 +129,7 @@ TEST_CASE("a long sort needs little memory besides its output", "[gpu][big]") {
     sort();
     return static_cast<double>(meter->peak) / static_cast<double>(4 * x.size());
   };
-  CHECK(peak_over_input([&] { nd::sort(x); }) <= 2.1);
+  CHECK(peak_over_input([&] { std::ignore = nd::sort(x); }) <= 2.1);
   CHECK(peak_over_input([&] { nd::argsort(x); }) <= 5);
   CHECK(peak_over_input([&] { nd::sort(x, {}, {.out = {x}}); }) <= 1.1);
 }

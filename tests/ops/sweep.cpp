@@ -22,6 +22,37 @@ void sweep_samples(const OpCases& cases) {
   }
 }
 
+bool has_several_inputs(const Sample& sample) {
+  return sample.shapes.size() >= 2 &&
+         std::ranges::all_of(sample.shapes, [](const Extents& shape) { return product(shape) > 1; });
+}
+
+/// Each dtype of the first input with each of the others'. The op must either refuse the pair or get it right.
+void sweep_dtype_pairs(const OpCases& cases) {
+  Sample sample = *std::ranges::find_if(cases.samples, has_several_inputs);
+  std::uint64_t seed = 0;
+  int accepted = 0;
+  for (const DType first : dtypes_of(cases.op)) {
+    for (const DType other : nd::kDTypes) {
+      sample.other_dtype = other;
+      try {
+        Trial(cases, sample, first, Layout::c, ++seed).check_by_name();
+        accepted += first != other ? 1 : 0;
+      } catch (const nd::DTypeError&) {
+        CHECK((first != other || first == DType::boolean));
+      }
+    }
+  }
+  CHECK(accepted > 0);
+}
+
+/// Whether an op has two inputs whose dtypes may differ, neither being indices or a mask.
+bool mixes_dtypes(const OpCases& cases) {
+  const bool has_indices = cases.data.size() >= 2 && cases.data[1] == Data::indices;
+  return std::ranges::any_of(cases.samples, has_several_inputs) && !has_indices && cases.op != "boolean_mask" &&
+         cases.op != "matrix_set_diag";
+}
+
 void sweep_large(const OpCases& cases) {
   std::mt19937_64 random(2);
   const auto any_layout = [&] { return kLayouts[1 + random() % (std::size(kLayouts) - 1)]; };
@@ -66,7 +97,7 @@ void sweep_graphs(const OpCases& cases) {
   for (const Sample& sample : small_and_some_large(cases, random)) {
     const Layout writable = kLayouts[random() % (std::size(kLayouts) - 1)];
     const Trial trial(cases, sample, dtypes[random() % dtypes.size()], writable, random() % 1000000);
-    if (size_depends_on_data(cases.op)) {
+    if (nd::describe(cases.op).waits) {
       const auto record = [&] { trial.check_replayed(record_as_graph); };
       CHECK(mentions(message_of<nd::CaptureError>(record), {cases.op, "depends on the data"}));
     } else {
@@ -138,6 +169,7 @@ class Sweep : public Catch::ITestInvoker {
 
   void invoke() const override {
     const nd::ContextScope scope(on_gpu_ ? gpu() : nd::Context::cpu());
+    if (cases_.op == "matmul") skip_without_blas();
     sweep_(cases_);
   }
 
@@ -159,6 +191,7 @@ class Sweep : public Catch::ITestInvoker {
   for (const OpCases& cases : all_cases()) {
     add(cases, "samples", sweep_samples);
     if (!cases.large.empty()) add(cases, "large", sweep_large);
+    if (mixes_dtypes(cases)) add(cases, "dtype_pairs", sweep_dtype_pairs);
     add(cases, "answers", check_known_answers);
     add(cases, "refusals", check_refusals);
     add(cases, "out_of_memory", sweep_out_of_memory);

@@ -91,9 +91,9 @@ void Trial::check_in_place() const {
 void Trial::check_running_out_of_memory() const {
   const auto memory = std::make_shared<MeteredMemory>(nd::Context::current());
   nd::Call call{outputs_in_place(), nd::Context::current().with_memory(memory)};
-  if (nd::describe(cases_.op).needs_out) call.out = required_outputs();
+  if (const nd::Arrays required = required_outputs(); !required.empty()) call.out = required;
   // A copy on this side stays with its array, and would pass for a leak.
-  for (const nd::Arrays& arrays : {inputs_, call.out}) {
+  for (const nd::Arrays& arrays : {inputs_, nd::Arrays(call.out)}) {
     for (const nd::NDArray& array : arrays) upload(array);
   }
   for (memory->refused = 0;; ++memory->refused) {
@@ -123,8 +123,6 @@ void Trial::check_replayed(const Recorder& record) const {
   for (std::size_t i = 0; i < inputs_.size(); ++i) inputs_[i].assign(next.inputs_[i], nd::Context::cpu());
   next.check(replay(), "replayed on new data");
 }
-
-bool size_depends_on_data(const std::string& op) { return op == "nonzero" || op == "unique" || op == "boolean_mask"; }
 
 std::vector<DType> dtypes_of(const std::string& op) {
   const auto& inputs = nd::describe(op).inputs;

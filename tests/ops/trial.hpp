@@ -43,9 +43,6 @@ class Trial {
   Tensors given_, wanted_;
 };
 
-/// Whether an op has to count before it can allocate its result.
-bool size_depends_on_data(const std::string& op);
-
 /// The dtypes that an op's first input accepts.
 std::vector<DType> dtypes_of(const std::string& op);
 

@@ -43,28 +43,22 @@ void fork_beside_a_busy_thread() {
   stop = true;
 }
 
-#ifdef _OPENMP
 int per_thread = 0;
 #pragma omp threadprivate(per_thread)
-#endif
 
 /// The program's own team keeps its data, and the child's ops get threads all the same.
 void fork_with_a_team() {
-  [[maybe_unused]] int kept = 0;
-#ifdef _OPENMP
+  int kept = 0;
 #pragma omp parallel num_threads(2)
   per_thread = 1;
-#endif
   const nd::ContextScope scope(nd::Context::cpu());
   in_a_child([] {
     nd::set_cpu_threads(2);
     for (int i = 0; i < 2; ++i) report("threaded child", [] { return nd::reduce_sum(nd::ones({.shape = {1 << 20}})); });
   });
-#ifdef _OPENMP
 #pragma omp parallel num_threads(2) reduction(+ : kept)
   kept += per_thread;
   if (kept != 2) std::abort();
-#endif
 }
 
 }  // namespace

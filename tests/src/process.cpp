@@ -15,8 +15,9 @@ TEST_CASE("global and thread_local arrays work until the process, or CUDA, ends"
     const Outcome outcome =
         run_program("ndops_exit_test", "", "NDOPS_DEVICE=" + to_string(nd::Context::current().device()));
     CHECK(outcome.errors == "");
-    const char* last = nd::Context::current().device().is_cuda() ? "shutting down" : "early 6\n";
-    CHECK(mentions(outcome.out, {"thread 6\nthread 6\nlate 6\nearly ", last}));
+    const std::string before_cuda_ends = "thread 6\nthread 6\nlate 6\nearly ";
+    if (nd::Context::current().device().is_cuda()) CHECK(mentions(outcome.out, {before_cuda_ends, "shutting down"}));
+    else CHECK(outcome.out == before_cuda_ends + "6\n");
     CHECK(outcome.status == 0);
   });
 }

@@ -13,6 +13,14 @@ nd::Context gpu() {
   return nd::Context::cuda();
 }
 
+void skip_without_blas() {
+  try {
+    if (!nd::Context::current().device().is_cuda()) nd::cpu_blas();
+  } catch (const nd::DeviceError& error) {
+    SKIP(error.what());
+  }
+}
+
 void skip_if_sanitized([[maybe_unused]] const std::string& reason) {
 #ifdef NDOPS_SANITIZED
   SKIP(reason);

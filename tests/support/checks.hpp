@@ -12,6 +12,9 @@ namespace tests {
 /// The GPU's context. Skips the test if there is none.
 nd::Context gpu();
 
+/// Skips the test if the current context is the CPU, and there is no OpenBLAS for its matmul.
+void skip_without_blas();
+
 /// Skips the test in a build with a sanitizer.
 void skip_if_sanitized(const std::string& reason);
 

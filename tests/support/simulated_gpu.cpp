@@ -218,7 +218,7 @@ class SimulatedGpu::Driver final : public nd::detail::Driver {
     const std::scoped_lock lock(mutex);
     return mapped_.emplace_back(bytes / 8 + 1).data();
   }
-  void move_faults(std::span<nd::IndexFault* const> targets, nd::IndexFault* from, nd::StreamHandle stream) override {
+  void move_faults(std::span<nd::DataFault* const> targets, nd::DataFault* from, nd::StreamHandle stream) override {
     queue(stream, [from, to = std::vector(targets.begin(), targets.end())] {
       for (std::size_t i = 0; i < to.size(); ++i) {
         if (to[i] != nullptr && from[i].op != nullptr) *to[i] = from[i];
@@ -305,10 +305,10 @@ nd::NDArray SimulatedGpu::increment(const nd::NDArray& x, const nd::Call& call,
 
 nd::NDArray SimulatedGpu::as_indices(const nd::NDArray& x, const nd::Call& call) {
   static const auto kOp = vector_op<nd::NoOptions>("test_indices", [](nd::Launch& launch, nd::NoOptions, bool on_gpu) {
-    return [in = launch.input(0), out = launch.output(0), report = on_gpu ? launch.index_report() : nd::IndexReport()] {
+    return [in = launch.input(0), out = launch.output(0), report = launch.fault_report("got {value}"), on_gpu] {
       for (std::int64_t i = 0; i < in.size(); ++i) {
-        if (element(in, i) < 0 && report.fault == nullptr) throw nd::IndexError("a negative index");
-        if (element(in, i) < 0) *report.fault = {element(in, i), 0, false, report.op};
+        if (element(in, i) < 0 && !on_gpu) throw nd::IndexError("a negative index");
+        if (element(in, i) < 0) report(element(in, i));
       }
       for (std::int64_t i = 0; i < in.size(); ++i) element(out, i) = element(in, i);
     };

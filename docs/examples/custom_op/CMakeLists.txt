@@ -10,6 +10,9 @@ if(NDOPS_CUDA)
   enable_language(CUDA)
 endif()
 
+add_executable(example_blend blend.cpp)
+target_link_libraries(example_blend PRIVATE ndops::ndops)
+
 add_executable(example_custom_op main.cpp)
 target_link_libraries(example_custom_op PRIVATE ndops::ndops)
 if(NDOPS_CUDA)

@@ -11,8 +11,12 @@ struct DiagonalOptions {
 };
 
 /// `x` with its diagonals replaced. In place, it touches nothing else.
-NDArray matrix_set_diag(const NDArray& x, const NDArray& diagonal, const DiagonalOptions& options = {},
-                        const Call& call = {});
+NDArray matrix_set_diag(const NDArray& x, Argument diagonal, const DiagonalOptions& options, const Call& call);
+/// The same, into a new array.
+[[nodiscard("to write in place, pass {.out = {x}}")]] inline NDArray matrix_set_diag(
+    const NDArray& x, Argument diagonal, const DiagonalOptions& options = {}) {
+  return matrix_set_diag(x, diagonal, options, {});
+}
 /// Square matrices with the given diagonals, and zero elsewhere.
 NDArray matrix_diag(const NDArray& diagonal, const DiagonalOptions& options = {}, const Call& call = {});
 /// A copy of the diagonals. `NDArray::diagonal` gives a view.

@@ -11,7 +11,7 @@ struct SearchsortedOptions {
 };
 /// How many elements of `sorted` are below each value. A vector serves `values` of any shape; otherwise each row of
 /// `sorted` serves a row of `values`, and the leading axes broadcast.
-NDArray searchsorted(const NDArray& sorted, const NDArray& values, const SearchsortedOptions& options = {},
+NDArray searchsorted(const NDArray& sorted, Argument values, const SearchsortedOptions& options = {},
                      const Call& call = {});
 
 struct UniqueResult {

@@ -15,7 +15,7 @@ struct RandomUniformOptions {
 };
 /// From `low` up to, but without, `high`. The CPU and the GPU give the same bits.
 NDArray random_uniform(const RandomUniformOptions& options, const Call& call = {});
-NDArray random_uniform(const NDArray& counter, const RandomUniformOptions& options, const Call& call = {});
+NDArray random_uniform(Argument counter, const RandomUniformOptions& options, const Call& call = {});
 
 struct RandomIntegersOptions {
   Required<Shape> shape{};
@@ -26,7 +26,7 @@ struct RandomIntegersOptions {
 };
 /// The same for integers.
 NDArray random_integers(const RandomIntegersOptions& options, const Call& call = {});
-NDArray random_integers(const NDArray& counter, const RandomIntegersOptions& options, const Call& call = {});
+NDArray random_integers(Argument counter, const RandomIntegersOptions& options, const Call& call = {});
 
 struct RandomNormalOptions {
   Required<Shape> shape{};
@@ -36,6 +36,6 @@ struct RandomNormalOptions {
   DType dtype = DType::float32;
 };
 NDArray random_normal(const RandomNormalOptions& options, const Call& call = {});
-NDArray random_normal(const NDArray& counter, const RandomNormalOptions& options, const Call& call = {});
+NDArray random_normal(Argument counter, const RandomNormalOptions& options, const Call& call = {});
 
 }  // namespace NDOPS_API ndops

@@ -7,7 +7,7 @@ namespace NDOPS_API ndops {
 
 struct ReduceOptions {
   Axes axes{};
-  bool keep_dims = false;
+  StrictBool keep_dims = false;
 };
 /// NaN propagates. An empty sub-array is an error.
 NDArray reduce_min(const NDArray& x, const ReduceOptions& options = {}, const Call& call = {});
@@ -21,7 +21,7 @@ NDArray count_nonzero(const NDArray& x, const ReduceOptions& options = {}, const
 
 struct ReduceSumOptions {
   Axes axes{};
-  bool keep_dims = false;
+  StrictBool keep_dims = false;
   /// By default bool and signed integers widen to int64, and unsigned ones to uint64.
   std::optional<DType> dtype{};
 };
@@ -31,7 +31,7 @@ NDArray reduce_prod(const NDArray& x, const ReduceProdOptions& options = {}, con
 
 struct ReduceVarianceOptions {
   Axes axes{};
-  bool keep_dims = false;
+  StrictBool keep_dims = false;
   /// The squared deviations are divided by their number less this.
   std::int64_t ddof = 0;
 };

@@ -33,7 +33,7 @@ struct CumsumprodOptions {
   bool reverse = false;
 };
 /// z[0] = values[0], z[i] = values[i] + weights[i] * z[i - 1]. `weights` broadcasts to the shape of `values`.
-NDArray cumsumprod(const NDArray& values, const NDArray& weights, const CumsumprodOptions& options = {},
+NDArray cumsumprod(const NDArray& values, Argument weights, const CumsumprodOptions& options = {},
                    const Call& call = {});
 
 }  // namespace NDOPS_API ndops

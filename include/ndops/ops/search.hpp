@@ -27,7 +27,7 @@ NonzeroBoundedResult nonzero_bounded(const NDArray& x, const NonzeroBoundedOptio
 
 struct ArgmaxOptions {
   Axes axes{};
-  bool keep_dims = false;
+  StrictBool keep_dims = false;
 };
 using ArgminOptions = ArgmaxOptions;
 /// The C-order position, within each sub-array that `axes` span, of its first extreme. The first NaN wins both.

@@ -9,7 +9,12 @@ struct SortOptions {
   std::int64_t axis = -1;
   bool descending = false;
 };
-NDArray sort(const NDArray& x, const SortOptions& options = {}, const Call& call = {});
+NDArray sort(const NDArray& x, const SortOptions& options, const Call& call);
+/// The same, into a new array.
+[[nodiscard("to write in place, pass {.out = {x}}")]] inline NDArray sort(const NDArray& x,
+                                                                          const SortOptions& options = {}) {
+  return sort(x, options, {});
+}
 
 struct ArgsortOptions {
   std::int64_t axis = -1;
@@ -23,8 +28,12 @@ struct SortByKeyResult {
   NDArray keys, values;
 };
 /// Sorts `keys`, and moves `values`, of the same shape and any dtype, with them. Stable.
-SortByKeyResult sort_by_key(const NDArray& keys, const NDArray& values, const SortOptions& options = {},
-                            const Call& call = {});
+SortByKeyResult sort_by_key(const NDArray& keys, const NDArray& values, const SortOptions& options, const Call& call);
+/// The same, into new arrays.
+[[nodiscard("to write in place, pass {.out = {keys, values}}")]] inline SortByKeyResult sort_by_key(
+    const NDArray& keys, const NDArray& values, const SortOptions& options = {}) {
+  return sort_by_key(keys, values, options, {});
+}
 
 struct TopKOptions {
   Required<std::int64_t> k{};

@@ -1,7 +1,9 @@
-#include "ops/elementwise/cpu/apply.hpp"
+#include "ops/elementwise/cpu/dispatch.hpp"
 
 namespace ndops {
 
-void helpers::apply(Cpu on, const elementwise::Arithmetic& functor) { elementwise::apply_any(on, functor); }
+void helpers::apply(Cpu on, const elementwise::Arithmetic& functor, const elementwise::MapJob& job) {
+  elementwise::dispatch(on, functor, job);
+}
 
 }  // namespace ndops

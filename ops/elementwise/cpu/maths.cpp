@@ -1,7 +1,7 @@
 // Highway's polynomials serve each element that is in their range. The functor itself serves the others, and all the
 // elements of a function that Highway lacks.
 #include "ops/common/cpu/highway.hpp"
-#include "ops/elementwise/cpu/apply.hpp"
+#include "ops/elementwise/cpu/dispatch.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/elementwise/cpu/maths.cpp"
@@ -92,15 +92,15 @@ void evaluate_dense(const void* dtype, void* out, const void* const* in, std::in
 
 }  // namespace
 
-void helpers::apply(Cpu on, const elementwise::Maths& functor) {
+void helpers::apply(Cpu on, const elementwise::Maths& functor, const elementwise::MapJob& job) {
   const auto apply_chosen = [&]<class F>(const F& chosen) {
     if constexpr (requires { HWY_NAMESPACE::Polynomial<F>::kLow; }) {
-      const DType& dtype = on->output(0).dtype;
+      const DType& dtype = job.out.dtype;
       const int width = std::max(size_of(dtype), 4);
-      const MapOperand operands[] = {{on->output(0), width}, {on->input(0), width}};
+      const MapOperand operands[] = {{job.out, width}, {*job.inputs[0], width}};
       map_tiles(evaluate_dense<F>, &dtype, operands);
     } else {
-      elementwise::apply_one(on, chosen);
+      elementwise::map_functor(on, chosen, job);
     }
   };
   std::visit(apply_chosen, functor);

@@ -1,8 +1,10 @@
 #include "ops/common/cuda/map.cuh"
-#include "ops/elementwise/apply.hpp"
+#include "ops/elementwise/dispatch.hpp"
 
 namespace ndops {
 
-void helpers::apply(Cuda on, const elementwise::Arithmetic& functor) { elementwise::apply_any(on, functor); }
+void helpers::apply(Cuda on, const elementwise::Arithmetic& functor, const elementwise::MapJob& job) {
+  elementwise::dispatch(on, functor, job);
+}
 
 }  // namespace ndops

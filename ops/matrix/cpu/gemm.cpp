@@ -1,7 +1,9 @@
+// The CPU's matrix products, through OpenBLAS.
 #include <algorithm>
+#include <ndops/cpu.hpp>
 
 #include "ops/matrix/helpers.hpp"
-#include "ops/matrix/shared_library.hpp"
+#include "ops/vendor/library.hpp"
 
 namespace ndops {
 namespace {
@@ -11,15 +13,17 @@ template <class T>
 using CblasGemm = void(int order, int a_form, int b_form, int rows, int columns, int depth, T alpha, const T* a,
                        int a_pitch, const T* b, int b_pitch, T beta, T* c, int c_pitch);
 
-template <class T>
-CblasGemm<T>* cblas_gemm() {
-  static auto* const kGemm =
-      SharedLibrary("NDOPS_CBLAS", {"libopenblas.so.0", "libmkl_rt.so.2", "libcblas.so.3", "libblas.so.3"})
-          .find<CblasGemm<T>>(sizeof(T) == 4 ? "cblas_sgemm" : "cblas_dgemm");
-  return kGemm;
-}
+struct Cblas {
+  // An installed ndops finds the first in lib/ndops/. The second is the file that it was built with.
+  VendorLibrary library{{"OpenBLAS",
+                         "NDOPS_CBLAS",
+                         "Debian's libopenblas0 or conda-forge's libopenblas",
+                         {"libopenblas.so.0", NDOPS_OPENBLAS}}};
+  CblasGemm<float>* sgemm = library.require<CblasGemm<float>>("cblas_sgemm");
+  CblasGemm<double>* dgemm = library.require<CblasGemm<double>>("cblas_dgemm");
+};
 
-/// For machines without a CBLAS, and for extents that do not fit its ints.
+/// For extents that do not fit CBLAS's ints.
 template <class T>
 void plain_gemm(const Gemm& job, T* c, const T* a, const T* b) {
   const auto at = [](const BlasMatrix& matrix, std::int64_t row, std::int64_t column) {
@@ -36,14 +40,14 @@ void plain_gemm(const Gemm& job, T* c, const T* a, const T* b) {
 }
 
 template <class T>
-void gemm_of(const Gemm& job) {
+void gemm_of(const Gemm& job, CblasGemm<T>* gemm) {
   const bool fits = std::max({job.rows, job.columns, job.depth, job.c.pitch, job.a.pitch, job.b.pitch}) <= INT32_MAX;
   const auto form = [](const BlasMatrix& matrix) { return matrix.transposed ? kTransposed : kAsItIs; };
   for (std::int64_t i = 0; i < job.batch.extent; ++i) {
     T* c = static_cast<T*>(job.c.data) + i * job.batch.strides[0];
     const T* a = static_cast<T*>(job.a.data) + i * job.batch.strides[1];
     const T* b = static_cast<T*>(job.b.data) + i * job.batch.strides[2];
-    if (CblasGemm<T>* gemm = fits ? cblas_gemm<T>() : nullptr) {
+    if (fits) {
       gemm(kRowMajor, form(job.a), form(job.b), job.rows, job.columns, job.depth, 1, a, job.a.pitch, b, job.b.pitch, 0,
            c, job.c.pitch);
     } else {
@@ -55,8 +59,10 @@ void gemm_of(const Gemm& job) {
 }  // namespace
 
 void helpers::gemm(Cpu /*on*/, const Gemm& job) {
-  if (job.dtype == DType::float32) gemm_of<float>(job);
-  else gemm_of<double>(job);
+  if (job.dtype == DType::float32) gemm_of<float>(job, loaded<Cblas>().sgemm);
+  else gemm_of<double>(job, loaded<Cblas>().dgemm);
 }
+
+std::string cpu_blas() { return loaded<Cblas>().library.path(); }
 
 }  // namespace ndops

@@ -5,7 +5,7 @@
 namespace ndops {
 
 void helpers::reduce_moment(Cpu on, const Reduction& job, Moment kind, std::int64_t ddof) {
-  reducers::reduce_moment<reducers::OnCpu>(on, job, kind, ddof);
+  reducers::reduce_moment<reducers::OnCpu, reducers::OnCpu>(on, job, kind, ddof);
 }
 
 }  // namespace ndops

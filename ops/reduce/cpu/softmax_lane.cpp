@@ -59,19 +59,24 @@ HWY_FLATTEN void normalise(T* out, const T* values, std::int64_t count, bool log
   const auto top = hn::MaxOfLanes(d, highest);
 
   // A lane that is all -inf, or has +inf or NaN, gets a NaN here, which the sum spreads.
-  double sum = 0;
+  // The terms that equal 1 are counted apart, so that the logarithm of a sum near 1 loses no digits.
+  double others = 0;
+  std::size_t ties = 0;
   for (std::int64_t first = 0; first < count; first += kRun) {
     auto run = hn::Zero(d);
     for (std::int64_t i = first; i < std::min(first + kRun, count); i += hn::Lanes(d)) {
       const auto below = hn::Sub(hn::LoadU(d, scratch + i), top);
       const auto exponential = exp_of_nonpositive(d, below);
-      run = hn::Add(run, exponential);
+      const auto is_tie = hn::Eq(below, hn::Zero(d));
+      ties += hn::CountTrue(d, is_tie);
+      run = hn::Add(run, hn::IfThenZeroElse(is_tie, exponential));
       hn::StoreU(logarithm ? below : exponential, d, scratch + i);
     }
-    sum += hn::ReduceSum(d, run);
+    others += hn::ReduceSum(d, run);
   }
 
-  const auto scale = hn::Set(d, static_cast<Real>(logarithm ? std::log(sum) : 1 / sum));
+  const double rest = (static_cast<double>(ties) - 1) + others;
+  const auto scale = hn::Set(d, static_cast<Real>(logarithm ? std::log1p(rest) : 1 / (1 + rest)));
   for_each_vector(d, count, [&](std::int64_t i, std::size_t n) HWY_ATTR {
     const auto x = hn::LoadU(d, scratch + i);
     store_narrowed(d, logarithm ? hn::Sub(x, scale) : hn::Mul(x, scale), out + i, n);

@@ -9,13 +9,13 @@ namespace ndops {
 using namespace reducers;
 
 void helpers::reduce_moment(Cuda on, const Reduction& job, Moment kind, std::int64_t ddof) {
-  reducers::reduce_moment<OnGpu>(on, job, kind, ddof);
+  reducers::reduce_moment<OnGpu, Widened>(on, job, kind, ddof);
 }
 
 void helpers::softmax(Cuda on, const Operand& out, const Operand& x, int axis, bool logarithm) {
   switch_floating(x.dtype, [&]<class T>(T) {
     if (normalise_rows<T>(on, out, x, axis, logarithm)) return;
-    normalise_in_two_steps<T, OnGpu<T>>(on, out, x, axis, logarithm);
+    normalise_in_two_steps<T, Widened<T>>(on, out, x, axis, logarithm);
   });
 }
 

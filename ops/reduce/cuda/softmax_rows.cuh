@@ -17,9 +17,9 @@ struct SoftmaxRows {
 };
 
 template <class Real>
-__device__ __forceinline__ ScaledSum<Real> block_total(ScaledSum<Real> own) {
-  __shared__ ScaledSum<Real> warps[kWarp], total;
-  const auto warp_total = [](ScaledSum<Real> value) {
+__device__ __forceinline__ OnlineSoftmax<Real> block_total(OnlineSoftmax<Real> own) {
+  __shared__ OnlineSoftmax<Real> warps[kWarp], total;
+  const auto warp_total = [](OnlineSoftmax<Real> value) {
 #pragma unroll
     for (int distance = kWarp / 2; distance > 0; distance /= 2) value = value + shuffle_down(value, distance);
     return value;
@@ -29,7 +29,7 @@ __device__ __forceinline__ ScaledSum<Real> block_total(ScaledSum<Real> own) {
   __syncthreads();
   if (warp_id() == 0) {
     if (blockDim.x > kWarp)
-      own = warp_total(lane_id() * kWarp < blockDim.x ? warps[lane_id()] : ScaledSum<Real>::none());
+      own = warp_total(lane_id() * kWarp < blockDim.x ? warps[lane_id()] : OnlineSoftmax<Real>::none());
     if (lane_id() == 0) total = own;
   }
   __syncthreads();
@@ -38,12 +38,12 @@ __device__ __forceinline__ ScaledSum<Real> block_total(ScaledSum<Real> own) {
 
 // A block for each row. It sums the exponentials as it reads, and keeps what it can in shared memory. Then it writes
 // the row backwards, so that the part that did not fit is still in L2. A thread has the same packs both times.
-template <class T>
+template <class T, bool Logarithm>
 __global__ void __launch_bounds__(kMostRowThreads)
-    normalise_row(const __grid_constant__ SoftmaxRows plan, const Normalise<T, Widened<T>> normalise, T* out,
-                  const T* x) {
+    normalise_row(const __grid_constant__ SoftmaxRows plan, T* out, const T* x) {
   using Real = Widened<T>;
   constexpr int kPer = kPerPack<T>;
+  const SoftmaxEpilogue<T, Real> normalise{Logarithm};
   const auto [to, from] = plan.starts(blockIdx.x);
   const int thread = static_cast<int>(threadIdx.x), threads = static_cast<int>(blockDim.x);
   // Packs are aligned in the output. The first threads take the elements before and after them.
@@ -55,22 +55,29 @@ __global__ void __launch_bounds__(kMostRowThreads)
   const T edge_value = has_edge ? x[edge] : T{};
   auto* held = dynamic_shared<uint4>();
 
-  auto own = has_edge ? ScaledSum<Real>{widen(edge_value), 1} : ScaledSum<Real>::none();
+  // The sum so far is exp(top) * (ties + others). Only a logarithm needs the ties with the top counted apart.
+  Real top = has_edge ? widen(edge_value) : OnlineSoftmax<Real>::none().top;
+  Real ties = Logarithm && has_edge ? 1 : 0, others = !Logarithm && has_edge ? 1 : 0;
   load_in_batches<kRowPacksInFlight>(
       thread, packs, threads, [&](int i) { return load_chunk<kPer>(x + i * kPer); },
       [&](uint4 chunk, int i) {
         if (i < plan.held_packs) held[i] = chunk;
         const auto pack = std::bit_cast<Pack<T>>(chunk);
-        Real top = own.top;
+        const Real old_top = top;
 #pragma unroll
         for (const T value : pack.at) top = std::fmax(top, widen(value));
-        const Real origin = top == ScaledSum<Real>::none().top ? 0 : top;
-        Real sum = own.sum * exp_of_negative(own.top - origin);
+        const Real origin = top == OnlineSoftmax<Real>::none().top ? 0 : top;
+        if (Logarithm && top > old_top) others += std::exchange(ties, 0);
+        others *= exp_of_negative(old_top - origin);
 #pragma unroll
-        for (const T value : pack.at) sum += exp_of_negative(widen(value) - origin);
-        own = {top, sum};
+        for (const T value : pack.at) {
+          const bool is_tie = Logarithm && widen(value) == top;
+          const Real term = exp_of_negative(widen(value) - origin);
+          if (is_tie) ties += 1;
+          else others += term;
+        }
       });
-  const ScaledSum<Real> total = block_total(own);
+  const OnlineSoftmax<Real> total = block_total(OnlineSoftmax<Real>{top, (ties - 1) + others});
   const Real scale = normalise.scale_for(total, normalise.logarithm);
 
   if (has_edge) out[edge] = normalise.scaled(edge_value, total.top, scale);
@@ -102,8 +109,8 @@ bool normalise_rows(Cuda on, const Operand& out, const Operand& x, int axis, boo
   const int packs = static_cast<int>(bytes / kPackBytes);
   const int threads = std::clamp<int>(round_up(packs / (2 * kRowPacksInFlight), kWarp), kWarp, kMostRowThreads);
   const int held = std::min(packs, (device_limits().shared_bytes - kStaticSharedBytes) / kPackBytes);
-  launch(on, normalise_row<T>, {starts.size(), threads, held * kPackBytes},
-         {static_cast<int>(lane.extent), held, starts}, {logarithm}, out.as<T>(), x.as<T>());
+  launch(on, logarithm ? normalise_row<T, true> : normalise_row<T, false>, {starts.size(), threads, held * kPackBytes},
+         {static_cast<int>(lane.extent), held, starts}, out.as<T>(), x.as<T>());
   return true;
 }
 

@@ -12,10 +12,6 @@ namespace {
 
 using namespace scanning;
 
-/// A sum that runs in sequence needs float64 to stay accurate.
-template <class T>
-using Summed = std::conditional_t<Floating<T>, double, Wrapping<T>>;
-
 constexpr std::int64_t kMostColumns = 1024;
 
 /// Strides and offsets are those of the output, the values and the weights.

@@ -9,11 +9,35 @@
 
 namespace ndops::scanning {
 
-/// Published states are 32-bit pieces, each beside a flag in one 64-bit word. A tile has cache lines of its own.
+/// A state as the 64-bit words that are published, in memory that starts as zeros. No word is 0, so each is its own
+/// flag. A word is the complement of 8 bytes of the state. Only a NaN can have all those bits set, and it loses one of
+/// them. A 64-bit integer has no value to spare, so it goes as two halves.
+template <class State>
+struct Published {
+  static constexpr int kBytesPerWord = std::integral<State> ? 4 : 8;
+  static constexpr int kWords = ceil_div(sizeof(State), kBytesPerWord);
+  using Piece = UnsignedOfSize<kBytesPerWord>;
+
+  __device__ __forceinline__ static std::uint64_t word_of(const State& state, int k) {
+    Piece pieces[kWords] = {};
+    std::memcpy(pieces, &state, sizeof(State));
+    return std::max<std::uint64_t>(~std::uint64_t{pieces[k]}, 1);
+  }
+  __device__ __forceinline__ static State state_of(const std::uint64_t (&words)[kWords]) {
+    Piece pieces[kWords];
+#pragma unroll
+    for (int k = 0; k < kWords; ++k) pieces[k] = static_cast<Piece>(~words[k]);
+    State state;
+    std::memcpy(&state, pieces, sizeof(State));
+    return state;
+  }
+};
+
+/// A tile's words have cache lines of their own.
 inline constexpr int kWordsPerLine = 16;
 template <class State>
 __host__ __device__ constexpr int published_words(int width) {
-  return round_up(width * Words<State>::kCount, kWordsPerLine);
+  return round_up(width * Published<State>::kWords, kWordsPerLine);
 }
 
 template <class Operator>
@@ -94,13 +118,12 @@ class Columns {
   }
 
  private:
-  static constexpr int kPieces = Words<State>::kCount;
+  static constexpr int kPieces = Published<State>::kWords;
   static constexpr int kPolls = std::max(8 / kPieces, 2);
 
   __device__ __forceinline__ void publish(volatile std::uint64_t* slot, State state) const {
-    const Words<State> words(state);
 #pragma unroll
-    for (int k = 0; k < kPieces; ++k) slot[k * plan_.width + column] = std::uint64_t{1} << 32 | words.at[k];
+    for (int k = 0; k < kPieces; ++k) slot[k * plan_.width + column] = Published<State>::word_of(state, k);
   }
 
   /// The total of `count` published vectors, oldest first. The segments share them out in that order.
@@ -124,13 +147,11 @@ class Columns {
 #pragma unroll
       for (int u = 0; u < kPolls; ++u) {
         if (source - u < end) break;
-        Words<State> words;
 #pragma unroll
         for (int k = 0; k < kPieces; ++k) {
-          while (seen[u][k] >> 32 == 0) seen[u][k] = peek(source - u, k);
-          words.at[k] = static_cast<unsigned>(seen[u][k]);
+          while (seen[u][k] == 0) seen[u][k] = peek(source - u, k);
         }
-        total = op_.combine(total, words.value());
+        total = op_.combine(total, Published<State>::state_of(seen[u]));
       }
     }
     return combine(total).total;

@@ -29,15 +29,10 @@ struct Run {
   /// From a value to its weight.
   int to_weight;
 
-  __device__ __forceinline__ State lifted(const Operator& op, const T* at) const {
-    return op.lift(*at, Operator::kInputs == 2 ? at[to_weight] : T{});
-  }
-
+  /// The total of the rows after the first `skipped`.
   __device__ __forceinline__ State total(const Operator& op, int skipped) const {
     State state = op.identity();
-    const T* at = cell + skipped * step;
-#pragma unroll 8
-    for (int i = skipped; i < count; ++i, at += step) state = op.combine(state, lifted(op, at));
+    for_each_row(skipped, [&](T* /*at*/, T value, T weight) { state = append<false>(op, state, value, weight); });
     return state;
   }
 
@@ -45,28 +40,42 @@ struct Run {
   template <bool Restarts>
   __device__ __forceinline__ void scan(const Operator& op, State state, bool exclusive, int until_start,
                                        int period) const {
-    const auto advance = [&](State element) {
+    for_each_row(0, [&](T* at, T value, T weight) {
       if (Restarts && until_start-- == 0) {
         state = op.identity();
         until_start = period - 1;
       }
-      const State before = state;
-      state = op.combine(state, element);
-      return op.lower(exclusive ? before : state);
-    };
-    constexpr int kHeld = sizeof(State) <= 8 ? 8 : 4;  // loads that go ahead of the stores
-    T* at = cell;
-    int left = count;
+      const State before = std::exchange(state, append<true>(op, state, value, weight));
+      *at = op.lower(Operator::kInputs == 1 && exclusive ? before : state);
+    });
+  }
+
+  template <bool FromStart>
+  __device__ __forceinline__ static State append(const Operator& op, State state, T value, T weight) {
+    if constexpr (Operator::kInputs == 2) return op.template append<FromStart>(state, value, weight);
+    else return op.combine(state, op.lift(value, weight));
+  }
+
+  /// Calls `visit(address, value, weight)` for each row from `first` on. A batch of loads goes ahead of the visits.
+  template <class Visit>
+  __device__ __forceinline__ void for_each_row(int first, Visit visit) const {
+    constexpr int kUnroll = sizeof(T) * Operator::kInputs <= 8 ? 8 : 4;
+    const auto weight_at = [&](const T* at) { return Operator::kInputs == 2 ? at[to_weight] : T{}; };
+    T* at = cell + first * step;
+    int left = count - first;
 #pragma unroll 1
-    for (; left >= kHeld; left -= kHeld, at += kHeld * step) {
-      State held[kHeld];
+    for (; left >= kUnroll; left -= kUnroll, at += kUnroll * step) {
+      T values[kUnroll], weights[kUnroll];
 #pragma unroll
-      for (int i = 0; i < kHeld; ++i) held[i] = lifted(op, at + i * step);
+      for (int i = 0; i < kUnroll; ++i) {
+        values[i] = at[i * step];
+        weights[i] = weight_at(at + i * step);
+      }
 #pragma unroll
-      for (int i = 0; i < kHeld; ++i) at[i * step] = advance(held[i]);
+      for (int i = 0; i < kUnroll; ++i) visit(at + i * step, values[i], weights[i]);
     }
 #pragma unroll 1
-    for (; left > 0; --left, at += step) *at = advance(lifted(op, at));
+    for (; left > 0; --left, at += step) visit(at, *at, weight_at(at));
   }
 };
 

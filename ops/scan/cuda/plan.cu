@@ -12,7 +12,7 @@ constexpr int kWholeRowBytes = 680, kStripBytes = 256;
 /// The least that a stacked tile takes of the output's rows, and of the input's if they run along `outer`.
 constexpr int kLeastRowBytes = 128, kLeastAcross = 16;
 /// Shared memory that the kernel holds beside its tile.
-constexpr int kStaticSharedBytes = kThreads * 32 + (2 << 10);
+constexpr int kStaticSharedBytes = kThreads * 48 + (2 << 10);
 constexpr int kPrefetchAheadBytes = 1 << 20, kMostStripsToPrefetch = 32;
 constexpr int kShortestGoodRunBytes = 48;
 
@@ -93,10 +93,11 @@ Tile chunked_tile(const TileAxes& axes, int capacity, int size) {
 
 }  // namespace
 
-Plan make_plan(const ScanJob& job) {
+Plan make_plan(const ScanJob& job, int state_size) {
   const int size = size_of(job.out.dtype);
   const int inputs = job.kind == ScanKind::sum_product ? 2 : 1;
-  const int capacity = std::min(tile_bytes(size), device_limits().shared_bytes - kStaticSharedBytes) / (size * inputs);
+  const int capacity =
+      std::min(tile_bytes(size, state_size), device_limits().shared_bytes - kStaticSharedBytes) / (size * inputs);
   TileAxes axes(job);
   const std::optional<Tile> stacked = stacked_tile(axes, capacity, size);
   if (!stacked && !axes.input_along_outer) axes.batch_outer();
@@ -141,7 +142,7 @@ Plan make_plan(const ScanJob& job) {
   };
   plan.values_prefetched = share_of(job.values);
   plan.weights_prefetched = inputs == 2 ? share_of(job.weights) : 0;
-  plan.prefetch_distance = int(kPrefetchAheadBytes / tile_bytes(size) + strips / 2);
+  plan.prefetch_distance = int(kPrefetchAheadBytes / tile_bytes(size, state_size) + strips / 2);
   return plan;
 }
 

@@ -15,8 +15,11 @@ inline constexpr int kThreads = 256;
 /// For elements of `size` bytes. With more blocks the kernels would spill registers, and shared memory leaves no cache
 /// to catch those.
 constexpr int blocks_per_multiprocessor(int size) { return size < 4 ? 3 : 4; }
-/// An odd number of words a thread: that far apart, the threads of a warp are in different banks.
-constexpr int tile_bytes(int size) { return kThreads * (size < 4 ? 65 : 49) * 4; }
+/// An odd number of words a thread: that far apart, the threads of a warp are in different banks. Each thread also has
+/// two states in shared memory, and those of over 8 bytes take their room from the tile.
+constexpr int tile_bytes(int size, int state_size) {
+  return kThreads * ((size < 4 ? 65 : 49) - 2 * (std::max(state_size - 8, 0) / 4)) * 4;
+}
 
 enum TileAxis : std::uint8_t { kInner, kOuter, kLane };
 enum ScanOperand : std::uint8_t { kOut, kValues, kWeights };
@@ -46,6 +49,6 @@ struct Plan {
   DeviceLoop<3> batches;
 };
 
-Plan make_plan(const ScanJob& job);
+Plan make_plan(const ScanJob& job, int state_size);
 
 }  // namespace ndops::scanning

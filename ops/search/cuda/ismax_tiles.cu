@@ -56,7 +56,7 @@ bool mark_in_tiles(Cuda on, const Operand& out, const Operand& x, AxisSet axes) 
   };
   const Operand marks = with_lane_last(out, in_out.starts, tad[0].strides[0]);
   const Operand values = with_lane_last(x, in_x.starts, tad[0].strides[1]);
-  const Plan plan = make_plan({ScanKind::maximum, marks.rank() - 1, false, false, marks, values, values});
+  const Plan plan = make_plan({ScanKind::maximum, marks.rank() - 1, false, false, marks, values, values}, 8);
   if (plan.period == 0 || plan.scattered) return false;
 
   const bool collide = plan.period * plan.pitch * size % 16 == 0 && plan.width * size < 4 * kWarp && plan.period > 8;

@@ -28,6 +28,13 @@ struct RowSort {
   Rows keys, values, sorted_keys, sorted_values;
 };
 
+/// The codec for a kernel that sorts stably. Without values, it still puts -0 below +0, as the other kernels do.
+template <class Word>
+KeyCodec<Word> stable_codec(DType dtype, bool descending, bool has_values) {
+  const KeyCodec<Word> codec(dtype, descending);
+  return has_values ? codec : codec.without_ties();
+}
+
 /// Calls `f(T{})` with the unsigned type of `width` bytes, which is no wider than Widest.
 template <class Widest, class F>
 __device__ __forceinline__ void switch_bytes(int width, F f) {

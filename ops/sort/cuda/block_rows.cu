@@ -148,7 +148,9 @@ void sort_in_blocks(Cuda on, const RowSort& job) {
   const Grid grid{job.rows, warps * kWarp, warps * shared_bytes_per_warp(job)};
   if (needs_order(job)) {
     return switch_word(job.dtype, [&]<class Word>(Word) {
-      launch(on, sort_block_stably<Word>, grid, job, {job.dtype, job.descending}, ceil_log2(warps * kWarpSlots));
+      launch(on, sort_block_stably<Word>, grid, job,
+             stable_codec<Word>(job.dtype, job.descending, job.sorted_values.data != nullptr),
+             ceil_log2(warps * kWarpSlots));
     });
   }
   constexpr int kPairedThreads = 640;

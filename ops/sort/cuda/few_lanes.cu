@@ -81,7 +81,7 @@ void sort_few_lanes(Cuda on, const SortJob& job) {
   const int groups = ceil_div(plan.length, kWarp);
   switch_word(job.keys.dtype, [&]<class Word>(Word) {
     launch(on, place_by_counting<Word>, {lanes.starts.size() * groups, groups * kWarp}, plan,
-           {job.keys.dtype, job.descending});
+           stable_codec<Word>(job.keys.dtype, job.descending, job.sorted_values != nullptr));
   });
 }
 

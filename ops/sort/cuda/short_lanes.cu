@@ -221,7 +221,8 @@ void sort_short_lanes(Cuda on, const SortJob& job) {
   const Grid grid{ceil_div(plan.lanes, plan.lanes_per_block) * axes.batches.size(), threads, shared_bytes(threads)};
   if (!stable) return launch(on, sort_short_keys, grid, plan, {job.keys.dtype, job.descending});
   switch_word(job.keys.dtype, [&]<class Word>(Word) {
-    launch(on, sort_short_stably<Word>, grid, plan, {job.keys.dtype, job.descending});
+    launch(on, sort_short_stably<Word>, grid, plan,
+           stable_codec<Word>(job.keys.dtype, job.descending, job.sorted_values != nullptr));
   });
 }
 

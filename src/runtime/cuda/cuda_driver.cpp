@@ -139,7 +139,7 @@ class CudaDriver final : public Driver {
     return std::exchange(page_, static_cast<std::byte*>(page_) + bytes);
   }
 
-  void move_faults(std::span<IndexFault* const> to, IndexFault* from, StreamHandle stream) override {
+  void move_faults(std::span<DataFault* const> to, DataFault* from, StreamHandle stream) override {
     launch_move_faults(to, from, stream);
   }
 

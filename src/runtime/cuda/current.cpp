@@ -68,6 +68,7 @@ bool push_device(int device) {
   return true;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the push made the instance
 void pop_device() noexcept { PrimaryContexts::instance().pop(); }
 
 }  // namespace ndops::detail

@@ -11,19 +11,19 @@ namespace {
 constexpr std::size_t kSlotsPerLaunch = 64;
 
 struct Targets {
-  IndexFault* slots[kSlotsPerLaunch];
+  DataFault* slots[kSlotsPerLaunch];
 };
 
 // A conditional scatter, with a thread for each slot. The targets are host memory, which a good replay never touches.
-__global__ void move_faults(const __grid_constant__ Targets to, IndexFault* from) {
-  IndexFault *target = to.slots[threadIdx.x], &source = from[threadIdx.x];
+__global__ void move_faults(const __grid_constant__ Targets to, DataFault* from) {
+  DataFault *target = to.slots[threadIdx.x], &source = from[threadIdx.x];
   if (target != nullptr && source.op != nullptr) *target = source;
   source.op = nullptr;
 }
 
 }  // namespace
 
-void launch_move_faults(std::span<IndexFault* const> to, IndexFault* from, StreamHandle stream) {
+void launch_move_faults(std::span<DataFault* const> to, DataFault* from, StreamHandle stream) {
   for (std::size_t first = 0; first < to.size(); first += kSlotsPerLaunch) {
     const std::size_t count = std::min(kSlotsPerLaunch, to.size() - first);
     Targets targets{};

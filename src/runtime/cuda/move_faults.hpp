@@ -6,7 +6,7 @@
 namespace ndops::detail {
 
 /// `Driver::move_faults`.
-void launch_move_faults(std::span<IndexFault* const> to, IndexFault* from, StreamHandle stream);
+void launch_move_faults(std::span<DataFault* const> to, DataFault* from, StreamHandle stream);
 /// Whether the library has code that the current device can run. It loads that kernel to find out.
 bool can_load_kernels();
 

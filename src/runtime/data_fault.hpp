@@ -4,6 +4,6 @@
 
 namespace ndops::detail {
 
-[[noreturn]] void throw_index_error(const IndexFault& fault);
+[[noreturn]] void throw_data_fault(const DataFault& fault);
 
 }  // namespace ndops::detail

@@ -1,8 +1,8 @@
-#include "src/runtime/index_check.hpp"
+#include "src/runtime/fault_check.hpp"
 
 #include <utility>
 
-#include "src/runtime/index_fault.hpp"
+#include "src/runtime/data_fault.hpp"
 
 namespace ndops::detail {
 namespace {
@@ -21,24 +21,24 @@ std::weak_ptr<const void> this_thread() {
 
 }  // namespace
 
-void IndexFailure::raise() {
+void Failure::raise() {
   thrown = true;
-  throw_index_error(fault);
+  throw_data_fault(fault);
 }
 
-bool IndexFailure::awaits_this_thread() const {
+bool Failure::awaits_this_thread() const {
   const auto owner = thread.lock();
   return !thrown && (!owner || owner == this_thread().lock());
 }
 
-IndexCheck::IndexCheck(IndexFault* slot, IndexChecks inputs, bool captured)
+FaultCheck::FaultCheck(DataFault* slot, FaultChecks inputs, bool captured)
     : slot_(slot), inputs_(std::move(inputs)), thread_(this_thread()), captured_(captured) {}
 
-IndexCheck::IndexCheck(std::shared_ptr<IndexCheck> input, std::function<bool()> depends)
+FaultCheck::FaultCheck(std::shared_ptr<FaultCheck> input, std::function<bool()> depends)
     : inputs_{std::move(input)}, depends_(std::move(depends)) {}
 
-IndexFault* IndexChecker::take_slot(bool captured, StreamHandle stream) {
-  IndexFault* slot = nullptr;
+DataFault* FaultChecker::take_slot(bool captured, StreamHandle stream) {
+  DataFault* slot = nullptr;
   {
     const std::scoped_lock lock(mutex_);
     settle_finished_orphans();
@@ -47,21 +47,21 @@ IndexFault* IndexChecker::take_slot(bool captured, StreamHandle stream) {
       free_slots_.pop_back();
     }
   }
-  if (slot == nullptr) slot = static_cast<IndexFault*>(driver_.allocate_mapped(sizeof(IndexFault)));
+  if (slot == nullptr) slot = static_cast<DataFault*>(driver_.allocate_mapped(sizeof(DataFault)));
   *slot = {};
-  IndexFault* const nowhere[] = {nullptr};
+  DataFault* const nowhere[] = {nullptr};
   if (captured) driver_.move_faults(nowhere, slot, stream);
   return slot;
 }
 
-std::shared_ptr<IndexFailure> IndexChecker::settle(IndexCheck& check) {
+std::shared_ptr<Failure> FaultChecker::settle(FaultCheck& check) {
   if (check.has_passed()) return nullptr;
   const std::scoped_lock lock(mutex_);
   return settle_locked(check);
 }
 
-std::shared_ptr<IndexFailure> IndexChecker::settle_locked(IndexCheck& check) {
-  std::shared_ptr<IndexFailure> failure = search(check, false) ? search(check, true) : nullptr;
+std::shared_ptr<Failure> FaultChecker::settle_locked(FaultCheck& check) {
+  std::shared_ptr<Failure> failure = search(check, false) ? search(check, true) : nullptr;
   if (check.captured_) return failure;
   check.failure_ = failure;
   if (check.slot_ != nullptr) free_slots_.push_back(std::exchange(check.slot_, nullptr));
@@ -71,28 +71,28 @@ std::shared_ptr<IndexFailure> IndexChecker::settle_locked(IndexCheck& check) {
 }
 
 // A depth-first search for a fault. Asking a check whether it depends on its input is slow, so only an exact one does.
-std::shared_ptr<IndexFailure> IndexChecker::search(IndexCheck& root, bool exactly) {
+std::shared_ptr<Failure> FaultChecker::search(FaultCheck& root, bool exactly) {
   ++searches_;
   for (to_visit_ = {&root}; !to_visit_.empty();) {
-    IndexCheck& check = *to_visit_.back();
+    FaultCheck& check = *to_visit_.back();
     to_visit_.pop_back();
     if (std::exchange(check.last_search_, searches_) == searches_) continue;
     if (exactly && check.depends_ && !check.depends_()) continue;
     if (check.slot_ && check.slot_->op == nullptr) check.failure_.reset();
-    else if (check.slot_ && !check.failure_) check.failure_.reset(new IndexFailure{*check.slot_, check.thread_});
+    else if (check.slot_ && !check.failure_) check.failure_.reset(new Failure{*check.slot_, check.thread_});
     if (check.failure_) return check.failure_;
     for (const auto& input : check.inputs_) to_visit_.push_back(input.get());
   }
   return nullptr;
 }
 
-void IndexChecker::adopt(std::shared_ptr<Event> finished, IndexChecks checks) {
+void FaultChecker::adopt(std::shared_ptr<Event> finished, FaultChecks checks) {
   const std::scoped_lock lock(mutex_);
   orphans_.push_back({std::move(finished), std::move(checks)});
 }
 
 // Each call looks at the oldest few, which keeps up with the calls that make them.
-void IndexChecker::settle_finished_orphans() {
+void FaultChecker::settle_finished_orphans() {
   for (int i = 0; i < 2 && !orphans_.empty() && orphans_.front().finished->is_done(); ++i) {
     for (const auto& check : orphans_.front().checks) settle_locked(*check);
     orphans_.pop_front();

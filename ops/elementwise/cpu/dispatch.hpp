@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ops/common/cpu/map.hpp"
-#include "ops/elementwise/apply.hpp"
+#include "ops/elementwise/dispatch.hpp"
 
 namespace ndops::elementwise {
 

@@ -32,15 +32,28 @@ struct OnWidened {
   F functor;
 };
 
+/// For two different dtypes among int64, uint64 and float64. Swapping the inputs halves the number of kernels.
+template <class On>
+void compare_mixed(On on, Comparison comparison, const Operand& out, const Operand& a, const Operand& b) {
+  if (a.dtype > b.dtype) return compare_mixed(on, {{}, comparison.above, comparison.same, comparison.below}, out, b, a);
+  if (b.dtype == DType::uint64) map<bool, std::int64_t, std::uint64_t>(on, comparison, out, a, b);
+  else if (a.dtype == DType::int64) map<bool, std::int64_t, double>(on, comparison, out, a, b);
+  else map<bool, std::uint64_t, double>(on, comparison, out, a, b);
+}
+
+/// Switches on the dtype, and maps the functor over the job.
 template <class On, class F>
-void apply_one(On on, F functor) {
-  const Operand& out = on->output(0);
-  const auto in = [&](int i) -> decltype(auto) { return helpers::aligned_with(on, out, on->input(i)); };
-  const DType dtype = on->input(F::kInputs - 1).dtype;
+void map_functor(On on, F functor, const MapJob& job) {
+  const Operand& out = job.out;
+  const auto in = [&](int i) -> decltype(auto) { return helpers::aligned_with(on, out, *job.inputs[i]); };
+  const DType dtype = job.inputs[F::kInputs - 1]->dtype;
+  if constexpr (F::kCompares) {
+    if (job.inputs[0]->dtype != dtype) return compare_mixed(on, functor, out, in(0), in(1));
+  }
   if constexpr (F::kChooses) {
     switch_width(dtype, [&]<class T>(T) { map<T, bool, T, T>(on, functor, out, in(0), in(1), in(2)); });
   } else if (F::kDomain == Domain::rounded && !is_floating(dtype)) {
-    helpers::copy(on, out, on->input(0));
+    helpers::copy(on, out, *job.inputs[0]);
   } else {
     switch_domain<F>(dtype, [&]<class T>(T) {
       using Out = std::conditional_t<F::kTests, bool, T>;
@@ -52,12 +65,13 @@ void apply_one(On on, F functor) {
   }
 }
 
+/// The same for whichever functor of a list this is.
 template <class On, class... Functors>
-void apply_any(On on, const std::variant<Functors...>& functor) {
+void dispatch(On on, const std::variant<Functors...>& functor, const MapJob& job) {
   std::visit(
       [&]<class F>(const F& chosen) {
-        if constexpr (requires { typename F::Kernel; }) apply_one<On, typename F::Kernel>(on, chosen);
-        else apply_one(on, chosen);
+        if constexpr (requires { typename F::Kernel; }) map_functor<On, typename F::Kernel>(on, chosen, job);
+        else map_functor(on, chosen, job);
       },
       functor);
 }
