@@ -5,6 +5,8 @@
 
 namespace ndops {
 
+using namespace detail;
+
 int resolve_axis(std::int64_t axis, int rank, const char* argument) {
   if (rank == 0) fail<AxisError>("'{}' must be an axis of the array, which has rank 0, got {}", argument, axis);
   if (axis < -rank || axis >= rank) {

@@ -2,7 +2,7 @@
 
 #include "shape/fail.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
 std::optional<Shape> broadcast_shapes(const Shape& a, const Shape& b) {
   const Shape& shorter = a.size() < b.size() ? a : b;
@@ -28,4 +28,4 @@ ShapeInfo broadcast_layout(const ShapeInfo& layout, const Shape& shape) {
   return {shape, strides};
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

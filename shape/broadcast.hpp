@@ -4,7 +4,7 @@
 #include <ndops/shape_info.hpp>
 #include <optional>
 
-namespace ndops {
+namespace ndops::detail {
 
 /// The shape that both stretch to, if there is one.
 std::optional<Shape> broadcast_shapes(const Shape& a, const Shape& b);
@@ -14,4 +14,4 @@ bool broadcasts_to(const Shape& from, const Shape& to);
 /// `layout` stretched to `shape`, with zero strides. Throws if it cannot be.
 ShapeInfo broadcast_layout(const ShapeInfo& layout, const Shape& shape);
 
-}  // namespace ndops
+}  // namespace ndops::detail

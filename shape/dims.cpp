@@ -6,6 +6,14 @@
 
 namespace ndops {
 
+using namespace detail;
+
+Dims::Dims(const std::vector<std::int64_t>& values) : Dims(std::span(values)) {}
+
+Dims::Dims(std::span<const std::int64_t> values) {
+  for (const std::int64_t value : values) push_back(value);
+}
+
 Dims Dims::filled(int count, std::int64_t value) {
   Dims result;
   for (int i = 0; i < count; ++i) result.push_back(value);

@@ -2,8 +2,10 @@
 
 #include <fmt/ranges.h>
 
-std::string ndops::format_message(fmt::string_view pattern, fmt::format_args arguments) {
+std::string ndops::detail::format_message(fmt::string_view pattern, fmt::format_args arguments) {
   return fmt::vformat(pattern, arguments);
 }
 
-std::string ndops::join_texts(std::span<const std::string> texts) { return fmt::to_string(fmt::join(texts, ", ")); }
+std::string ndops::detail::join_texts(std::span<const std::string> texts) {
+  return fmt::to_string(fmt::join(texts, ", "));
+}

@@ -13,6 +13,10 @@ namespace ndops {
 inline std::string format_as(const Dims& dims) { return to_string(dims); }
 inline std::string_view format_as(DType dtype) { return to_string(dtype); }
 
+}  // namespace ndops
+
+namespace ndops::detail {
+
 /// Out of line, so that fmt's machinery is compiled once.
 std::string format_message(fmt::string_view pattern, fmt::format_args arguments);
 
@@ -37,4 +41,4 @@ std::string joined(const Items& items, ToText to_text = {}) {
   return join_texts(texts);
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

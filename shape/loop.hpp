@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <ndops/shape_info.hpp>
 
-namespace ndops {
+namespace ndops::detail {
 
 /// An offset, or a stride, in each of N operands.
 template <int N>
@@ -50,7 +50,7 @@ class Loop {
   /// The loop that moves least, yet moves, in an operand's memory; -1 if there is none.
   int fastest(int operand) const {
     const auto* best = std::min_element(begin(), end(), [&](const auto& a, const auto& b) {
-      return pace(a.strides[operand]) < pace(b.strides[operand]);
+      return stride_order(a.strides[operand]) < stride_order(b.strides[operand]);
     });
     return best == end() || best->strides[operand] == 0 ? -1 : static_cast<int>(best - begin());
   }
@@ -104,7 +104,7 @@ class Loop {
   }
 
   /// Orders strides from fastest to slowest, with 0 last.
-  static std::uint64_t pace(std::int64_t stride) { return static_cast<std::uint64_t>(std::abs(stride)) - 1; }
+  static std::uint64_t stride_order(std::int64_t stride) { return static_cast<std::uint64_t>(std::abs(stride)) - 1; }
 
  private:
   static bool continues(const LoopAxis<N>& inner, const LoopAxis<N>& outer) {
@@ -133,12 +133,12 @@ LoopAxis<1 + sizeof...(Others)> axis_of(int axis, const ShapeInfo& first, const 
   return {first.extent(axis), {first.stride(axis), broadcast_stride(others, axis, first.rank())...}};
 }
 
-/// The loops that visit, in C order, the start of each lane along `lane_axis`.
+/// The loops that visit, in C order, the start of each slice along `skipped_axis`.
 template <class... Others>
-Loop<1 + sizeof...(Others)> loop_around(int lane_axis, const ShapeInfo& first, const Others&... others) {
+Loop<1 + sizeof...(Others)> loop_around(int skipped_axis, const ShapeInfo& first, const Others&... others) {
   Loop<1 + sizeof...(Others)> loop;
   for (int axis = first.rank() - 1; axis >= 0; --axis) {
-    if (axis != lane_axis) loop.add(axis_of(axis, first, others...));
+    if (axis != skipped_axis) loop.add(axis_of(axis, first, others...));
   }
   return loop;
 }
@@ -149,4 +149,4 @@ Loop<1 + sizeof...(Others)> loop_over(const ShapeInfo& first, const Others&... o
   return loop_around(-1, first, others...);
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -7,7 +7,7 @@
 
 #include "shape/loop.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 namespace {
 
 /// Both questions come down to this one: can sum(step * count), with each count from 0 to its `most`, hit a target?
@@ -171,4 +171,4 @@ bool overlaps_itself(const ShapeInfo& layout) {
   return false;
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

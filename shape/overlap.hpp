@@ -5,7 +5,7 @@
 #include <ndops/shape_info.hpp>
 #include <optional>
 
-namespace ndops {
+namespace ndops::detail {
 
 /// The lowest and highest offsets of a non-empty layout.
 struct Reach {
@@ -29,4 +29,4 @@ std::optional<std::pair<std::size_t, std::size_t>> find_overlap(std::span<const 
 /// Whether two elements have the same offset.
 bool overlaps_itself(const ShapeInfo& layout);
 
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -6,10 +6,13 @@
 #include "shape/fail.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
 // Sizes and spans stay this far below 2^63 so that counts of bytes, and sums of a few of them, cannot overflow.
-constexpr std::int64_t kMostElements = std::int64_t{1} << 57;
+constexpr std::int64_t kMaxElements = std::int64_t{1} << 57;
 
 std::int64_t checked_size(const Shape& shape) {
   std::int64_t size = 1;
@@ -17,7 +20,7 @@ std::int64_t checked_size(const Shape& shape) {
   for (const std::int64_t extent : shape) {
     if (extent < 0) fail<ShapeError>("'shape' must have no negative extent, got {}", shape);
     empty |= extent == 0;
-    if (__builtin_mul_overflow(size, std::max<std::int64_t>(extent, 1), &size) || size > kMostElements) {
+    if (__builtin_mul_overflow(size, std::max<std::int64_t>(extent, 1), &size) || size > kMaxElements) {
       fail<ShapeError>("the size of 'shape' overflows: it must hold at most 2^57 elements, got {}", shape);
     }
   }
@@ -31,9 +34,9 @@ void check_strides(const Shape& shape, const Dims& strides) {
   std::int64_t span = 0;
   for (int axis = 0; axis < shape.size(); ++axis) {
     std::int64_t reach = 0;
-    if (strides[axis] < -kMostElements || strides[axis] > kMostElements ||
+    if (strides[axis] < -kMaxElements || strides[axis] > kMaxElements ||
         __builtin_mul_overflow(std::abs(strides[axis]), std::max<std::int64_t>(shape[axis] - 1, 0), &reach) ||
-        reach > kMostElements - span) {
+        reach > kMaxElements - span) {
       fail<ShapeError>("'strides' overflow: they must span at most 2^57 elements, got {} for {}", strides, shape);
     }
     span += reach;

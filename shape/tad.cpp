@@ -1,6 +1,6 @@
 #include "shape/tad.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
 AxisSet::AxisSet(const Axes& axes, int rank) {
   for (const std::int64_t axis : axes.resolve(rank)) bits_ |= 1U << axis;
@@ -29,4 +29,4 @@ Shape reduced_shape(const Shape& shape, AxisSet axes, bool keep_dims) {
   return result;
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

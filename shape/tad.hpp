@@ -4,7 +4,7 @@
 #include <ndops/axes.hpp>
 #include <ndops/shape_info.hpp>
 
-namespace ndops {
+namespace ndops::detail {
 
 /// Checked axes of one array, in no order.
 class AxisSet {
@@ -29,4 +29,4 @@ Tads tads_of(const ShapeInfo& layout, AxisSet axes);
 /// The shape of one result for each TAD, with or without the TAD's axes kept as extents of 1.
 Shape reduced_shape(const Shape& shape, AxisSet axes, bool keep_dims);
 
-}  // namespace ndops
+}  // namespace ndops::detail

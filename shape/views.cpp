@@ -6,7 +6,7 @@
 #include "shape/loop.hpp"
 #include "shape/tad.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 namespace {
 
 struct Run {
@@ -151,7 +151,7 @@ ShapeInfo expanded(const ShapeInfo& layout, const Axes& axes) {
 
 ShapeInfo dense_like(const ShapeInfo& layout) {
   Dims axes = Axes::all().resolve(layout.rank());
-  std::ranges::sort(axes, {}, [&](int axis) { return std::pair(Loop<1>::pace(layout.stride(axis)), -axis); });
+  std::ranges::sort(axes, {}, [&](int axis) { return std::pair(Loop<1>::stride_order(layout.stride(axis)), -axis); });
   Dims strides = layout.strides();
   std::int64_t stride = 1;
   for (const std::int64_t axis : axes) {
@@ -191,4 +191,4 @@ std::optional<ShapeInfo> reshaped(const ShapeInfo& layout, const Shape& shape) {
   return ShapeInfo(shape, strides);
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

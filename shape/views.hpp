@@ -6,7 +6,7 @@
 #include <ndops/shape_info.hpp>
 #include <optional>
 
-namespace ndops {
+namespace ndops::detail {
 
 /// A layout whose first element is `shift` elements from that of the one it came from.
 struct ShiftedLayout {
@@ -31,4 +31,4 @@ Shape resolve_reshape(const ShapeInfo& layout, const Shape& shape);
 /// The same elements in the same C order, if strides can express that. `shape` is resolved.
 std::optional<ShapeInfo> reshaped(const ShapeInfo& layout, const Shape& shape);
 
-}  // namespace ndops
+}  // namespace ndops::detail

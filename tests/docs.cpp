@@ -1,4 +1,5 @@
 // Holds the manual to the product.
+#include <map>
 #include <regex>
 
 #include "tests/support/checks.hpp"
@@ -63,6 +64,28 @@ TEST_CASE("the examples print what the pages say") {
 TEST_CASE("the op reference is current") {
   INFO("run: build/bin/ndops reference > docs/ops.md");
   CHECK((read_file(source_root() / "docs/ops.md") == run_program("ndops", "reference").out));
+}
+
+TEST_CASE("each op's prototype has a comment that starts with the registry's words, and says more") {
+  std::string headers;
+  for (const auto& entry : fs::directory_iterator(source_root() / "include/ndops/ops")) headers += read_file(entry);
+  std::map<std::string, std::string> comments;
+  const std::regex prototype(R"((?:inline )?(?:NDArray|Arrays|\w+Result) (\w+)\(.*)");
+  std::istringstream lines(headers);
+  std::string comment;
+  for (std::string line; std::getline(lines, line);) {
+    std::smatch match;
+    if (std::regex_match(line, match, prototype)) comments.emplace(match[1], comment);
+    comment = line.starts_with("/// ") ? comment.append(line.substr(3)) : "";
+  }
+  std::istringstream ops(run_program("ndops", "list").out);
+  int count = 0;
+  for (std::string line; std::getline(ops, line); ++count) {
+    const std::string op = line.substr(0, line.find('('));
+    INFO(op << ":" << comments[op]);
+    CHECK(comments[op].starts_with(fmt::format(" {} ", nd::describe(op).doc)));
+  }
+  CHECK(count > 100);
 }
 
 TEST_CASE("the pages' links lead somewhere") {

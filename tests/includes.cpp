@@ -30,5 +30,37 @@ TEST_CASE("includes run one way, from ops to src to shape") {
   CHECK(includes_matching("include", "ops/|src/|shape/|cuda|cub/|thrust/|fmt/") == none);
 }
 
+TEST_CASE("a family includes only the helpers of another, and what families share includes none") {
+  const std::string shared = "declare|element|engine|vendor";
+  const std::vector<std::string> none;
+  CHECK(includes_matching("ops/sort", "ops/scan/helpers") != none);
+  for (const auto& entry : std::filesystem::directory_iterator(NDOPS_SOURCE_DIR "/ops")) {
+    const std::string name = entry.path().filename();
+    if (!entry.is_directory()) continue;
+    const bool is_shared = std::regex_match(name, std::regex(shared));
+    CHECK(includes_matching("ops/" + name, fmt::format(R"(ops/(?!({}|{})/{}))", shared, name,
+                                                       is_shared ? "" : R"(|\w+/helpers\.hpp)")) == none);
+  }
+}
+
+TEST_CASE("a header that both backends share includes each engine that it calls") {
+  if (!std::filesystem::exists(NDOPS_SOURCE_DIR "/ops")) SKIP("the sources are not here");
+  const std::pair<std::regex, std::string> engines[] = {{std::regex(R"(\bmap<.*\(launch)"), "ops/engine/map.hpp"},
+                                                        {std::regex(R"(\breduce\(launch)"), "ops/engine/reduce.hpp"},
+                                                        {std::regex(R"(\bvisit_all\()"), "ops/engine/visit.hpp"}};
+  int callers = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(NDOPS_SOURCE_DIR "/ops")) {
+    if (entry.path().extension() != ".hpp" || entry.path().parent_path().filename() == "cpu") continue;
+    const std::string text = read_file(entry);
+    for (const auto& [call, header] : engines) {
+      if (!std::regex_search(text, call)) continue;
+      INFO(entry.path() << " must include " << header);
+      CHECK(text.find(header) != std::string::npos);
+      ++callers;
+    }
+  }
+  CHECK(callers > 0);
+}
+
 }  // namespace
 }  // namespace tests

@@ -12,15 +12,20 @@ namespace NDOPS_API ndops {
 class Argument {
  public:
   Argument() = default;
+  /// Nothing, for an optional input.
   Argument(std::nullopt_t /*nothing*/) {}
+  /// An array.
   Argument(const NDArray& array) : array_(&array) {}
+  /// An array, or nothing.
   Argument(const std::optional<NDArray>& array) : array_(array ? &*array : nullptr) {}
+  /// A number.
   Argument(Scalar number) : number_(number) {}
   template <Element T>
   Argument(T number) : number_(number) {}
 
   /// Each is null unless the argument is of that kind.
   const NDArray* array() const { return array_; }
+  /// Null unless it is a number.
   const Scalar* number() const { return number_ ? &*number_ : nullptr; }
   /// Whether it is an array or a number.
   bool is_given() const { return array_ != nullptr || number_.has_value(); }
@@ -35,11 +40,12 @@ class Argument {
 class Arguments {
  public:
   Arguments() = default;
-  Arguments(std::initializer_list<Argument> list) : Arguments(std::span(list)) {}
-  Arguments(std::span<const Argument> list) : arguments_(list.data()), size_(list.size()) {}
-  Arguments(const std::vector<Argument>& list) : Arguments(std::span(list)) {}
-  Arguments(std::span<const NDArray> arrays) : arrays_(arrays.data()), size_(arrays.size()) {}
-  Arguments(const std::vector<NDArray>& arrays) : Arguments(std::span(arrays)) {}
+  /// Refers to a list of arguments, or of arrays, which must outlive it.
+  Arguments(std::initializer_list<Argument> list) : Arguments(list.begin(), list.size()) {}
+  Arguments(std::span<const Argument> list);
+  Arguments(const std::vector<Argument>& list);
+  Arguments(std::span<const NDArray> arrays);
+  Arguments(const std::vector<NDArray>& arrays);
 
   /// How many there are, counting those that are left out.
   std::size_t size() const { return size_; }
@@ -53,6 +59,8 @@ class Arguments {
   }
 
  private:
+  Arguments(const Argument* first, std::size_t size) : arguments_(first), size_(size) {}
+
   const Argument* arguments_ = nullptr;
   const NDArray* arrays_ = nullptr;
   std::size_t size_ = 0;

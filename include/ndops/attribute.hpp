@@ -1,11 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <ndops/axes.hpp>
 #include <ndops/scalar.hpp>
 #include <ndops/shape_info.hpp>
-#include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 namespace NDOPS_API ndops {
@@ -20,38 +19,57 @@ class Attribute {
  public:
   using List = std::vector<std::int64_t>;
 
+  /// A number or a bool.
   template <Element T>
-  Attribute(T number) : value_(Scalar(number)) {}
-  Attribute(Scalar number) : value_(number) {}
-  Attribute(std::initializer_list<std::int64_t> list) : value_(List(list)) {}
-  Attribute(List list) : value_(std::move(list)) {}
+  Attribute(T number) : Attribute(Scalar(number)) {}
+  Attribute(Scalar number);
+  /// A list of integers.
+  Attribute(std::initializer_list<std::int64_t> list);
+  Attribute(List list);
   /// A template, so that a braced list of integers still picks the overload above.
   template <std::floating_point T>
-  Attribute(std::initializer_list<T> list) : value_(std::vector<double>(list.begin(), list.end())) {}
-  Attribute(std::vector<double> list) : value_(std::move(list)) {}
-  Attribute(const Dims& list) : value_(List(list.begin(), list.end())) {}
-  Attribute(const Axes& axes) : Attribute(axes.is_all() ? Attribute("all") : Attribute(axes.list())) {}
-  Attribute(const char* word) : value_(std::string(word)) {}
-  Attribute(std::string word) : value_(std::move(word)) {}
+  Attribute(std::initializer_list<T> list) : Attribute(std::vector<double>(list.begin(), list.end())) {}
+  /// A list of floats.
+  Attribute(std::vector<double> list);
+  /// A shape, or other integers for each axis.
+  Attribute(const Dims& list);
+  /// Some axes, or "all".
+  Attribute(const Axes& axes);
+  /// A word, or any text.
+  Attribute(const char* word);
+  Attribute(std::string word);
+  /// An enum that lists its names, as its name.
   template <NamedEnum Enum>
-  Attribute(Enum value) : value_(std::string(option_names(value).at(static_cast<std::size_t>(value)))) {}
-  Attribute(DType dtype) : value_(std::string(to_string(dtype))) {}
-  Attribute(Order order) : Attribute(order == Order::C ? "C" : "F") {}
+  Attribute(Enum value) : Attribute(std::string(option_names(value).at(static_cast<std::size_t>(value)))) {}
+  /// A dtype, as its name.
+  Attribute(DType dtype);
+  /// "C" or "F".
+  Attribute(Order order);
+  /// Copies share the value, which never changes. A move copies too, so no attribute is left without one.
+  Attribute(const Attribute&) = default;
+  Attribute& operator=(const Attribute&) = default;
+  ~Attribute() = default;
 
   /// Reads the text that follows `name=` on a command line: `true`, `-3`, `1e-4`, `0,2`, `0.5,0.9`, nothing, or a word.
   static Attribute parse(std::string_view text);
 
-  /// Each is null unless the attribute is of that kind.
-  const Scalar* number() const { return std::get_if<Scalar>(&value_); }
-  const List* list() const { return std::get_if<List>(&value_); }
-  const std::vector<double>* floats() const { return std::get_if<std::vector<double>>(&value_); }
-  const std::string* word() const { return std::get_if<std::string>(&value_); }
+  /// Null unless it is a number.
+  const Scalar* number() const;
+  /// Null unless it is a list of integers.
+  const List* list() const;
+  /// Null unless it is a list of floats.
+  const std::vector<double>* floats() const;
+  /// Null unless it is text.
+  const std::string* word() const;
   /// The word, or the text that `parse` read, which a string option takes as it is; else null.
-  const std::string* spelling() const { return spelling_ ? &*spelling_ : word(); }
+  const std::string* spelling() const;
 
  private:
-  std::variant<Scalar, List, std::vector<double>, std::string> value_;
-  std::optional<std::string> spelling_;
+  // The variant is defined out of line, because it would slow the compiling of every file that includes ndops.
+  struct Value;
+  explicit Attribute(std::shared_ptr<const Value> value);
+
+  std::shared_ptr<const Value> value_;
 };
 
 /// The text that `Attribute::parse` would read back.

@@ -9,13 +9,17 @@ namespace NDOPS_API ndops {
 class Axes {
  public:
   Axes() = default;
+  /// One axis, or a list of them. Negative ones count from the end.
   Axes(Integer auto axis) : Axes(Dims{detail::signed_position(axis)}) {}
   Axes(std::initializer_list<std::int64_t> list) : Axes(Dims(list)) {}
   Axes(const std::vector<std::int64_t>& list) : Axes(Dims(list)) {}
   Axes(const Dims& list) : list_(list), all_(false) {}
+  /// Every axis.
   static Axes all() { return {}; }
+  /// No axis.
   static Axes none() { return Dims(); }
 
+  /// Whether this is `all()`.
   bool is_all() const { return all_; }
   /// The axes as they were given; empty for `all()`.
   const Dims& list() const { return list_; }

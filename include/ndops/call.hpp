@@ -19,11 +19,9 @@ class Outputs : public Arrays {
 
  public:
   Outputs() = default;
-  Outputs(Arrays arrays) : Arrays(std::move(arrays)) {}
-  Outputs(std::initializer_list<Writable> list) {
-    reserve(list.size());
-    for (const Writable& each : list) push_back(each.array);
-  }
+  /// From arrays, in the order of the outputs.
+  Outputs(Arrays arrays);
+  Outputs(std::initializer_list<Writable> list);
   template <class Iterator>
     requires requires(Iterator at) { NDArray(*at); }
   Outputs(Iterator first, Iterator last) : Arrays(first, last) {}
@@ -46,6 +44,7 @@ template <class T>
 class Required {
  public:
   Required() = default;
+  /// Gives the option its value.
   template <std::convertible_to<T> U>
     requires(!std::integral<T> || !std::floating_point<U>)
   Required(const U& value) : value_(value) {}

@@ -14,15 +14,19 @@ struct Device {
   Kind kind = Kind::cpu;
   int index = 0;
 
+  /// The host.
   static constexpr Device cpu() { return {}; }
+  /// A GPU, by CUDA's number for it.
   static constexpr Device cuda(int index = 0) { return {Kind::cuda, index}; }
   /// Reads "cpu", "cuda" or "cuda:N".
   static Device parse(std::string_view text);
 
+  /// Whether it is a GPU.
   constexpr bool is_cuda() const { return kind == Kind::cuda; }
   friend bool operator==(Device, Device) = default;
 };
 
+/// "cpu" or "cuda:N".
 std::string to_string(Device device);
 
 /// The number of usable GPUs: 0 without a driver, or in a build without CUDA.
@@ -49,7 +53,9 @@ class Context {
   Context& operator=(const Context&) = default;
   ~Context() = default;
 
+  /// The host's shared context.
   static Context cpu() { return Context(Device::cpu()); }
+  /// A GPU's shared context.
   static Context cuda(int index = 0) { return Context(Device::cuda(index)); }
 
   /// What a call uses when it names no context: this thread's innermost ContextScope, else the device in the
@@ -61,16 +67,21 @@ class Context {
   Context with_new_stream() const;
   /// The same device and memory on the caller's stream, which must outlive the result and its copies.
   Context with_stream(StreamHandle stream) const;
+  /// The same device and stream, allocating from `memory`.
   Context with_memory(std::shared_ptr<MemoryResource> memory) const;
 
+  /// Where its ops run.
   Device device() const;
+  /// The stream on which they are queued. Null on the CPU.
   StreamHandle stream() const;
+  /// What allocates their results and their scratch.
   const std::shared_ptr<MemoryResource>& memory() const;
 
   /// Waits for everything queued on the stream. Throws IndexError if an op that this thread queued there met an index
   /// out of range, and no read has reported that yet.
   void synchronize() const;
 
+  /// For the library's own use, as `state` is.
   explicit Context(std::shared_ptr<const detail::ContextState> state) : state_(std::move(state)) {}
   const detail::ContextState& state() const { return *state_; }
 
@@ -81,6 +92,7 @@ class Context {
 /// Makes a context current on this thread while it lives. This is how operators such as `a + b` are given one.
 class ContextScope {
  public:
+  /// Makes `context` current.
   explicit ContextScope(const Context& context);
   ~ContextScope();
   ContextScope(const ContextScope&) = delete;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <iosfwd>
@@ -25,22 +26,98 @@ enum class DType : std::uint8_t {
   float64,
 };
 
-inline constexpr DType kDTypes[] = {DType::boolean,  DType::int8,    DType::int16,  DType::int32,  DType::int64,
-                                    DType::uint8,    DType::uint16,  DType::uint32, DType::uint64, DType::float16,
-                                    DType::bfloat16, DType::float32, DType::float64};
+enum class DTypeKind : std::uint8_t { boolean, signed_integer, unsigned_integer, floating };
+
+/// All that is known of a dtype. A new one takes a row in the table, and a case in <ndops/type_switch.hpp>.
+struct DTypeTraits {
+  DType dtype;
+  std::string_view name;
+  int bytes;
+  DTypeKind kind;
+  /// Its codes in .npy, where that has one; in safetensors; and in DLPack.
+  std::string_view npy, safetensors;
+  std::uint8_t dlpack;
+};
+
+/// In the order of the enum.
+inline constexpr DTypeTraits kDTypeTraits[] = {
+    {DType::boolean, "bool", 1, DTypeKind::boolean, "b1", "BOOL", 6},
+    {DType::int8, "int8", 1, DTypeKind::signed_integer, "i1", "I8", 0},
+    {DType::int16, "int16", 2, DTypeKind::signed_integer, "i2", "I16", 0},
+    {DType::int32, "int32", 4, DTypeKind::signed_integer, "i4", "I32", 0},
+    {DType::int64, "int64", 8, DTypeKind::signed_integer, "i8", "I64", 0},
+    {DType::uint8, "uint8", 1, DTypeKind::unsigned_integer, "u1", "U8", 1},
+    {DType::uint16, "uint16", 2, DTypeKind::unsigned_integer, "u2", "U16", 1},
+    {DType::uint32, "uint32", 4, DTypeKind::unsigned_integer, "u4", "U32", 1},
+    {DType::uint64, "uint64", 8, DTypeKind::unsigned_integer, "u8", "U64", 1},
+    {DType::float16, "float16", 2, DTypeKind::floating, "f2", "F16", 2},
+    {DType::bfloat16, "bfloat16", 2, DTypeKind::floating, "", "BF16", 4},
+    {DType::float32, "float32", 4, DTypeKind::floating, "f4", "F32", 2},
+    {DType::float64, "float64", 8, DTypeKind::floating, "f8", "F64", 2},
+};
+
+namespace detail {
+
+inline constexpr std::size_t kDTypeCount = sizeof(kDTypeTraits) / sizeof(DTypeTraits);
+
+/// Throws DTypeError, which says that `expected` was wanted.
+[[noreturn]] void throw_unexpected_dtype(DType dtype, const char* expected);
+
+// A kernel cannot read the table, so the columns that kernels need are also packed into integers.
+template <DTypeKind Kind>
+inline constexpr std::uint64_t kDTypesOfKind = [] {
+  std::uint64_t bits = 0;
+  for (const DTypeTraits& row : kDTypeTraits) bits |= std::uint64_t{row.kind == Kind} << static_cast<int>(row.dtype);
+  return bits;
+}();
+inline constexpr std::uint64_t kLog2Sizes = [] {
+  std::uint64_t bits = 0;
+  for (const DTypeTraits& row : kDTypeTraits) {
+    bits |= static_cast<std::uint64_t>(std::countr_zero(static_cast<unsigned>(row.bytes)))
+            << 3 * static_cast<int>(row.dtype);
+  }
+  return bits;
+}();
+
+constexpr bool is_dtype(DType dtype) { return static_cast<std::size_t>(dtype) < kDTypeCount; }
+template <DTypeKind Kind>
+constexpr bool is_of_kind(DType dtype) {
+  return is_dtype(dtype) && (kDTypesOfKind<Kind> >> static_cast<int>(dtype) & 1) != 0;
+}
+
+}  // namespace detail
+
+/// Every dtype.
+inline constexpr auto kDTypes = [] {
+  std::array<DType, detail::kDTypeCount> dtypes{};
+  for (std::size_t i = 0; i < dtypes.size(); ++i) dtypes[i] = kDTypeTraits[i].dtype;
+  return dtypes;
+}();
+
+/// A dtype's row of the table. Throws DTypeError for a number that names none.
+constexpr const DTypeTraits& traits_of(DType dtype) {
+  if (!detail::is_dtype(dtype)) detail::throw_unexpected_dtype(dtype, "a DType");
+  return kDTypeTraits[static_cast<std::size_t>(dtype)];
+}
 
 /// Bytes in one element.
 constexpr int size_of(DType dtype) {
-  return static_cast<int>(0x8422'8421'8421'1ULL >> 4 * static_cast<int>(dtype) & 0xF);  // a hex digit for each dtype
+  return detail::is_dtype(dtype) ? 1 << (detail::kLog2Sizes >> 3 * static_cast<int>(dtype) & 7) : 0;
 }
-constexpr bool is_signed_integer(DType dtype) { return dtype >= DType::int8 && dtype <= DType::int64; }
-constexpr bool is_unsigned_integer(DType dtype) { return dtype >= DType::uint8 && dtype <= DType::uint64; }
+/// Whether it is one of int8 to int64.
+constexpr bool is_signed_integer(DType dtype) { return detail::is_of_kind<DTypeKind::signed_integer>(dtype); }
+/// Whether it is one of uint8 to uint64.
+constexpr bool is_unsigned_integer(DType dtype) { return detail::is_of_kind<DTypeKind::unsigned_integer>(dtype); }
+/// Whether it is either of those. bool is not.
 constexpr bool is_integer(DType dtype) { return is_signed_integer(dtype) || is_unsigned_integer(dtype); }
-constexpr bool is_floating(DType dtype) { return dtype >= DType::float16; }
+/// Whether it is float16, bfloat16, float32 or float64.
+constexpr bool is_floating(DType dtype) { return detail::is_of_kind<DTypeKind::floating>(dtype); }
 
 /// "bool", "int8", ..., "float64".
 std::string_view to_string(DType dtype);
+/// The dtype of that name. Throws DTypeError, with the names, for any other.
 DType parse_dtype(std::string_view name);
+/// Writes its name.
 std::ostream& operator<<(std::ostream& stream, DType dtype);
 
 /// The dtype in which arrays of `a` and `b` combine. Throws for uint64 with a signed integer.
@@ -57,13 +134,18 @@ concept Floating = HalfFloat<T> || std::same_as<T, float> || std::same_as<T, dou
 template <class T>
 concept Element = Floating<T> || (std::integral<T> && sizeof(T) <= 8);
 
+/// The dtype whose elements are T.
 template <Element T>
 inline constexpr DType dtype_of = [] {
-  if (std::same_as<T, bool>) return DType::boolean;
   if (HalfFloat<T>) return std::same_as<T, float16> ? DType::float16 : DType::bfloat16;
-  if (Floating<T>) return sizeof(T) == 4 ? DType::float32 : DType::float64;
-  const DType narrowest = std::is_signed_v<T> ? DType::int8 : DType::uint8;
-  return static_cast<DType>(static_cast<int>(narrowest) + std::countr_zero(sizeof(T)));
+  using enum DTypeKind;
+  const DTypeKind kind = std::same_as<T, bool> ? boolean
+                         : Floating<T>         ? floating
+                         : std::is_signed_v<T> ? signed_integer
+                                               : unsigned_integer;
+  const DTypeTraits* row = kDTypeTraits;
+  while (row->kind != kind || row->bytes != sizeof(T)) ++row;
+  return row->dtype;
 }();
 
 }  // namespace NDOPS_API ndops

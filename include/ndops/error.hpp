@@ -12,11 +12,14 @@ namespace NDOPS_API ndops {
 /// The base of everything that ndops throws. `what()` reads "ndops: <op>: <detail>".
 class Error : public std::exception {
  public:
+  /// `detail` says what was wrong.
   explicit Error(std::string detail);
 
+  /// The whole message, with the op if there was one.
   const char* what() const noexcept override { return message_.c_str(); }
   /// The op that failed; empty for an error outside any op.
   const std::string& op() const { return op_; }
+  /// The message without that prefix.
   const std::string& detail() const { return detail_; }
   /// The executor calls this as an error passes, so that ops need not repeat their own names.
   void set_op(std::string_view op);
@@ -60,7 +63,9 @@ struct FileError : Error {
 
 class OutOfMemoryError : public Error {
  public:
+  /// `where` names the memory that ran out.
   OutOfMemoryError(std::size_t bytes, std::string_view where);
+  /// The size of the allocation that failed.
   std::size_t bytes() const { return bytes_; }
 
  private:

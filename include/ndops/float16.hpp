@@ -23,8 +23,10 @@ struct Float16 {
     requires std::is_arithmetic_v<T>
   constexpr Float16(T value) : bits(rounded(static_cast<double>(value))) {}
 
+  /// The number with these bits.
   static constexpr Float16 from_bits(std::uint16_t bits) { return std::bit_cast<Float16>(bits); }
 
+  /// Widens exactly.
   constexpr operator float() const {
     const std::uint32_t sign = static_cast<std::uint32_t>(bits & kSignBit) << 16;
     const std::uint32_t magnitude = bits & 0x7FFFU;

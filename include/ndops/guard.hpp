@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <iterator>
 #include <memory>
 #include <ndops/shape_info.hpp>
 
@@ -26,7 +25,6 @@ std::int64_t offset_at(const ShapeInfo& layout, std::int64_t position);
 template <class T>
 class ElementIterator {
  public:
-  using iterator_category = std::forward_iterator_tag;
   using value_type = std::remove_const_t<T>;
   using difference_type = std::int64_t;
   using pointer = T*;
@@ -70,10 +68,12 @@ class ElementIterator {
 template <class T>
 class Guard {
  public:
+  /// For the library's own use: NDArray makes guards.
   explicit Guard(detail::Lease lease) : lease_(std::move(lease)) {}
 
   /// The first element; the others lie at `shape_info().strides()` from it.
   T* data() const { return static_cast<T*>(lease_.data); }
+  /// The shape and the strides of the elements.
   const ShapeInfo& shape_info() const { return lease_.layout; }
 
  private:
@@ -94,6 +94,7 @@ class HostGuard : public Guard<T> {
 
   /// The elements in C order, whatever the strides: `for (float v : x.read<float>())`.
   detail::ElementIterator<T> begin() const { return {this->data(), this->shape_info(), 0}; }
+  /// The end of that range.
   detail::ElementIterator<T> end() const { return {this->data(), this->shape_info(), this->shape_info().size()}; }
 
   /// All the elements. Throws ShapeError unless the array is dense and in C order.

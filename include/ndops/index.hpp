@@ -24,8 +24,11 @@ struct Range {
 struct Index {
   enum class Kind : std::uint8_t { position, range, ellipsis, new_axis };
 
+  /// One position, which drops the axis.
   constexpr Index(Integer auto position) : kind(Kind::position), range{.start = position} {}
+  /// A range of positions.
   constexpr Index(Range positions) : kind(Kind::range), range(positions) {}
+  /// `ellipsis` or `new_axis`.
   constexpr explicit Index(Kind marker) : kind(marker) {}
 
   Kind kind;
@@ -33,7 +36,9 @@ struct Index {
 };
 
 inline constexpr Range all{};
+/// NumPy's `...`: all the axes that no other subscript names.
 inline constexpr Index ellipsis(Index::Kind::ellipsis);
+/// NumPy's `None`: a new axis of extent 1.
 inline constexpr Index new_axis(Index::Kind::new_axis);
 
 }  // namespace NDOPS_API ndops

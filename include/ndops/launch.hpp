@@ -13,8 +13,11 @@ struct ArrayInfo {
   DType dtype = DType::float32;
   ShapeInfo layout;
 
+  /// The extent of each axis.
   const Shape& shape() const { return layout.shape(); }
+  /// The number of axes.
   int rank() const { return layout.rank(); }
+  /// The number of elements.
   std::int64_t size() const { return layout.size(); }
 };
 
@@ -25,6 +28,7 @@ struct Operand : ArrayInfo {
   /// Set only for an op that takes scalars by value: this is one element, and `data` is host memory.
   bool on_host = false;
 
+  /// The first element, as a T.
   template <class T>
   T* as() const {
     return static_cast<T*>(data);
@@ -49,6 +53,7 @@ struct DataFault {
 /// How a helper, or its kernel, reports bad data. On the CPU the call then throws IndexError; on the GPU every read of
 /// its outputs on the host does. The helper must go on safely after a report. Of several reports, any one is kept.
 struct FaultReport {
+  /// Reports a bad value, and the limit that it broke.
   NDOPS_HOST_DEVICE void operator()(std::int64_t value, std::int64_t limit = 0, bool is_unsigned = false) const {
     *slot = {op, message, value, limit, is_unsigned};
   }
@@ -64,7 +69,9 @@ class Launch {
   virtual int input_count() const = 0;
   /// False for an optional input that was left out.
   virtual bool has_input(int i) const = 0;
+  /// An input, in the dtype that `infer` asked for.
   virtual const Operand& input(int i) const = 0;
+  /// An output, as `infer` stated it.
   virtual const Operand& output(int i) const = 0;
   /// Provides an output whose shape depends on the data, once that shape is known.
   virtual const Operand& resolve_output(int i, const Shape& shape) = 0;
@@ -82,6 +89,7 @@ class Launch {
   T* scratch(std::int64_t count) {
     return static_cast<T*>(scratch_bytes(static_cast<std::size_t>(count) * sizeof(T)));
   }
+  /// The same, as a dense operand.
   Operand scratch(DType dtype, const Shape& shape) {
     const ShapeInfo layout(shape);
     return {{dtype, layout}, scratch<std::byte>(layout.size() * size_of(dtype))};
@@ -107,6 +115,7 @@ class Launch {
 /// is already queued keeps the use of it.
 class ScratchScope {
  public:
+  /// Marks the launch's scratch as it now is.
   explicit ScratchScope(Launch& launch) : launch_(launch), blocks_(launch.scratch_blocks()) {}
   ~ScratchScope() { launch_.keep_scratch_blocks(blocks_); }
   ScratchScope(const ScratchScope&) = delete;

@@ -28,6 +28,7 @@ class MemoryResource {
 
   /// Returns `bytes` (never 0) aligned to 16 or more, or throws OutOfMemoryError.
   virtual void* allocate(std::size_t bytes, StreamHandle stream) = 0;
+  /// Takes a block back. Work that is queued on `stream` may still be using it.
   virtual void deallocate(void* block, std::size_t bytes, StreamHandle stream) noexcept = 0;
 
   /// All zeros for a resource that keeps none.

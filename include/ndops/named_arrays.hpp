@@ -13,11 +13,14 @@ class NamedArrays : public std::map<std::string, NDArray> {
   class Entry;
 
   using map::map;
-  NamedArrays(map arrays) : map(std::move(arrays)) {}
+  /// From a standard map.
+  NamedArrays(map arrays);
 
   /// The array of that name.
   const NDArray& at(const std::string& name) const;
+  /// The same, as a reference that can be rebound.
   NDArray& at(const std::string& name) { return const_cast<NDArray&>(std::as_const(*this).at(name)); }
+  /// The same as `at`.
   const NDArray& operator[](const std::string& name) const { return at(name); }
   /// The same, and `arrays[name] = x` adds or replaces one.
   Entry operator[](const std::string& name);
@@ -30,10 +33,7 @@ class NamedArrays::Entry : public NDArray {
   ~Entry() = default;
 
   // NOLINTBEGIN(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment): it stands for a reference
-  NDArray& operator=(const NDArray& array) && {
-    static_cast<void>(array.buffer());  // which throws if that is a missing entry too
-    return owner_->insert_or_assign(name_, array).first->second;
-  }
+  NDArray& operator=(const NDArray& array) &&;
   NDArray& operator=(const Entry& entry) && { return std::move(*this) = static_cast<const NDArray&>(entry); }
   /// A variable that holds an Entry is a handle like any other, so this leaves the NamedArrays as it is.
   NDArray& operator=(const NDArray& array) & { return NDArray::operator=(array); }

@@ -77,11 +77,12 @@ class NDArray {
   static NDArray from(const Values& values) {
     return from({static_cast<std::int64_t>(std::size(values))}, values);
   }
-  /// A rank-0 array. With a dtype, the value converts as in `cast`, but an integer that does not fit is an error.
+  /// A rank-0 array of the value's own dtype.
   template <Element T>
   static NDArray scalar(T value) {
     return from_bytes({}, dtype_of<T>, &value, 1);
   }
+  /// A rank-0 array of a dtype. The value converts as in `cast`, but an integer that does not fit is an error.
   static NDArray scalar(Scalar value, DType dtype);
 
   /// An array over the caller's memory on `context`'s device, whose first element is at `data`. Nothing is copied.
@@ -116,8 +117,9 @@ class NDArray {
 
   /// NumPy's basic indexing: `x.slice(0, nd::Range{1, 5}, nd::ellipsis, nd::new_axis)`.
   NDArray slice(std::span<const Index> subscripts) const;
-  NDArray slice(std::initializer_list<Index> subscripts) const { return slice(std::span(subscripts)); }
+  NDArray slice(std::initializer_list<Index> subscripts) const;
   NDArray slice(std::convertible_to<Index> auto... subscripts) const { return slice({Index(subscripts)...}); }
+  /// A view of one position, or a range, along the first axis.
   NDArray operator[](Index subscript) const { return slice({subscript}); }
   /// A copy of some slices along the first axis: `take` for integers, and `boolean_mask` for bools.
   Selection operator[](const NDArray& subscript) const;
@@ -140,6 +142,7 @@ class NDArray {
   NDArray diagonal(std::int64_t offset = 0) const;
   /// A view where the strides allow one, else a copy. One extent may be -1, and is then worked out.
   NDArray reshape(const Shape& shape) const;
+  /// The same, where any copy runs on `context`.
   NDArray reshape(const Shape& shape, const Context& context) const;
 
   /// `reshape` to one axis.
@@ -149,16 +152,23 @@ class NDArray {
   /// `cast`: always a copy.
   [[nodiscard]] NDArray astype(DType dtype) const;
 
-  /// The `reduce_` ops of these names, over the given axes or over all: `x.sum(1)`, `x.max({0, 2}, true)`.
+  /// `reduce_sum`, over the given axes or over all: `x.sum(1)`, `x.sum({0, 2}, true)`.
   [[nodiscard]] NDArray sum(const Axes& axes = {}, StrictBool keep_dims = false) const;
+  /// `reduce_prod`, over the given axes or over all.
   [[nodiscard]] NDArray prod(const Axes& axes = {}, StrictBool keep_dims = false) const;
+  /// `reduce_mean`, over the given axes or over all.
   [[nodiscard]] NDArray mean(const Axes& axes = {}, StrictBool keep_dims = false) const;
+  /// `reduce_min`, over the given axes or over all.
   [[nodiscard]] NDArray min(const Axes& axes = {}, StrictBool keep_dims = false) const;
+  /// `reduce_max`, over the given axes or over all.
   [[nodiscard]] NDArray max(const Axes& axes = {}, StrictBool keep_dims = false) const;
+  /// `reduce_any`, over the given axes or over all.
   [[nodiscard]] NDArray any(const Axes& axes = {}, StrictBool keep_dims = false) const;
+  /// `reduce_all`, over the given axes or over all.
   [[nodiscard]] NDArray all(const Axes& axes = {}, StrictBool keep_dims = false) const;
-  /// The ops of these names, in the same way.
+  /// `argmin`, over the given axes or over all.
   [[nodiscard]] NDArray argmin(const Axes& axes = {}, StrictBool keep_dims = false) const;
+  /// `argmax`, over the given axes or over all.
   [[nodiscard]] NDArray argmax(const Axes& axes = {}, StrictBool keep_dims = false) const;
 
   /// Writes `source` over these elements, broadcasting and casting it.
@@ -168,21 +178,23 @@ class NDArray {
   /// A dense copy on `context`'s device. This is the way from one GPU to another.
   NDArray to(const Context& context) const;
 
-  /// Guards on the host, which wait for the GPU if it has newer elements. `T` must match the dtype. Like every read
-  /// on the host, they throw IndexError if the elements were computed from an index that was out of range.
+  /// A guard to read on the host, which waits for the GPU if it has newer elements. `T` must match the dtype. Like
+  /// every read on the host, it throws IndexError if the elements were computed from an index that was out of range.
   template <Element T>
   HostGuard<const T> read() const {
     return HostGuard<const T>(lease(dtype_of<T>, false, Context::cpu()));
   }
+  /// The same, to write the elements.
   template <Element T>
   HostGuard<T> write() const {
     return HostGuard<T>(lease(dtype_of<T>, true, Context::cpu()));
   }
-  /// Guards on `context`'s device, for work that the caller queues on its stream.
+  /// A guard to read on `context`'s device, for work that the caller queues on its stream.
   template <Element T>
   Guard<const T> read(const Context& context) const {
     return Guard<const T>(lease(dtype_of<T>, false, context));
   }
+  /// The same, to write the elements.
   template <Element T>
   Guard<T> write(const Context& context) const {
     return Guard<T>(lease(dtype_of<T>, true, context));
@@ -207,9 +219,11 @@ class NDArray {
   /// For the library's own use: the parts of the handle.
   NDArray(std::shared_ptr<detail::Buffer> buffer, const ShapeInfo& layout, DType dtype, std::int64_t offset)
       : buffer_(std::move(buffer)), layout_(layout), dtype_(dtype), offset_(offset) {}
+  /// For the library's own use: the allocation.
   const std::shared_ptr<detail::Buffer>& buffer() const { return usable().buffer_; }
   /// False for a handle that has been moved from, or that stands for a missing array. Any other use of one throws.
   bool is_usable() const { return buffer_ != nullptr; }
+  /// For the library's own use: where the first element is in the allocation.
   std::int64_t offset() const { return offset_; }
 
  private:

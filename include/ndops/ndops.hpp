@@ -12,10 +12,11 @@
 #include <ndops/ops/create.hpp>
 #include <ndops/ops/diagonal.hpp>
 #include <ndops/ops/elementwise.hpp>
+#include <ndops/ops/group.hpp>
 #include <ndops/ops/index.hpp>
 #include <ndops/ops/join.hpp>
-#include <ndops/ops/lookup.hpp>
-#include <ndops/ops/matrix.hpp>
+#include <ndops/ops/linalg.hpp>
+#include <ndops/ops/normalize.hpp>
 #include <ndops/ops/random.hpp>
 #include <ndops/ops/reduce.hpp>
 #include <ndops/ops/scan.hpp>

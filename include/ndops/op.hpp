@@ -105,6 +105,7 @@ std::function<Result(First, const void*, Rest...)> erase(std::function<Result(Fi
 /// A handle on a declared op, whatever its options.
 class AnyOp {
  public:
+  /// For the library's own use.
   const detail::ErasedOp& erased() const { return *op_; }
 
  protected:
@@ -118,6 +119,7 @@ class AnyOp {
 template <class Options>
 class Op : public AnyOp {
  public:
+  /// Checks a declaration, and throws if it cannot work.
   explicit Op(Declaration<Options> d)
       : AnyOp({{d.name, d.synonyms, d.doc, d.inputs, d.outputs, {}, d.needs_out, d.output_repeats, d.waits},
                {d.options.begin(), d.options.end()},

@@ -73,6 +73,7 @@ struct ErasedOption {
 /// the default.
 template <class Options>
 struct Option : detail::ErasedOption {
+  /// Describes one member of an options struct.
   template <class Member>
   Option(const char* name, Member Options::* member, const char* doc) {
     using Value = typename detail::Unwrapped<Member>::type;

@@ -14,14 +14,20 @@ Arrays execute(std::string_view op, Arguments inputs, const Attributes& attribut
 /// The dtypes that an input accepts.
 class DTypeSet {
  public:
+  /// These dtypes.
   constexpr DTypeSet(std::initializer_list<DType> dtypes) {
     for (const DType dtype : dtypes) bits_ |= 1U << static_cast<int>(dtype);
   }
-  static constexpr DTypeSet integers() { return between(DType::int8, DType::uint64); }
-  static constexpr DTypeSet floats() { return between(DType::float16, DType::float64); }
-  static constexpr DTypeSet all() { return between(DType::boolean, DType::float64); }
+  /// int8 to uint64.
+  static constexpr DTypeSet integers() { return where(is_integer); }
+  /// float16 to float64.
+  static constexpr DTypeSet floats() { return where(is_floating); }
+  /// Those, and bool.
+  static constexpr DTypeSet all() { return integers() | floats() | DTypeSet{DType::boolean}; }
 
+  /// Whether the dtype is in the set.
   constexpr bool contains(DType dtype) const { return (bits_ >> static_cast<int>(dtype) & 1) != 0; }
+  /// The union.
   friend constexpr DTypeSet operator|(DTypeSet a, DTypeSet b) {
     a.bits_ |= b.bits_;
     return a;
@@ -29,15 +35,16 @@ class DTypeSet {
   friend bool operator==(DTypeSet, DTypeSet) = default;
 
  private:
-  static constexpr DTypeSet between(DType first, DType last) {
+  static constexpr DTypeSet where(bool (*test)(DType)) {
     DTypeSet set{};
-    set.bits_ = (2U << static_cast<int>(last)) - (1U << static_cast<int>(first));
+    for (const DType dtype : kDTypes) set = test(dtype) ? set | DTypeSet{dtype} : set;
     return set;
   }
 
   unsigned bits_ = 0;
 };
 
+/// The set in words.
 std::string to_string(DTypeSet dtypes);
 
 /// How many arrays an input takes. Only an op's last input may take `one_or_more`.
@@ -78,6 +85,7 @@ struct OpInfo {
 
 /// The registered ops' names, sorted, without synonyms.
 std::vector<std::string> list_ops();
+/// An op's description. Throws, with the nearest name, if there is no such op.
 const OpInfo& describe(std::string_view op);
 /// "top_k(x; k, axis=-1, ...) -> values, indices".
 std::string signature(const OpInfo& op);

@@ -8,6 +8,7 @@ namespace NDOPS_API ndops {
 /// A C++ number, held exactly as a bool, an int64, a uint64 or a float64.
 class Scalar {
  public:
+  /// From any C++ number.
   template <Element T>
   Scalar(T value) {
     if constexpr (Floating<T>) {
@@ -18,6 +19,7 @@ class Scalar {
     }
   }
 
+  /// The dtype in which it is held.
   DType dtype() const { return dtype_; }
   /// False for an integer outside the range of an integer dtype.
   bool fits(DType dtype) const;
@@ -37,6 +39,7 @@ class Scalar {
   double floating_ = 0;
 };
 
+/// The number as text.
 std::string to_string(const Scalar& scalar);
 
 }  // namespace NDOPS_API ndops

@@ -9,6 +9,7 @@ namespace NDOPS_API ndops {
 /// variable, it is an array like any other.
 class [[nodiscard]] Selection : public NDArray {
  public:
+  /// For the library's own use: NDArray's `[]` makes selections.
   explicit Selection(NDArray copy) : NDArray(std::move(copy)) {}
   Selection(const Selection&) = default;
   Selection(Selection&&) = default;

@@ -14,13 +14,20 @@ class ShapeInfo {
   ShapeInfo() = default;
   /// A dense array. Both constructors throw for a negative extent, or a size that overflows.
   explicit ShapeInfo(const Shape& shape, Order order = Order::C);
+  /// Any strides, one for each axis.
   ShapeInfo(const Shape& shape, const Dims& strides);
 
+  /// The number of axes.
   int rank() const { return shape_.size(); }
+  /// The extent of each axis.
   const Shape& shape() const { return shape_; }
+  /// The distance between neighbours along each axis.
   const Dims& strides() const { return strides_; }
+  /// The extent of one axis.
   std::int64_t extent(int axis) const { return shape_[axis]; }
+  /// The stride of one axis.
   std::int64_t stride(int axis) const { return strides_[axis]; }
+  /// The number of elements.
   std::int64_t size() const { return size_; }
 
   /// The element-wise stride: the single step that walks the array in its `order()`, or 0 if there is none.

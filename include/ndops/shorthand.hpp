@@ -4,7 +4,7 @@
 #include <ndops/ops/create.hpp>
 #include <ndops/ops/index.hpp>
 #include <ndops/ops/join.hpp>
-#include <ndops/ops/reduce.hpp>
+#include <ndops/ops/normalize.hpp>
 #include <ndops/ops/scan.hpp>
 #include <ndops/ops/sort.hpp>
 
@@ -53,6 +53,7 @@ template <class = void>
 
 /// Evenly spaced numbers, without the stop: `arange(10)`, `arange(2, 10)`, `arange(0, 1, 0.25)`.
 [[nodiscard]] NDArray arange(Element auto stop) { return arange(ArangeOptions{.stop = stop}); }
+/// The same, from `start`.
 [[nodiscard]] NDArray arange(Element auto start, Element auto stop, Scalar step = 1) {
   return arange(ArangeOptions{start, stop, step});
 }

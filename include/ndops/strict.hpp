@@ -11,8 +11,10 @@ namespace NDOPS_API ndops {
 /// A bool that no number converts to. So `reduce_sum(x, {0, 1})` does not compile, where its 1 would be `keep_dims`.
 class StrictBool {
  public:
+  /// From a bool, and no other type.
   template <std::same_as<bool> Bool>
   constexpr StrictBool(Bool value) : value_(value) {}
+  /// Its value.
   constexpr operator bool() const { return value_; }
 
  private:

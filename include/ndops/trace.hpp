@@ -25,6 +25,7 @@ class TraceScope {
  public:
   using Listener = std::function<void(const TraceEvent&)>;
 
+  /// Starts to call `listener`.
   explicit TraceScope(Listener listener);
   ~TraceScope();
   TraceScope(const TraceScope&) = delete;

@@ -1,4 +1,5 @@
-// From a run-time dtype to a compile-time type. For authors of ops.
+// From a run-time dtype to a compile-time type. Each switch throws DTypeError for a dtype outside its set.
+// For authors of ops.
 #pragma once
 
 #include <ndops/dtype.hpp>
@@ -12,7 +13,8 @@ decltype(auto) switch_floating(DType dtype, F&& f) {
     case DType::float16: return f(float16{});
     case DType::bfloat16: return f(bfloat16{});
     case DType::float32: return f(float{});
-    default: return f(double{});
+    case DType::float64: return f(double{});
+    default: detail::throw_unexpected_dtype(dtype, "a float");
   }
 }
 
@@ -29,8 +31,12 @@ decltype(auto) switch_dtype(DType dtype, F&& f) {
     case DType::uint16: return f(std::uint16_t{});
     case DType::uint32: return f(std::uint32_t{});
     case DType::uint64: return f(std::uint64_t{});
-    default: return switch_floating(dtype, f);
+    case DType::float16:
+    case DType::bfloat16:
+    case DType::float32:
+    case DType::float64: return switch_floating(dtype, f);
   }
+  detail::throw_unexpected_dtype(dtype, "a DType");
 }
 
 /// Calls `f(T{})` with the unsigned integer type as wide as `dtype`: for code that only moves bits.
@@ -40,7 +46,8 @@ decltype(auto) switch_width(DType dtype, F&& f) {
     case 1: return f(std::uint8_t{});
     case 2: return f(std::uint16_t{});
     case 4: return f(std::uint32_t{});
-    default: return f(std::uint64_t{});
+    case 8: return f(std::uint64_t{});
+    default: detail::throw_unexpected_dtype(dtype, "of 1, 2, 4 or 8 bytes");
   }
 }
 

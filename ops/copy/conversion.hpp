@@ -1,9 +1,10 @@
+// The functor of a cast, and the pairs of types for which it is compiled.
 #pragma once
 
-#include "ops/common/storage_switch.hpp"
+#include "ops/element/storage_switch.hpp"
 #include "src/array/convert.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
 template <class To>
 struct ConvertTo {
@@ -29,4 +30,4 @@ void switch_conversion(DType to, DType from, F f) {
   });
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

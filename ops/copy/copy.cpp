@@ -1,17 +1,22 @@
+// Declares the copies, casts and fills: their options, their checks and their typed calls.
+#include "ops/engine/copy.hpp"
+
 #include <cstring>
 #include <ndops/ops/copy.hpp>
 #include <ndops/type_switch.hpp>
 
-#include "ops/common/declare.hpp"
-#include "ops/copy/helpers.hpp"
+#include "ops/declare/declare.hpp"
 #include "shape/broadcast.hpp"
 #include "src/array/convert.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
-constexpr auto kConvert = [](auto on, const auto& /*options*/) {
-  helpers::copy_or_cast(on, on->output(0), on->input(0));
+constexpr auto kConvert = [](auto launch, const auto& /*options*/) {
+  helpers::copy_or_cast(launch, launch->output(0), launch->input(0));
 };
 
 const auto& cast_op() {
@@ -71,10 +76,10 @@ const auto& assign_op() {
        .in_place = InPlace::matching_input,
        .scalars_by_value = true,
        .infer = infer_assign},
-      [](auto on, NoOptions) {
-        const Operand &target = on->output(0), &source = on->input(0);
-        if (source.rank() <= target.rank()) helpers::copy_or_cast(on, target, source);
-        else helpers::copy_or_cast(on, target, source.view(without_leading_ones(source.layout, target.rank())));
+      [](auto launch, NoOptions) {
+        const Operand &target = launch->output(0), &source = launch->input(0);
+        if (source.rank() <= target.rank()) helpers::copy_or_cast(launch, target, source);
+        else helpers::copy_or_cast(launch, target, source.view(without_leading_ones(source.layout, target.rank())));
       });
   return kOp;
 }
@@ -95,8 +100,8 @@ const auto& fill_op() {
        .options = {{"value", &FillOptions::value, "Converted as by cast, but an integer must fit."}},
        .needs_out = true,
        .infer = infer_fill},
-      [](auto on, const FillOptions& options) {
-        helpers::fill_bits(on, on->output(0), helpers::bits_of(*options.value, on->output(0).dtype));
+      [](auto launch, const FillOptions& options) {
+        helpers::fill_bits(launch, launch->output(0), helpers::bits_of(*options.value, launch->output(0).dtype));
       });
   return kOp;
 }
@@ -112,7 +117,7 @@ std::uint64_t helpers::bits_of(Scalar value, DType dtype) {
   return bits;
 }
 
-std::vector<AnyOp> copy_ops() { return {cast_op(), copy_op(), assign_op(), fill_op()}; }
+std::vector<AnyOp> detail::copy_ops() { return {cast_op(), copy_op(), assign_op(), fill_op()}; }
 
 NDArray cast(const NDArray& x, const CastOptions& options, const Call& call) {
   return only(cast_op()({x}, options, call));

@@ -1,11 +1,15 @@
+// Declares the ops that make arrays: their options, their checks and their typed calls.
 #include <ndops/ops/create.hpp>
 
-#include "ops/common/declare.hpp"
-#include "ops/common/numbers.hpp"
 #include "ops/create/helpers.hpp"
+#include "ops/declare/declare.hpp"
+#include "ops/declare/numbers.hpp"
 #include "ops/diagonal/helpers.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
 template <class Options>
@@ -18,8 +22,8 @@ Option<Options> dtype_option(const char* doc = "The result's dtype.") {
   return {"dtype", &Options::dtype, doc};
 }
 
-void fill_with(auto on, Scalar value) {
-  helpers::fill_bits(on, on->output(0), helpers::bits_of(value, on->output(0).dtype));
+void fill_with(auto launch, Scalar value) {
+  helpers::fill_bits(launch, launch->output(0), helpers::bits_of(value, launch->output(0).dtype));
 }
 
 Op<ZerosOptions> constant_op(int value, const char* name, const char* doc) {
@@ -29,7 +33,7 @@ Op<ZerosOptions> constant_op(int value, const char* name, const char* doc) {
        .outputs = {"result"},
        .options = {shape_option<ZerosOptions>(), dtype_option<ZerosOptions>()},
        .infer = [](Inference& op, const ZerosOptions& options) { op.add_output(options.dtype, *options.shape); }},
-      [value](auto on, const ZerosOptions&) { fill_with(on, value); });
+      [value](auto launch, const ZerosOptions&) { fill_with(launch, value); });
 }
 
 const auto& zeros_op() {
@@ -57,7 +61,7 @@ const auto& full_op() {
                    {"value", &FullOptions::value, "Converted as by cast, but an integer must fit."},
                    dtype_option<FullOptions>("By default bool, int64 or float64, as the value is.")},
        .infer = infer_full},
-      [](auto on, const FullOptions& options) { fill_with(on, *options.value); });
+      [](auto launch, const FullOptions& options) { fill_with(launch, *options.value); });
   return kOp;
 }
 
@@ -136,7 +140,9 @@ const auto& arange_op() {
                    {"step", &ArangeOptions::step, "The distance between them."},
                    dtype_option<ArangeOptions>("By default int64 if all three are integers, else float64.")},
        .infer = infer_arange},
-      [](auto on, const ArangeOptions& options) { helpers::write_steps(on, on->output(0), steps_of(options)); });
+      [](auto launch, const ArangeOptions& options) {
+        helpers::write_steps(launch, launch->output(0), steps_of(options));
+      });
   return kOp;
 }
 
@@ -187,7 +193,9 @@ const auto& linspace_op() {
                    {"count", &LinspaceOptions::count, "How many."},
                    dtype_option<LinspaceOptions>()},
        .infer = infer_linspace},
-      [](auto on, const LinspaceOptions& options) { helpers::write_steps(on, on->output(0), steps_of(options)); });
+      [](auto launch, const LinspaceOptions& options) {
+        helpers::write_steps(launch, launch->output(0), steps_of(options));
+      });
   return kOp;
 }
 
@@ -207,9 +215,9 @@ const auto& eye_op() {
                    {"offset", &EyeOptions::offset, "Which diagonal: positive is above the main one."},
                    dtype_option<EyeOptions>()},
        .infer = infer_eye},
-      [](auto on, const EyeOptions& options) {
-        fill_with(on, 0);
-        helpers::fill_bits(on, helpers::diagonal_view(on->output(0), options.offset),
+      [](auto launch, const EyeOptions& options) {
+        fill_with(launch, 0);
+        helpers::fill_bits(launch, helpers::diagonal_view(launch->output(0), options.offset),
                            helpers::bits_of(1, options.dtype));
       });
   return kOp;
@@ -217,7 +225,9 @@ const auto& eye_op() {
 
 }  // namespace
 
-std::vector<AnyOp> create_ops() { return {zeros_op(), ones_op(), full_op(), arange_op(), linspace_op(), eye_op()}; }
+std::vector<AnyOp> detail::create_ops() {
+  return {zeros_op(), ones_op(), full_op(), arange_op(), linspace_op(), eye_op()};
+}
 
 NDArray zeros(const ZerosOptions& options, const Call& call) { return only(zeros_op()({}, options, call)); }
 NDArray ones(const OnesOptions& options, const Call& call) { return only(ones_op()({}, options, call)); }

@@ -1,13 +1,14 @@
+// What the create family's declarations ask of a backend.
 #pragma once
 
 #include <cmath>
 
-#include "ops/common/arithmetic.hpp"
-#include "ops/common/backend.hpp"
-#include "ops/common/position.hpp"
-#include "ops/common/storage_switch.hpp"
+#include "ops/element/arithmetic.hpp"
+#include "ops/element/storage_switch.hpp"
+#include "ops/engine/backend.hpp"
+#include "ops/engine/position.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
 /// first + floor(position * (step + remainder / gaps)), modulo 2^64.
 struct IntegerSteps {
@@ -62,8 +63,8 @@ struct StepAt {
 
 namespace helpers {
 
-void write_steps(Cpu on, const Operand& out, const Steps& steps);
-void write_steps(Cuda on, const Operand& out, const Steps& steps);
+void write_steps(Cpu launch, const Operand& out, const Steps& steps);
+void write_steps(Cuda launch, const Operand& out, const Steps& steps);
 
 }  // namespace helpers
-}  // namespace ndops
+}  // namespace ndops::detail

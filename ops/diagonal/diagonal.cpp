@@ -1,10 +1,14 @@
+// Declares the ops on diagonals: their options, their checks and their typed calls.
 #include <ndops/ops/diagonal.hpp>
 
-#include "ops/common/declare.hpp"
+#include "ops/declare/declare.hpp"
 #include "ops/diagonal/helpers.hpp"
 #include "shape/broadcast.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
 Option<DiagonalOptions> offset_option() {
@@ -37,11 +41,12 @@ const auto& set_diag_op() {
        .options = {offset_option()},
        .in_place = InPlace::matching_input,
        .infer = infer_set_diag},
-      [](auto on, const DiagonalOptions& options) {
-        const Operand &x = on->input(0), &diagonal = on->input(1);
-        if (diagonal.rank() > 0) return helpers::overlay_diagonal(on, on->output(0), &x, diagonal, options.offset);
+      [](auto launch, const DiagonalOptions& options) {
+        const Operand &x = launch->input(0), &diagonal = launch->input(1);
+        if (diagonal.rank() > 0)
+          return helpers::overlay_diagonal(launch, launch->output(0), &x, diagonal, options.offset);
         const Operand repeated = diagonal.view(broadcast_layout(diagonal.layout, diagonal_shape(x, options.offset)));
-        helpers::overlay_diagonal(on, on->output(0), &x, repeated, options.offset);
+        helpers::overlay_diagonal(launch, launch->output(0), &x, repeated, options.offset);
       });
   return kOp;
 }
@@ -59,17 +64,17 @@ void infer_diag(Inference& op, const DiagonalOptions& options) {
 }
 
 const auto& diag_op() {
-  static const auto kOp =
-      kernel_op<DiagonalOptions>({.name = "matrix_diag",
-                                  .synonyms = {"MatrixDiag"},
-                                  .doc = "Square matrices with the last axis as a diagonal, and zero elsewhere.",
-                                  .inputs = {{"diagonal"}},
-                                  .outputs = {"result"},
-                                  .options = {offset_option()},
-                                  .infer = infer_diag},
-                                 [](auto on, const DiagonalOptions& options) {
-                                   helpers::overlay_diagonal(on, on->output(0), nullptr, on->input(0), options.offset);
-                                 });
+  static const auto kOp = kernel_op<DiagonalOptions>(
+      {.name = "matrix_diag",
+       .synonyms = {"MatrixDiag"},
+       .doc = "Square matrices with the last axis as a diagonal, and zero elsewhere.",
+       .inputs = {{"diagonal"}},
+       .outputs = {"result"},
+       .options = {offset_option()},
+       .infer = infer_diag},
+      [](auto launch, const DiagonalOptions& options) {
+        helpers::overlay_diagonal(launch, launch->output(0), nullptr, launch->input(0), options.offset);
+      });
   return kOp;
 }
 
@@ -86,15 +91,15 @@ const auto& diag_part_op() {
        .outputs = {"diagonal"},
        .options = {offset_option()},
        .infer = infer_diag_part},
-      [](auto on, const DiagonalOptions& options) {
-        helpers::copy(on, on->output(0), helpers::diagonal_view(on->input(0), options.offset));
+      [](auto launch, const DiagonalOptions& options) {
+        helpers::copy(launch, launch->output(0), helpers::diagonal_view(launch->input(0), options.offset));
       });
   return kOp;
 }
 
 }  // namespace
 
-std::vector<AnyOp> diagonal_ops() { return {set_diag_op(), diag_op(), diag_part_op()}; }
+std::vector<AnyOp> detail::diagonal_ops() { return {set_diag_op(), diag_op(), diag_part_op()}; }
 
 NDArray matrix_set_diag(const NDArray& x, Argument diagonal, const DiagonalOptions& options, const Call& call) {
   return only(set_diag_op()({x, diagonal}, options, call));

@@ -1,9 +1,24 @@
+// What the diagonal family's declarations ask of a backend.
 #pragma once
 
-#include "ops/copy/helpers.hpp"
+#include "ops/engine/copy.hpp"
+#include "ops/engine/position.hpp"
 #include "shape/views.hpp"
 
-namespace ndops::helpers {
+namespace ndops::detail::helpers {
+
+/// Keeps the diagonals from `lowest` to `highest`, and clears the rest.
+struct Band {
+  template <class T>
+  NDOPS_HOST_DEVICE T operator()(T value, Position diagonal) const {
+    return diagonal.offset >= lowest && diagonal.offset <= highest ? value : 0;
+  }
+
+  std::int64_t lowest, highest;
+};
+
+void keep_band(Cpu launch, const Operand& out, const Operand& x, Band band);
+void keep_band(Cuda launch, const Operand& out, const Operand& x, Band band);
 
 inline Operand diagonal_view(const Operand& matrices, std::int64_t offset) {
   const auto [layout, shift] = diagonal_of(matrices.layout, offset);
@@ -11,18 +26,18 @@ inline Operand diagonal_view(const Operand& matrices, std::int64_t offset) {
 }
 
 /// Writes the matrices of `background`, or zeros if it is null, with `diagonal` laid over them.
-void overlay_diagonal(Cpu on, const Operand& out, const Operand* background, const Operand& diagonal,
+void overlay_diagonal(Cpu launch, const Operand& out, const Operand* background, const Operand& diagonal,
                       std::int64_t offset);
-void overlay_diagonal(Cuda on, const Operand& out, const Operand* background, const Operand& diagonal,
+void overlay_diagonal(Cuda launch, const Operand& out, const Operand* background, const Operand& diagonal,
                       std::int64_t offset);
 
 /// `overlay_diagonal` for any layouts. In place, it writes only the diagonal.
-template <class On>
-void overlay_in_two_steps(On on, const Operand& out, const Operand* background, const Operand& diagonal,
+template <class Backend>
+void overlay_in_two_steps(Backend launch, const Operand& out, const Operand* background, const Operand& diagonal,
                           std::int64_t offset) {
-  if (background == nullptr) fill_bits(on, out, 0);
-  else if (background->data != out.data) copy(on, out, *background);
-  if (diagonal.size() > 0) copy(on, diagonal_view(out, offset), diagonal);
+  if (background == nullptr) fill_bits(launch, out, 0);
+  else if (background->data != out.data) copy(launch, out, *background);
+  if (diagonal.size() > 0) copy(launch, diagonal_view(out, offset), diagonal);
 }
 
-}  // namespace ndops::helpers
+}  // namespace ndops::detail::helpers

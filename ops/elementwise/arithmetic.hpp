@@ -1,3 +1,4 @@
+// The functors of arithmetic.
 #pragma once
 
 #include <cmath>
@@ -5,62 +6,62 @@
 
 #include "ops/elementwise/functor.hpp"
 
-namespace ndops::elementwise {
+namespace ndops::detail::elementwise {
 
 // clang-format off
 struct Add : Functor<2, Domain::any> {
-  static constexpr About kAbout{"add", "a + b. Integers wrap."};
+  static constexpr OpDoc kDoc{"add", "a + b. Integers wrap."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T a, T b) const { return T(wrapping(a) + wrapping(b)); }
 };
 struct Subtract : Functor<2, Domain::numbers> {
-  static constexpr About kAbout{"subtract", "a - b. Integers wrap."};
+  static constexpr OpDoc kDoc{"subtract", "a - b. Integers wrap."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T a, T b) const { return T(wrapping(a) - wrapping(b)); }
 };
 struct Multiply : Functor<2, Domain::any> {
-  static constexpr About kAbout{"multiply", "a * b. Integers wrap."};
+  static constexpr OpDoc kDoc{"multiply", "a * b. Integers wrap."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T a, T b) const {
     const Wrapping<T> product = wrapping(a) * wrapping(b);
     return T(product);
   }
 };
 struct Divide : Functor<2, Domain::real> {
-  static constexpr About kAbout{"divide", "a / b. Integers give float64.", "realdiv"};
+  static constexpr OpDoc kDoc{"divide", "a / b. Integers give float64.", "realdiv"};
   template <class T> NDOPS_HOST_DEVICE T operator()(T a, T b) const { return a / b; }
 };
 struct Negative : Functor<1, Domain::numbers> {
-  static constexpr About kAbout{"negative", "-x. Integers wrap.", "neg"};
+  static constexpr OpDoc kDoc{"negative", "-x. Integers wrap.", "neg"};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return T(-wrapping(x)); }
 };
 struct Square : Functor<1, Domain::any> {
-  static constexpr About kAbout{"square", "x * x. Integers wrap."};
+  static constexpr OpDoc kDoc{"square", "x * x. Integers wrap."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return Multiply()(x, x); }
 };
 struct Maximum : Functor<2, Domain::any, Signs::matter> {
-  static constexpr About kAbout{"maximum", "The larger of a and b. NaN propagates."};
+  static constexpr OpDoc kDoc{"maximum", "The larger of a and b. NaN propagates."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T a, T b) const { return a >= b || is_nan(a) ? a : b; }
 };
 struct Minimum : Functor<2, Domain::any, Signs::matter> {
-  static constexpr About kAbout{"minimum", "The smaller of a and b. NaN propagates."};
+  static constexpr OpDoc kDoc{"minimum", "The smaller of a and b. NaN propagates."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T a, T b) const { return a <= b || is_nan(a) ? a : b; }
 };
 struct Clip : Functor<3, Domain::any, Signs::matter> {
-  static constexpr About kAbout{"clip", "minimum(maximum(x, low), high). NaN propagates."};
+  static constexpr OpDoc kDoc{"clip", "minimum(maximum(x, low), high). NaN propagates."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x, T low, T high) const {
     return Minimum()(Maximum()(x, low), high);
   }
 };
 struct Relu : Functor<1, Domain::numbers, Signs::matter> {
-  static constexpr About kAbout{"relu", "maximum(x, 0). NaN propagates."};
+  static constexpr OpDoc kDoc{"relu", "maximum(x, 0). NaN propagates."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return is_negative(x) ? T(0) : x; }
 };
 struct Sign : Functor<1, Domain::numbers, Signs::matter> {
-  static constexpr About kAbout{"sign", "-1, 0 or 1. NaN propagates."};
+  static constexpr OpDoc kDoc{"sign", "-1, 0 or 1. NaN propagates."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return is_nan(x) ? x : T((x > 0) - is_negative(x)); }
 };
 // clang-format on
 
 struct Abs : Functor<1, Domain::any, Signs::matter> {
-  static constexpr About kAbout{"abs", "The magnitude. The lowest signed integer wraps to itself."};
+  static constexpr OpDoc kDoc{"abs", "The magnitude. The lowest signed integer wraps to itself."};
   template <class T>
   NDOPS_HOST_DEVICE T operator()(T x) const {
     if constexpr (Floating<T>) return std::fabs(x);
@@ -69,8 +70,8 @@ struct Abs : Functor<1, Domain::any, Signs::matter> {
 };
 
 struct Remainder : Functor<2, Domain::numbers, Signs::matter> {
-  static constexpr About kAbout{"remainder", "What floor_divide leaves, with the sign of b. An integer 0 gives 0.",
-                                "floormod"};
+  static constexpr OpDoc kDoc{"remainder", "What floor_divide leaves, with the sign of b. An integer 0 gives 0.",
+                              "floormod"};
   template <class T>
   NDOPS_HOST_DEVICE T operator()(T a, T b) const {
     T rest;
@@ -82,7 +83,7 @@ struct Remainder : Functor<2, Domain::numbers, Signs::matter> {
 };
 
 struct FloorDivide : Functor<2, Domain::numbers, Signs::matter> {
-  static constexpr About kAbout{"floor_divide", "a / b, rounded down. Dividing by an integer 0 gives 0.", "floordiv"};
+  static constexpr OpDoc kDoc{"floor_divide", "a / b, rounded down. Dividing by an integer 0 gives 0.", "floordiv"};
   template <class T>
   NDOPS_HOST_DEVICE T operator()(T a, T b) const {
     if constexpr (Floating<T>) {
@@ -100,8 +101,8 @@ struct FloorDivide : Functor<2, Domain::numbers, Signs::matter> {
 };
 
 struct Pow : Functor<2, Domain::numbers, Signs::matter> {
-  static constexpr About kAbout{"pow", "a to the power b. Integers wrap, and a negative power of one is truncated.",
-                                "Pow"};
+  static constexpr OpDoc kDoc{"pow", "a to the power b. Integers wrap, and a negative power of one is truncated.",
+                              "Pow"};
   template <class T>
   NDOPS_HOST_DEVICE T operator()(T a, T b) const {
     if constexpr (Floating<T>) {
@@ -120,4 +121,4 @@ struct Pow : Functor<2, Domain::numbers, Signs::matter> {
 using Arithmetic = std::variant<Add, Subtract, Multiply, Divide, FloorDivide, Remainder, Pow, Maximum, Minimum, Abs,
                                 Negative, Sign, Square, Relu, Clip>;
 
-}  // namespace ndops::elementwise
+}  // namespace ndops::detail::elementwise

@@ -1,11 +1,13 @@
-// From a functor and a dtype to a call of a backend's `map`, which must be included first.
+// From a functor and a dtype to a call of the backend's `map`.
 #pragma once
 
-#include "ops/common/storage_switch.hpp"
-#include "ops/copy/helpers.hpp"
+#include "ops/element/storage_switch.hpp"
 #include "ops/elementwise/helpers.hpp"
+#include "ops/engine/copy.hpp"
+#include "ops/engine/map.hpp"
+#include "ops/engine/staging.hpp"
 
-namespace ndops::elementwise {
+namespace ndops::detail::elementwise {
 
 /// Calls `f(T{})` with the type in which F works on `dtype`. It compiles nothing for those outside F's domain.
 template <class F, class Use>
@@ -15,7 +17,7 @@ void switch_domain(DType dtype, Use f) {
   const auto if_inside = [&]<class T>(T element) {
     constexpr bool kFloats = kDomain == any || kDomain == numbers || kDomain == real || kDomain == rounded;
     constexpr bool kIntegers = kDomain == any || kDomain == numbers || kDomain == bits || kDomain == integers;
-    constexpr bool kBools = kDomain == any || kDomain == bits || kDomain == truth;
+    constexpr bool kBools = kDomain == any || kDomain == bits || kDomain == logical;
     if constexpr (Floating<T> ? kFloats : std::same_as<T, bool> ? kBools : kIntegers) f(element);
   };
   if constexpr (F::kSigns == Signs::matter) switch_dtype(dtype, if_inside);
@@ -33,47 +35,48 @@ struct OnWidened {
 };
 
 /// For two different dtypes among int64, uint64 and float64. Swapping the inputs halves the number of kernels.
-template <class On>
-void compare_mixed(On on, Comparison comparison, const Operand& out, const Operand& a, const Operand& b) {
-  if (a.dtype > b.dtype) return compare_mixed(on, {{}, comparison.above, comparison.same, comparison.below}, out, b, a);
-  if (b.dtype == DType::uint64) map<bool, std::int64_t, std::uint64_t>(on, comparison, out, a, b);
-  else if (a.dtype == DType::int64) map<bool, std::int64_t, double>(on, comparison, out, a, b);
-  else map<bool, std::uint64_t, double>(on, comparison, out, a, b);
+template <class Backend>
+void compare_mixed(Backend launch, Comparison comparison, const Operand& out, const Operand& a, const Operand& b) {
+  if (a.dtype > b.dtype)
+    return compare_mixed(launch, {{}, comparison.above, comparison.same, comparison.below}, out, b, a);
+  if (b.dtype == DType::uint64) map<bool, std::int64_t, std::uint64_t>(launch, comparison, out, a, b);
+  else if (a.dtype == DType::int64) map<bool, std::int64_t, double>(launch, comparison, out, a, b);
+  else map<bool, std::uint64_t, double>(launch, comparison, out, a, b);
 }
 
 /// Switches on the dtype, and maps the functor over the job.
-template <class On, class F>
-void map_functor(On on, F functor, const MapJob& job) {
+template <class Backend, class F>
+void map_functor(Backend launch, F functor, const MapJob& job) {
   const Operand& out = job.out;
-  const auto in = [&](int i) -> decltype(auto) { return helpers::aligned_with(on, out, *job.inputs[i]); };
+  const auto in = [&](int i) -> decltype(auto) { return aligned_with(launch, out, *job.inputs[i]); };
   const DType dtype = job.inputs[F::kInputs - 1]->dtype;
-  if constexpr (F::kCompares) {
-    if (job.inputs[0]->dtype != dtype) return compare_mixed(on, functor, out, in(0), in(1));
+  if constexpr (F::kIsComparison) {
+    if (job.inputs[0]->dtype != dtype) return compare_mixed(launch, functor, out, in(0), in(1));
   }
-  if constexpr (F::kChooses) {
-    switch_width(dtype, [&]<class T>(T) { map<T, bool, T, T>(on, functor, out, in(0), in(1), in(2)); });
+  if constexpr (F::kHasCondition) {
+    switch_width(dtype, [&]<class T>(T) { map<T, bool, T, T>(launch, functor, out, in(0), in(1), in(2)); });
   } else if (F::kDomain == Domain::rounded && !is_floating(dtype)) {
-    helpers::copy(on, out, *job.inputs[0]);
+    helpers::copy(launch, out, *job.inputs[0]);
   } else {
     switch_domain<F>(dtype, [&]<class T>(T) {
-      using Out = std::conditional_t<F::kTests, bool, T>;
+      using Out = std::conditional_t<F::kReturnsBool, bool, T>;
       const OnWidened<F, Out> f{functor};
-      if constexpr (F::kInputs == 1) map<Out, T>(on, f, out, in(0));
-      else if constexpr (F::kInputs == 2) map<Out, T, T>(on, f, out, in(0), in(1));
-      else map<Out, T, T, T>(on, f, out, in(0), in(1), in(2));
+      if constexpr (F::kInputs == 1) map<Out, T>(launch, f, out, in(0));
+      else if constexpr (F::kInputs == 2) map<Out, T, T>(launch, f, out, in(0), in(1));
+      else map<Out, T, T, T>(launch, f, out, in(0), in(1), in(2));
     });
   }
 }
 
 /// The same for whichever functor of a list this is.
-template <class On, class... Functors>
-void dispatch(On on, const std::variant<Functors...>& functor, const MapJob& job) {
+template <class Backend, class... Functors>
+void dispatch(Backend launch, const std::variant<Functors...>& functor, const MapJob& job) {
   std::visit(
       [&]<class F>(const F& chosen) {
-        if constexpr (requires { typename F::Kernel; }) map_functor<On, typename F::Kernel>(on, chosen, job);
-        else map_functor(on, chosen, job);
+        if constexpr (requires { typename F::Kernel; }) map_functor<Backend, typename F::Kernel>(launch, chosen, job);
+        else map_functor(launch, chosen, job);
       },
       functor);
 }
 
-}  // namespace ndops::elementwise
+}  // namespace ndops::detail::elementwise

@@ -1,25 +1,28 @@
 // Declares an op for each functor in the lists that end arithmetic.hpp, logic.hpp and maths.hpp.
 #include <ndops/operators.hpp>
 
-#include "ops/common/declare.hpp"
-#include "ops/common/numbers.hpp"
+#include "ops/declare/declare.hpp"
+#include "ops/declare/numbers.hpp"
 #include "ops/elementwise/helpers.hpp"
 #include "shape/broadcast.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
 using namespace elementwise;
 
 /// A functor's constants, as values.
 struct Rules {
-  About about;
+  OpDoc doc;
   int inputs;
   Domain domain;
-  bool tests, chooses, compares;
+  bool returns_bool, has_condition, is_comparison;
 
   const char* name_of(int input) const {
-    if (chooses) return std::array{"condition", "a", "b"}[input];
+    if (has_condition) return std::array{"condition", "a", "b"}[input];
     return inputs == 2 ? std::array{"a", "b"}[input] : std::array{"x", "low", "high"}[input];
   }
 
@@ -29,12 +32,12 @@ struct Rules {
   }
 
   DType working_dtype(const Inference& op) const {
-    if (domain == Domain::truth) return DType::boolean;
+    if (domain == Domain::logical) return DType::boolean;
     bool needs_floats = domain == Domain::real;
     for (int i = 0; needs_floats && i < inputs; ++i) needs_floats = !is_floating(op.input(i).dtype);
     if (needs_floats) return DType::float64;
     DType dtype = op.input(inputs - 1).dtype;
-    for (int i = chooses ? 1 : 0; i < inputs - 1; ++i) dtype = promote(op.input(i).dtype, dtype);
+    for (int i = has_condition ? 1 : 0; i < inputs - 1; ++i) dtype = promote(op.input(i).dtype, dtype);
     if (dtype == DType::boolean && (domain == Domain::numbers || domain == Domain::integers)) {
       fail<DTypeError>("'a' or 'b' must be a number, got bool and bool");
     }
@@ -50,24 +53,24 @@ struct Rules {
       if (!wider) fail<ShapeError>("'{}' must broadcast with {}, got {}", name_of(i), shape, own);
       shape = *wider;
     }
-    if (compares) {
+    if (is_comparison) {
       const std::optional<DType> common = lossless_dtype(op.input(0).dtype, op.input(1).dtype);
       for (const int i : {0, 1}) op.cast_input(i, common.value_or(widest_dtype(op.input(i).dtype)));
       return op.add_output(DType::boolean, shape);
     }
     const DType dtype = working_dtype(op);
-    for (int i = 0; i < inputs; ++i) op.cast_input(i, chooses && i == 0 ? DType::boolean : dtype);
-    op.add_output(tests ? DType::boolean : dtype, shape);
+    for (int i = 0; i < inputs; ++i) op.cast_input(i, has_condition && i == 0 ? DType::boolean : dtype);
+    op.add_output(returns_bool ? DType::boolean : dtype, shape);
   }
 
   DType number_dtype(Arguments given, int position) const {
-    if (domain == Domain::truth || (chooses && position == 0)) return DType::boolean;
+    if (domain == Domain::logical || (has_condition && position == 0)) return DType::boolean;
     std::optional<DType> beside;
-    for (int i = chooses ? 1 : 0; i < inputs; ++i) {
+    for (int i = has_condition ? 1 : 0; i < inputs; ++i) {
       if (const NDArray* array = given.array(i)) beside = promote(beside.value_or(array->dtype()), array->dtype());
     }
     const Scalar number = *given.number(position);
-    if (compares) return dtype_for_comparing(number, beside);
+    if (is_comparison) return dtype_for_comparing(number, beside);
     const DType dtype = dtype_for(number, beside);
     return domain == Domain::real && !number.fits(dtype) ? DType::float64 : dtype;
   }
@@ -76,21 +79,23 @@ struct Rules {
 template <class List>
 Op<NoOptions> declare(const List& functor) {
   const Rules rules = std::visit(
-      []<class F>(const F&) { return Rules{F::kAbout, F::kInputs, F::kDomain, F::kTests, F::kChooses, F::kCompares}; },
+      []<class F>(const F&) {
+        return Rules{F::kDoc, F::kInputs, F::kDomain, F::kReturnsBool, F::kHasCondition, F::kIsComparison};
+      },
       functor);
-  Declaration<NoOptions> declaration{.name = rules.about.name,
-                                     .doc = rules.about.doc,
+  Declaration<NoOptions> declaration{.name = rules.doc.name,
+                                     .doc = rules.doc.doc,
                                      .outputs = {"result"},
                                      .in_place = InPlace::any_input,
                                      .scalars_by_value = true,
                                      .infer = [rules](Inference& op, NoOptions) { rules.infer(op); },
                                      .number_dtype = std::bind_front(&Rules::number_dtype, rules)};
-  if (rules.about.synonym != nullptr) declaration.synonyms = {rules.about.synonym};
+  if (rules.doc.synonym != nullptr) declaration.synonyms = {rules.doc.synonym};
   for (int i = 0; i < rules.inputs; ++i) declaration.inputs.push_back({rules.name_of(i), rules.accepted()});
-  return kernel_op(std::move(declaration), [functor, count = rules.inputs](auto on, NoOptions) {
-    MapJob job{on->output(0), {}};
-    for (int i = 0; i < count; ++i) job.inputs[i] = &on->input(i);
-    helpers::apply(on, functor, job);
+  return kernel_op(std::move(declaration), [functor, count = rules.inputs](auto launch, NoOptions) {
+    MapJob job{launch->output(0), {}};
+    for (int i = 0; i < count; ++i) job.inputs[i] = &launch->input(i);
+    helpers::apply(launch, functor, job);
   });
 }
 
@@ -106,7 +111,7 @@ bool casts_within_kind(DType from, DType to) {
 
 }  // namespace
 
-std::vector<AnyOp> elementwise_ops() {
+std::vector<AnyOp> detail::elementwise_ops() {
   std::vector<AnyOp> ops;
   declare_all(ops, Arithmetic());
   declare_all(ops, Logic());

@@ -1,9 +1,9 @@
-// An elementwise op is a functor that derives from Functor, with a `kAbout`. It sees 16-bit floats as floats.
+// An elementwise op is a functor that derives from Functor, with a `kDoc`. It sees 16-bit floats as floats.
 #pragma once
 
-#include "ops/common/arithmetic.hpp"
+#include "ops/element/arithmetic.hpp"
 
-namespace ndops::elementwise {
+namespace ndops::detail::elementwise {
 
 /// The dtypes that an op takes, and the one in which it then works.
 enum class Domain : std::uint8_t {
@@ -18,7 +18,7 @@ enum class Domain : std::uint8_t {
   /// Works in floats, and leaves others as they are.
   rounded,
   /// Works in bool, to which others are cast.
-  truth,
+  logical,
 };
 
 /// If an op gives the same bits for both, signed integers come to it as unsigned ones.
@@ -30,14 +30,14 @@ struct Functor {
   static constexpr Domain kDomain = Takes;
   static constexpr Signs kSigns = Signedness;
   /// Whether the result is bool, whatever the inputs are.
-  static constexpr bool kTests = false;
+  static constexpr bool kReturnsBool = false;
   /// Whether the first input is a condition, which takes no part in promotion.
-  static constexpr bool kChooses = false;
+  static constexpr bool kHasCondition = false;
   /// Whether mixed dtypes meet by exact value, and not by promotion.
-  static constexpr bool kCompares = false;
+  static constexpr bool kIsComparison = false;
 };
 
-struct About {
+struct OpDoc {
   const char* name;
   const char* doc;
   const char* synonym = nullptr;
@@ -60,4 +60,4 @@ NDOPS_HOST_DEVICE bool is_nan(T value) {
   else return false;
 }
 
-}  // namespace ndops::elementwise
+}  // namespace ndops::detail::elementwise

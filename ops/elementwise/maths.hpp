@@ -1,3 +1,4 @@
+// The functors of the maths functions.
 #pragma once
 
 #include <cmath>
@@ -5,129 +6,129 @@
 
 #include "ops/elementwise/functor.hpp"
 
-namespace ndops::elementwise {
+namespace ndops::detail::elementwise {
 
 // clang-format off
 struct Sqrt : Functor<1, Domain::real> {
-  static constexpr About kAbout{"sqrt", "The square root."};
+  static constexpr OpDoc kDoc{"sqrt", "The square root."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::sqrt(x); }
 };
 struct Rsqrt : Functor<1, Domain::real> {
-  static constexpr About kAbout{"rsqrt", "1 / sqrt(x)."};
+  static constexpr OpDoc kDoc{"rsqrt", "1 / sqrt(x)."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return 1 / std::sqrt(x); }
 };
 struct Reciprocal : Functor<1, Domain::real> {
-  static constexpr About kAbout{"reciprocal", "1 / x."};
+  static constexpr OpDoc kDoc{"reciprocal", "1 / x."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return 1 / x; }
 };
 struct Exp : Functor<1, Domain::real> {
-  static constexpr About kAbout{"exp", "e to the power x."};
+  static constexpr OpDoc kDoc{"exp", "e to the power x."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::exp(x); }
 };
 struct Expm1 : Functor<1, Domain::real> {
-  static constexpr About kAbout{"expm1", "exp(x) - 1, accurate near 0."};
+  static constexpr OpDoc kDoc{"expm1", "exp(x) - 1, accurate near 0."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::expm1(x); }
 };
 struct Log : Functor<1, Domain::real> {
-  static constexpr About kAbout{"log", "The natural logarithm."};
+  static constexpr OpDoc kDoc{"log", "The natural logarithm."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::log(x); }
 };
 struct Log1p : Functor<1, Domain::real> {
-  static constexpr About kAbout{"log1p", "log(1 + x), accurate near 0."};
+  static constexpr OpDoc kDoc{"log1p", "log(1 + x), accurate near 0."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::log1p(x); }
 };
 struct Log2 : Functor<1, Domain::real> {
-  static constexpr About kAbout{"log2", "The logarithm to base 2."};
+  static constexpr OpDoc kDoc{"log2", "The logarithm to base 2."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::log2(x); }
 };
 struct Log10 : Functor<1, Domain::real> {
-  static constexpr About kAbout{"log10", "The logarithm to base 10."};
+  static constexpr OpDoc kDoc{"log10", "The logarithm to base 10."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::log10(x); }
 };
 struct Sin : Functor<1, Domain::real> {
-  static constexpr About kAbout{"sin", "The sine of an angle in radians."};
+  static constexpr OpDoc kDoc{"sin", "The sine of an angle in radians."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::sin(x); }
 };
 struct Cos : Functor<1, Domain::real> {
-  static constexpr About kAbout{"cos", "The cosine of an angle in radians."};
+  static constexpr OpDoc kDoc{"cos", "The cosine of an angle in radians."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::cos(x); }
 };
 struct Tan : Functor<1, Domain::real> {
-  static constexpr About kAbout{"tan", "The tangent of an angle in radians."};
+  static constexpr OpDoc kDoc{"tan", "The tangent of an angle in radians."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::tan(x); }
 };
 struct Asin : Functor<1, Domain::real> {
-  static constexpr About kAbout{"asin", "The inverse sine."};
+  static constexpr OpDoc kDoc{"asin", "The inverse sine."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::asin(x); }
 };
 struct Acos : Functor<1, Domain::real> {
-  static constexpr About kAbout{"acos", "The inverse cosine."};
+  static constexpr OpDoc kDoc{"acos", "The inverse cosine."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::acos(x); }
 };
 struct Atan : Functor<1, Domain::real> {
-  static constexpr About kAbout{"atan", "The inverse tangent."};
+  static constexpr OpDoc kDoc{"atan", "The inverse tangent."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::atan(x); }
 };
 struct Sinh : Functor<1, Domain::real> {
-  static constexpr About kAbout{"sinh", "The hyperbolic sine."};
+  static constexpr OpDoc kDoc{"sinh", "The hyperbolic sine."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::sinh(x); }
 };
 struct Cosh : Functor<1, Domain::real> {
-  static constexpr About kAbout{"cosh", "The hyperbolic cosine."};
+  static constexpr OpDoc kDoc{"cosh", "The hyperbolic cosine."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::cosh(x); }
 };
 struct Tanh : Functor<1, Domain::real> {
-  static constexpr About kAbout{"tanh", "The hyperbolic tangent."};
+  static constexpr OpDoc kDoc{"tanh", "The hyperbolic tangent."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::tanh(x); }
 };
 struct Asinh : Functor<1, Domain::real> {
-  static constexpr About kAbout{"asinh", "The inverse hyperbolic sine."};
+  static constexpr OpDoc kDoc{"asinh", "The inverse hyperbolic sine."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::asinh(x); }
 };
 struct Acosh : Functor<1, Domain::real> {
-  static constexpr About kAbout{"acosh", "The inverse hyperbolic cosine."};
+  static constexpr OpDoc kDoc{"acosh", "The inverse hyperbolic cosine."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::acosh(x); }
 };
 struct Atanh : Functor<1, Domain::real> {
-  static constexpr About kAbout{"atanh", "The inverse hyperbolic tangent."};
+  static constexpr OpDoc kDoc{"atanh", "The inverse hyperbolic tangent."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::atanh(x); }
 };
 struct Erf : Functor<1, Domain::real> {
-  static constexpr About kAbout{"erf", "The error function."};
+  static constexpr OpDoc kDoc{"erf", "The error function."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::erf(x); }
 };
 struct Sigmoid : Functor<1, Domain::real> {
-  static constexpr About kAbout{"sigmoid", "1 / (1 + exp(-x))."};
+  static constexpr OpDoc kDoc{"sigmoid", "1 / (1 + exp(-x))."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const {
     return x < 0 ? std::exp(x) / (1 + std::exp(x)) : 1 / (1 + std::exp(-x));
   }
 };
 struct Gelu : Functor<1, Domain::real> {
-  static constexpr About kAbout{"gelu", "x times the normal distribution function of x: the erf form."};
+  static constexpr OpDoc kDoc{"gelu", "x times the normal distribution function of x: the erf form."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const {
     const T finite = x < -100 ? T(-100) : x;  // the other factor is 0 there, and -inf times that would be NaN
     return finite / 2 * std::erfc(x * T(-0.70710678118654752));
   }
 };
 struct Atan2 : Functor<2, Domain::real> {
-  static constexpr About kAbout{"atan2", "The angle of the point (b, a).", "tf_atan2"};
+  static constexpr OpDoc kDoc{"atan2", "The angle of the point (b, a).", "tf_atan2"};
   template <class T> NDOPS_HOST_DEVICE T operator()(T a, T b) const { return std::atan2(a, b); }
 };
 
 struct Floor : Functor<1, Domain::rounded> {
-  static constexpr About kAbout{"floor", "Rounds down."};
+  static constexpr OpDoc kDoc{"floor", "Rounds down."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::floor(x); }
 };
 struct Ceil : Functor<1, Domain::rounded> {
-  static constexpr About kAbout{"ceil", "Rounds up."};
+  static constexpr OpDoc kDoc{"ceil", "Rounds up."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::ceil(x); }
 };
 struct Round : Functor<1, Domain::rounded> {
-  static constexpr About kAbout{"round", "Rounds to the nearest integer, and a half to the even one.", "rint"};
+  static constexpr OpDoc kDoc{"round", "Rounds to the nearest integer, and a half to the even one.", "rint"};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::rint(x); }
 };
 struct Trunc : Functor<1, Domain::rounded> {
-  static constexpr About kAbout{"trunc", "Rounds towards zero."};
+  static constexpr OpDoc kDoc{"trunc", "Rounds towards zero."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return std::trunc(x); }
 };
 // clang-format on
@@ -137,4 +138,4 @@ using Maths =
     std::variant<Sqrt, Rsqrt, Reciprocal, Exp, Expm1, Log, Log1p, Log2, Log10, Sin, Cos, Tan, Asin, Acos, Atan, Atan2,
                  Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Erf, Floor, Ceil, Round, Trunc, Sigmoid, Gelu>;
 
-}  // namespace ndops::elementwise
+}  // namespace ndops::detail::elementwise

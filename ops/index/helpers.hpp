@@ -1,8 +1,9 @@
+// What the index family's declarations ask of a backend.
 #pragma once
 
-#include "ops/common/indices.hpp"
+#include "ops/engine/indices.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
 /// An array reached through indices. The element for place p of `shape()` is `stride * index(p)` from `starts(p)`.
 struct Indexed {
@@ -17,18 +18,19 @@ struct Indexed {
 
 namespace helpers {
 
-void gather(Cpu on, const Operand& out, const Indexed& from);
-void gather(Cuda on, const Operand& out, const Indexed& from);
+void gather(Cpu launch, const Operand& out, const Indexed& from);
+void gather(Cuda launch, const Operand& out, const Indexed& from);
 
-/// Writes `values`, which broadcast, to the places of `to`. Where several are the same the last wins, unless `turns` is
-/// null, and then none are. It is the same as `to`, over uint64 zeros.
-void put(Cpu on, const Indexed& to, const Operand& values, const Indexed* turns);
-void put(Cuda on, const Indexed& to, const Operand& values, const Indexed* turns);
+/// Writes `values`, which broadcast, to the places of `to`. With duplicate indices the last write wins.
+/// `winners` is zeroed scratch that decides that on the GPU. Pass null only if the indices are unique.
+void put(Cpu launch, const Indexed& to, const Operand& values, const Indexed* winners);
+void put(Cuda launch, const Indexed& to, const Operand& values, const Indexed* winners);
 
 /// `out` = `x`, plus `values` at `indices` along `axis`. `values` have the shape that `take` would give.
-void scatter_add(Cpu on, const Operand& out, const Operand& x, int axis, const Operand& indices, const Operand& values);
-void scatter_add(Cuda on, const Operand& out, const Operand& x, int axis, const Operand& indices,
+void scatter_add(Cpu launch, const Operand& out, const Operand& x, int axis, const Operand& indices,
+                 const Operand& values);
+void scatter_add(Cuda launch, const Operand& out, const Operand& x, int axis, const Operand& indices,
                  const Operand& values);
 
 }  // namespace helpers
-}  // namespace ndops
+}  // namespace ndops::detail

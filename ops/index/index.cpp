@@ -1,13 +1,17 @@
+// Declares the gathers and scatters: their options, their checks and their typed calls.
 #include <ndops/ops/index.hpp>
 #include <ndops/ops/search.hpp>
 
-#include "ops/common/declare.hpp"
-#include "ops/common/numbers.hpp"
-#include "ops/copy/helpers.hpp"
+#include "ops/declare/declare.hpp"
+#include "ops/declare/numbers.hpp"
+#include "ops/engine/copy.hpp"
 #include "ops/index/helpers.hpp"
 #include "shape/broadcast.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
 InputInfo indices_input() { return {"indices", DTypeSet::integers()}; }
@@ -71,13 +75,14 @@ const auto& take_op() {
        .options = {axis_option<TakeOptions>()},
        .infer = [](Inference& op,
                    const TakeOptions& options) { op.add_output(op.input(0).dtype, taken_shape(op, options)); }},
-      [](auto on, const TakeOptions& options) {
-        const Operand &x = on->input(0), &indices = on->input(1), &out = on->output(0);
+      [](auto launch, const TakeOptions& options) {
+        const Operand &x = launch->input(0), &indices = launch->input(1), &out = launch->output(0);
         const int axis = resolve_axis(options.axis, x.rank());
         const ShapeInfo starts(out.shape(), spliced(x.layout.strides(), axis, Dims::filled(indices.rank(), 0)));
         const ShapeInfo index_layout(out.shape(), spliced(Dims::filled(x.rank(), 0), axis, indices.layout.strides()));
-        helpers::gather(on, out,
-                        {x.view(starts), x.layout.stride(axis), index_layout, {on, indices, x.layout.extent(axis)}});
+        helpers::gather(
+            launch, out,
+            {x.view(starts), x.layout.stride(axis), index_layout, {launch, indices, x.layout.extent(axis)}});
       });
   return kOp;
 }
@@ -91,10 +96,10 @@ const auto& scatter_add_op() {
        .options = {axis_option<ScatterAddOptions>()},
        .in_place = InPlace::matching_input,
        .infer = [](Inference& op, const ScatterAddOptions& options) { infer_update(op, taken_shape(op, options)); }},
-      [](auto on, const ScatterAddOptions& options) {
-        const Operand &x = on->input(0), &indices = on->input(1), &values = on->input(2);
+      [](auto launch, const ScatterAddOptions& options) {
+        const Operand &x = launch->input(0), &indices = launch->input(1), &values = launch->input(2);
         const int axis = resolve_axis(options.axis, x.rank());
-        helpers::scatter_add(on, on->output(0), x, axis, indices,
+        helpers::scatter_add(launch, launch->output(0), x, axis, indices,
                              values.view(broadcast_layout(values.layout, spliced(x.shape(), axis, indices.shape()))));
       });
   return kOp;
@@ -104,16 +109,17 @@ const auto& take_along_axis_op() {
   using Options = TakeAlongAxisOptions;
   static const auto kOp = kernel_op<Options>(
       {.name = "take_along_axis",
-       .doc = "Each lane of x at the positions in the matching lane of the indices.",
+       .doc = "Each row of x at the positions in the matching row of the indices.",
        .inputs = {{"x"}, indices_input()},
        .outputs = {"result"},
        .options = {axis_option<Options>()},
        .infer = [](Inference& op,
                    const Options& options) { op.add_output(op.input(0).dtype, shape_along_axis(op, options)); }},
-      [](auto on, const Options& options) {
-        const Operand &x = on->input(0), &indices = on->input(1), &out = on->output(0);
+      [](auto launch, const Options& options) {
+        const Operand &x = launch->input(0), &indices = launch->input(1), &out = launch->output(0);
         const int axis = resolve_axis(options.axis, x.rank());
-        helpers::gather(on, out, along_axis(x, axis, out.shape(), indices, {on, indices, x.layout.extent(axis)}));
+        helpers::gather(launch, out,
+                        along_axis(x, axis, out.shape(), indices, {launch, indices, x.layout.extent(axis)}));
       });
   return kOp;
 }
@@ -128,19 +134,21 @@ const auto& put_along_axis_op() {
        .options = {axis_option<Options>()},
        .in_place = InPlace::matching_input,
        .infer = [](Inference& op, const Options& options) { infer_update(op, shape_along_axis(op, options)); }},
-      []<class On>(On on, const Options& options) {
-        const Operand &x = on->input(0), &given = on->input(1), &out = on->output(0);
+      []<class Backend>(Backend launch, const Options& options) {
+        const Operand &x = launch->input(0), &given = launch->input(1), &out = launch->output(0);
         const int axis = resolve_axis(options.axis, x.rank());
         const Shape places = broadcast_shapes(x.shape().with(axis, 1), given.shape()).value_or(Shape());
-        const Indices indices(on, given, x.layout.extent(axis));
-        std::optional<Indexed> turns;
-        if (!std::same_as<On, Cpu> && on->input(2).size() > 1) {  // it cannot matter which of equal values wins
-          const Operand scratch = on->scratch(DType::uint64, x.shape());
-          helpers::fill_bits(on, scratch, 0);
-          turns = along_axis(scratch, axis, places, given, indices);
+        const Indices indices(launch, given, x.layout.extent(axis));
+        std::optional<Indexed> winners;
+        if (!std::same_as<Backend, Cpu> &&
+            launch->input(2).size() > 1) {  // it cannot matter which of equal values wins
+          const Operand scratch = launch->scratch(DType::uint64, x.shape());
+          helpers::fill_bits(launch, scratch, 0);
+          winners = along_axis(scratch, axis, places, given, indices);
         }
-        if (out.data != x.data) helpers::copy(on, out, x);
-        helpers::put(on, along_axis(out, axis, places, given, indices), on->input(2), turns ? &*turns : nullptr);
+        if (out.data != x.data) helpers::copy(launch, out, x);
+        helpers::put(launch, along_axis(out, axis, places, given, indices), launch->input(2),
+                     winners ? &*winners : nullptr);
       });
   return kOp;
 }
@@ -163,15 +171,15 @@ const auto& one_hot_op() {
        .options = {{"depth", &OneHotOptions::depth, "The new axis's extent."},
                    {"dtype", &OneHotOptions::dtype, "The result's dtype."}},
        .infer = infer_one_hot},
-      [](auto on, const OneHotOptions& options) {
-        const Operand &given = on->input(0), &out = on->output(0);
+      [](auto launch, const OneHotOptions& options) {
+        const Operand &given = launch->input(0), &out = launch->output(0);
         const Indexed places{out.view({given.shape(), out.layout.strides().without(given.rank())}),
                              out.layout.stride(given.rank()),
                              given.layout,
-                             {on, given, *options.depth}};
+                             {launch, given, *options.depth}};
         std::uint64_t one = helpers::bits_of(1, out.dtype);
-        helpers::fill_bits(on, out, 0);
-        helpers::put(on, places, {{out.dtype, {}}, &one, true}, nullptr);
+        helpers::fill_bits(launch, out, 0);
+        helpers::put(launch, places, {{out.dtype, {}}, &one, true}, nullptr);
       });
   return kOp;
 }
@@ -200,7 +208,7 @@ const auto& boolean_mask_op() {
 
 }  // namespace
 
-std::vector<AnyOp> index_ops() {
+std::vector<AnyOp> detail::index_ops() {
   return {take_op(), scatter_add_op(), take_along_axis_op(), put_along_axis_op(), one_hot_op(), boolean_mask_op()};
 }
 

@@ -1,12 +1,13 @@
-// Gathering and putting, for either backend. Its `visit_all` must be included first.
+// Gathering and putting, for either backend.
 #pragma once
 
 #include <ndops/type_switch.hpp>
 
+#include "ops/engine/visit.hpp"
 #include "ops/index/helpers.hpp"
 #include "shape/loop.hpp"
 
-namespace ndops::indexing {
+namespace ndops::detail::indexing {
 
 /// Whole rows move in these where their alignment allows.
 struct alignas(16) Wide {
@@ -26,8 +27,8 @@ struct Gather {
   Indices indices;
 };
 
-template <class On>
-void gather(On on, const Operand& out, const Indexed& from) {
+template <class Backend>
+void gather(Backend launch, const Operand& out, const Indexed& from) {
   Loop<3> loop = loop_over(out.layout, from.starts.layout, from.index_layout).in_memory_order(0);
   const int per = int{sizeof(Wide)} / size_of(out.dtype);
   const auto aligned = [](const Operand& array) {
@@ -38,28 +39,28 @@ void gather(On on, const Operand& out, const Indexed& from) {
   for (int i = 1; i < loop.rank(); ++i) widens &= (loop[i].strides[0] | loop[i].strides[1]) % per == 0;
   if (!widens) {
     return switch_width(out.dtype, [&]<class T>(T) {
-      visit_all(on, loop, Gather<T>{out.as<T>(), from.starts.as<T>(), from.stride, from.indices});
+      visit_all(launch, loop, Gather<T>{out.as<T>(), from.starts.as<T>(), from.stride, from.indices});
     });
   }
   Loop<3> wide;
   wide.add({loop.take(0).extent / per, {1, 1, 0}});
   for (const auto& [extent, strides] : loop) wide.add({extent, {strides[0] / per, strides[1] / per, strides[2]}});
-  visit_all(on, wide, Gather<Wide>{out.as<Wide>(), from.starts.as<Wide>(), from.stride / per, from.indices});
+  visit_all(launch, wide, Gather<Wide>{out.as<Wide>(), from.starts.as<Wide>(), from.stride / per, from.indices});
 }
 
-/// The offsets of a put's loop are in the target, the indices, the values, and the turns.
-inline Loop<4> put_loop(const Indexed& to, const Operand& values, const Indexed* turns) {
+/// The offsets of a put's loop are in the target, the indices, the values, and the winners.
+inline Loop<4> put_loop(const Indexed& to, const Operand& values, const Indexed* winners) {
   return loop_over(to.starts.layout, to.index_layout, values.layout,
-                   turns != nullptr ? turns->starts.layout : ShapeInfo())
+                   winners != nullptr ? winners->starts.layout : ShapeInfo())
       .merged();
 }
 
-/// With `turns`, only the visit whose number is there writes.
+/// With `winners`, only the visit whose number is there writes.
 template <class T>
 struct Put {
   NDOPS_HOST_DEVICE void operator()(const Offsets<4>& at, std::int64_t number) const {
     const std::int64_t position = indices.at(at[1]);
-    if (position < 0 || (turns != nullptr && turns[at[3] + position * turn_stride] != number)) return;
+    if (position < 0 || (winners != nullptr && winners[at[3] + position * winner_stride] != number)) return;
     to[at[0] + position * stride] = values != nullptr ? values[at[2]] : scalar;
   }
 
@@ -68,19 +69,19 @@ struct Put {
   Indices indices;
   const T* values;
   T scalar;
-  const std::int64_t* turns;
-  std::int64_t turn_stride;
+  const std::int64_t* winners;
+  std::int64_t winner_stride;
 };
 
-template <class On>
-void put(On on, const Indexed& to, const Operand& values, const Indexed* turns) {
+template <class Backend>
+void put(Backend launch, const Indexed& to, const Operand& values, const Indexed* winners) {
   switch_width(values.dtype, [&]<class T>(T) {
-    visit_all(
-        on, put_loop(to, values, turns),
-        Put<T>{to.starts.as<T>(), to.stride, to.indices, values.on_host ? nullptr : values.as<T>(),
-               values.on_host ? *values.as<T>() : T{}, turns != nullptr ? turns->starts.as<std::int64_t>() : nullptr,
-               turns != nullptr ? turns->stride : 0});
+    visit_all(launch, put_loop(to, values, winners),
+              Put<T>{to.starts.as<T>(), to.stride, to.indices, values.on_host ? nullptr : values.as<T>(),
+                     values.on_host ? *values.as<T>() : T{},
+                     winners != nullptr ? winners->starts.as<std::int64_t>() : nullptr,
+                     winners != nullptr ? winners->stride : 0});
   });
 }
 
-}  // namespace ndops::indexing
+}  // namespace ndops::detail::indexing

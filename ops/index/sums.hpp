@@ -1,14 +1,15 @@
 // scatter_add's first steps, for either backend: the indices are sorted, so that each slice's values are added in a
-// fixed order. The backend's `visit_all` must be included first.
+// fixed order.
 #pragma once
 
-#include "ops/common/storage_switch.hpp"
-#include "ops/copy/helpers.hpp"
+#include "ops/element/storage_switch.hpp"
+#include "ops/engine/copy.hpp"
+#include "ops/engine/visit.hpp"
 #include "ops/index/helpers.hpp"
 #include "ops/sort/helpers.hpp"
 #include "shape/tad.hpp"
 
-namespace ndops::indexing {
+namespace ndops::detail::indexing {
 
 struct Resolve {
   NDOPS_HOST_DEVICE void operator()(const Offsets<2>& at, std::int64_t number) const {
@@ -31,21 +32,21 @@ struct SortedAdditions {
   /// Over a slice, in the output and in the values.
   Loop<2> columns;
 
-  template <class On>
-  SortedAdditions(On on, const Operand& out, int axis, const Operand& indices, const Operand& values)
-      : slices(on->scratch(out.layout.extent(axis) <= INT32_MAX ? DType::int32 : DType::int64, {indices.size()})),
-        sources(on->scratch(DType::int64, {indices.size()})),
+  template <class Backend>
+  SortedAdditions(Backend launch, const Operand& out, int axis, const Operand& indices, const Operand& values)
+      : slices(launch->scratch(out.layout.extent(axis) <= INT32_MAX ? DType::int32 : DType::int64, {indices.size()})),
+        sources(launch->scratch(DType::int64, {indices.size()})),
         slice_stride(out.layout.stride(axis)) {
     Dims index_axes;
     for (int i = 0; i < indices.rank(); ++i) index_axes.push_back(axis + i);
     const auto [by_index, by_column] = tads_of(values.layout, {index_axes, values.rank()});
     columns = loop_over(tads_of(out.layout, {axis, out.rank()}).starts, by_column).in_memory_order(0);
-    visit_all(on, loop_over(indices.layout, by_index).merged(),
-              Resolve{{on, indices, out.layout.extent(axis)},
+    visit_all(launch, loop_over(indices.layout, by_index).merged(),
+              Resolve{{launch, indices, out.layout.extent(axis)},
                       slices.dtype == DType::int32,
                       slices.data,
                       sources.as<std::int64_t>()});
-    if (indices.size() > 0) helpers::sort(on, {slices, 0, false, &slices, &sources, &sources});
+    if (indices.size() > 0) helpers::sort(launch, {slices, 0, false, &slices, &sources, &sources});
   }
 };
 
@@ -56,4 +57,4 @@ void switch_summand(DType dtype, F f) {
   else switch_storage(dtype, f);
 }
 
-}  // namespace ndops::indexing
+}  // namespace ndops::detail::indexing

@@ -1,13 +1,17 @@
 // Every op here is copies between views, so it needs no helpers of its own.
 #include <ndops/ops/join.hpp>
 
-#include "ops/common/declare.hpp"
-#include "ops/common/numbers.hpp"
-#include "ops/copy/helpers.hpp"
+#include "ops/declare/declare.hpp"
+#include "ops/declare/numbers.hpp"
+#include "ops/engine/copy.hpp"
+#include "ops/engine/staging.hpp"
 #include "shape/loop.hpp"
 #include "shape/views.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
 Operand part_of(const Operand& array, int axis, std::int64_t first, std::int64_t count) {
@@ -64,12 +68,12 @@ Op<ConcatOptions> join_op(bool stacks, const char* name, const char* doc) {
        .outputs = {"result"},
        .options = {{"axis", &ConcatOptions::axis, "The result's axis along which they follow each other."}},
        .infer = [stacks](Inference& op, const ConcatOptions& options) { infer_join(op, stacks, options.axis); }},
-      [stacks](auto on, const ConcatOptions& options) {
-        const int axis = resolve_axis(options.axis, on->output(0).rank());
+      [stacks](auto launch, const ConcatOptions& options) {
+        const int axis = resolve_axis(options.axis, launch->output(0).rank());
         std::int64_t first = 0;
-        for (int i = 0; i < on->input_count(); ++i) {
-          const Operand x = on->input(i).view(as_joined(on->input(i).layout, stacks, axis));
-          helpers::copy(on, part_of(on->output(0), axis, first, x.shape()[axis]), x);
+        for (int i = 0; i < launch->input_count(); ++i) {
+          const Operand x = launch->input(i).view(as_joined(launch->input(i).layout, stacks, axis));
+          helpers::copy(launch, part_of(launch->output(0), axis, first, x.shape()[axis]), x);
           first += x.shape()[axis];
         }
       });
@@ -136,11 +140,11 @@ void infer_tile(Inference& op, const TileOptions& options) {
 }
 
 /// Copies over more loops than an array can have axes, the innermost first.
-void copy_over(auto on, const Operand& out, const Operand& x, std::span<const LoopAxis<2>> loops) {
+void copy_over(auto launch, const Operand& out, const Operand& x, std::span<const LoopAxis<2>> loops) {
   if (loops.size() > kMaxRank) {
     const auto [extent, strides] = loops.back();
     for (std::int64_t i = 0; i < extent; ++i) {
-      copy_over(on, out.view({}, i * strides[0]), x.view({}, i * strides[1]), loops.first(loops.size() - 1));
+      copy_over(launch, out.view({}, i * strides[0]), x.view({}, i * strides[1]), loops.first(loops.size() - 1));
     }
     return;
   }
@@ -150,7 +154,7 @@ void copy_over(auto on, const Operand& out, const Operand& x, std::span<const Lo
     to.push_back(strides[0]);
     from.push_back(strides[1]);
   }
-  helpers::copy(on, out.view({shape, to}), x.view({shape, from}));
+  helpers::copy(launch, out.view({shape, to}), x.view({shape, from}));
 }
 
 const auto& tile_op() {
@@ -161,8 +165,8 @@ const auto& tile_op() {
        .outputs = {"result"},
        .options = {{"repeats", &TileOptions::repeats, "How often, aligned with the last axes."}},
        .infer = infer_tile},
-      [](auto on, const TileOptions& /*options*/) {
-        const Operand &out = on->output(0), &x = on->input(0);
+      [](auto launch, const TileOptions& /*options*/) {
+        const Operand &out = launch->output(0), &x = launch->input(0);
         std::vector<LoopAxis<2>> loops;
         for (int axis = out.rank() - 1; axis >= 0; --axis) {
           const std::int64_t extent = from_end(x.shape(), axis, out.rank()), stride = out.layout.stride(axis);
@@ -170,7 +174,7 @@ const auto& tile_op() {
           loops.push_back({out.layout.extent(axis) / extent, {stride * extent, 0}});
         }
         std::erase_if(loops, [](const LoopAxis<2>& loop) { return loop.extent == 1; });
-        copy_over(on, out, x, loops);
+        copy_over(launch, out, x, loops);
       });
   return kOp;
 }
@@ -202,26 +206,26 @@ const auto& pad_op() {
                    {"after", &PadOptions::after, "How much goes after."},
                    {"value", &PadOptions::value, "The constant."}},
        .infer = infer_pad},
-      [](auto on, const PadOptions& options) {
-        const Operand& x = on->input(0);
+      [](auto launch, const PadOptions& options) {
+        const Operand& x = launch->input(0);
         const Dims before = padding("before", *options.before, x.rank());
         const std::uint64_t bits = helpers::bits_of(options.value, x.dtype);
-        Operand inside = on->output(0);
+        Operand inside = launch->output(0);
         for (int axis = 0; axis < x.rank(); ++axis) {
           const std::int64_t end = before[axis] + x.shape()[axis];
-          helpers::fill_bits(on, part_of(inside, axis, 0, before[axis]), bits);
-          helpers::fill_bits(on, part_of(inside, axis, end, inside.shape()[axis] - end), bits);
+          helpers::fill_bits(launch, part_of(inside, axis, 0, before[axis]), bits);
+          helpers::fill_bits(launch, part_of(inside, axis, end, inside.shape()[axis] - end), bits);
           inside = part_of(inside, axis, before[axis], x.shape()[axis]);
         }
-        helpers::copy(on, inside, x);
+        helpers::copy(launch, inside, x);
       });
   return kOp;
 }
 
-void roll_along(auto on, const Operand& out, const Operand& x, int axis, std::int64_t shift) {
+void roll_along(auto launch, const Operand& out, const Operand& x, int axis, std::int64_t shift) {
   const std::int64_t extent = x.shape()[axis], wrapped = shift % extent + (shift % extent < 0 ? extent : 0);
-  helpers::copy(on, part_of(out, axis, 0, wrapped), part_of(x, axis, extent - wrapped, wrapped));
-  helpers::copy(on, part_of(out, axis, wrapped, extent - wrapped), part_of(x, axis, 0, extent - wrapped));
+  helpers::copy(launch, part_of(out, axis, 0, wrapped), part_of(x, axis, extent - wrapped, wrapped));
+  helpers::copy(launch, part_of(out, axis, wrapped, extent - wrapped), part_of(x, axis, 0, extent - wrapped));
 }
 
 void infer_roll(Inference& op, const RollOptions& options) {
@@ -230,29 +234,28 @@ void infer_roll(Inference& op, const RollOptions& options) {
 }
 
 const auto& roll_op() {
-  static const auto kOp =
-      kernel_op<RollOptions>({.name = "roll",
-                              .doc = "Moves the elements along, and those that fall off the end to the start.",
-                              .inputs = {{"x"}},
-                              .outputs = {"result"},
-                              .options = {{"shift", &RollOptions::shift, "How far."},
-                                          {"axis", &RollOptions::axis, "By default the elements move in C order."}},
-                              .infer = infer_roll},
-                             [](auto on, const RollOptions& options) {
-                               const Operand &out = on->output(0), &x = on->input(0);
-                               if (options.axis)
-                                 return roll_along(on, out, x, resolve_axis(*options.axis, x.rank()), *options.shift);
-                               const Operand dense = out.layout.is_dense() ? out : on->scratch(out.dtype, out.shape());
-                               const ShapeInfo flat({x.size()});
-                               roll_along(on, dense.view(flat), helpers::dense(on, x).view(flat), 0, *options.shift);
-                               if (dense.data != out.data) helpers::copy(on, out, dense);
-                             });
+  static const auto kOp = kernel_op<RollOptions>(
+      {.name = "roll",
+       .doc = "Moves the elements along, and those that fall off the end to the start.",
+       .inputs = {{"x"}},
+       .outputs = {"result"},
+       .options = {{"shift", &RollOptions::shift, "How far."},
+                   {"axis", &RollOptions::axis, "By default the elements move in C order."}},
+       .infer = infer_roll},
+      [](auto launch, const RollOptions& options) {
+        const Operand &out = launch->output(0), &x = launch->input(0);
+        if (options.axis) return roll_along(launch, out, x, resolve_axis(*options.axis, x.rank()), *options.shift);
+        const Staged result(launch, out, in_c_order(out));
+        const ShapeInfo flat({x.size()});
+        roll_along(launch, result.operand().view(flat), dense(launch, x).view(flat), 0, *options.shift);
+        result.store();
+      });
   return kOp;
 }
 
 }  // namespace
 
-std::vector<AnyOp> join_ops() { return {concat_op(), stack_op(), split_op(), tile_op(), pad_op(), roll_op()}; }
+std::vector<AnyOp> detail::join_ops() { return {concat_op(), stack_op(), split_op(), tile_op(), pad_op(), roll_op()}; }
 
 NDArray concat(const Arrays& xs, const ConcatOptions& options, const Call& call) {
   return only(concat_op()(xs, options, call));

@@ -1,15 +1,16 @@
-// From a position to a random element, for either backend. Its `map` must be included first.
+// From a position to a random element, for either backend.
 #pragma once
 
 #include <array>
 #include <cmath>
 
-#include "ops/common/indices.hpp"
-#include "ops/common/position.hpp"
-#include "ops/common/storage_switch.hpp"
+#include "ops/element/storage_switch.hpp"
+#include "ops/engine/indices.hpp"
+#include "ops/engine/map.hpp"
+#include "ops/engine/position.hpp"
 #include "ops/random/helpers.hpp"
 
-namespace ndops::drawing {
+namespace ndops::detail::drawing {
 
 /// Philox4x32-10 of (position, counter), keyed by the seed. Its results are part of what ndops promises.
 NDOPS_HOST_DEVICE std::array<std::uint64_t, 2> philox(std::uint64_t position, std::uint64_t counter,
@@ -56,10 +57,11 @@ struct Drawn {
   Draw draw;
 };
 
-template <class On>
-void draw_into(On on, const Operand& out, const Draw& draw) {
-  switch_storage(out.dtype,
-                 [&]<class T>(T) { map<T, Position>(on, Drawn<T>{draw}, out, positions_in(ShapeInfo(out.shape()))); });
+template <class Backend>
+void draw_into(Backend launch, const Operand& out, const Draw& draw) {
+  switch_storage(out.dtype, [&]<class T>(T) {
+    map<T, Position>(launch, Drawn<T>{draw}, out, positions_in(ShapeInfo(out.shape())));
+  });
 }
 
-}  // namespace ndops::drawing
+}  // namespace ndops::detail::drawing

@@ -1,8 +1,9 @@
+// What the random family's declarations ask of a backend.
 #pragma once
 
-#include "ops/common/backend.hpp"
+#include "ops/engine/backend.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
 struct Draw {
   enum class Kind : std::uint8_t { uniform, integers, normal } kind;
@@ -18,8 +19,8 @@ struct Draw {
 
 namespace helpers {
 
-void draw(Cpu on, const Operand& out, const Draw& draw);
-void draw(Cuda on, const Operand& out, const Draw& draw);
+void draw(Cpu launch, const Operand& out, const Draw& draw);
+void draw(Cuda launch, const Operand& out, const Draw& draw);
 
 }  // namespace helpers
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -1,13 +1,17 @@
+// Declares the random ops: their options, their checks and their typed calls.
 #include <cmath>
 #include <ndops/ops/random.hpp>
 
-#include "ops/common/declare.hpp"
-#include "ops/common/numbers.hpp"
-#include "ops/common/storage_switch.hpp"
+#include "ops/declare/declare.hpp"
+#include "ops/declare/numbers.hpp"
+#include "ops/element/storage_switch.hpp"
 #include "ops/random/helpers.hpp"
 #include "src/array/convert.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
 void check_dtype(DType dtype, DTypeSet allowed) {
@@ -71,14 +75,14 @@ Op<Options> random_op(const char* name, const char* doc, const Option<Options>& 
                                          second,
                                          {"dtype", &Options::dtype, "The result's dtype."}},
                              .infer = infer_random<Options>},
-                            [](auto on, const Options& options) {
+                            [](auto launch, const Options& options) {
                               Draw draw = draw_for(options);
                               draw.seed = number_as<std::uint64_t>(*options.seed);
-                              if (on->has_input(0)) {
-                                draw.counter = on->input(0).data;
-                                draw.counter_dtype = on->input(0).dtype;
+                              if (launch->has_input(0)) {
+                                draw.counter = launch->input(0).data;
+                                draw.counter_dtype = launch->input(0).dtype;
                               }
-                              helpers::draw(on, on->output(0), draw);
+                              helpers::draw(launch, launch->output(0), draw);
                             });
 }
 
@@ -110,7 +114,7 @@ const auto& normal_op() {
 
 }  // namespace
 
-std::vector<AnyOp> random_ops() { return {uniform_op(), integers_op(), normal_op()}; }
+std::vector<AnyOp> detail::random_ops() { return {uniform_op(), integers_op(), normal_op()}; }
 
 NDArray random_uniform(const RandomUniformOptions& options, const Call& call) {
   return only(uniform_op()({}, options, call));

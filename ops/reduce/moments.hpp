@@ -1,13 +1,14 @@
-// Variance and logsumexp. A backend's `reduce` must be included first.
+// The reducers behind variances and logsumexp: Welford's algorithm in its parallel form, and online softmax's sum.
 #pragma once
 
 #include <ndops/type_switch.hpp>
 
-#include "ops/reduce/exponentials.hpp"
+#include "ops/engine/online_softmax.hpp"
+#include "ops/engine/reduce.hpp"
 #include "ops/reduce/helpers.hpp"
 #include "ops/reduce/squares.hpp"
 
-namespace ndops::reducers {
+namespace ndops::detail::reducers {
 
 /// Chan, Golub and LeVeque's pairwise update, the parallel form of Welford's: it merges groups by their means and
 /// squared deviations, which loses nothing to a large mean. A mean is held as an element and a distance from that.
@@ -58,15 +59,15 @@ struct Variance : VarianceMerge<Real, Squares> {
 };
 
 /// Variances are summed as `Real<T>`, and exponentials as `Exponent<T>`.
-template <template <class> class Real, template <class> class Exponent, class On>
-void reduce_moment(On on, const Reduction& job, Moment kind, std::int64_t ddof) {
+template <template <class> class Real, template <class> class Exponent, class Backend>
+void reduce_moment(Backend launch, const Reduction& job, Moment kind, std::int64_t ddof) {
   switch_floating(job.in.dtype, [&]<class T>(T) {
     if (kind == Moment::logsumexp)
-      return reduce(on, job, SumOfExponentials<T, Exponent<T>>{{job.out.dtype, nullptr}, {}});
+      return reduce(launch, job, SumOfExponentials<T, Exponent<T>>{{job.out.dtype, nullptr}, {}});
     const std::int64_t count = job.in.size() / job.out.size();
     const double divisor = std::max(static_cast<double>(count) - static_cast<double>(ddof), 0.0);
-    reduce(on, job, Variance<T, Real<T>>{{job.out.dtype, static_cast<Real<T>>(divisor), kind == Moment::stdev}});
+    reduce(launch, job, Variance<T, Real<T>>{{job.out.dtype, static_cast<Real<T>>(divisor), kind == Moment::stdev}});
   });
 }
 
-}  // namespace ndops::reducers
+}  // namespace ndops::detail::reducers

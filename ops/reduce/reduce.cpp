@@ -1,19 +1,21 @@
+// Declares the reductions: their options, their checks and their typed calls.
 #include <cmath>
 #include <ndops/ops/reduce.hpp>
 
-#include "ops/common/declare.hpp"
-#include "ops/copy/helpers.hpp"
+#include "ops/declare/declare.hpp"
+#include "ops/engine/copy.hpp"
 #include "ops/reduce/helpers.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
 /// The dtype in which the helper reads, and the result's.
 struct DTypes {
   DType read, result;
 };
-
-DType float_valued(DType dtype) { return is_floating(dtype) ? dtype : DType::float64; }
 
 DTypes dtypes_for(Moment /*kind*/, DType x, const auto& /*options*/) { return {float_valued(x), float_valued(x)}; }
 
@@ -34,19 +36,19 @@ DTypes dtypes_for(Total /*kind*/, DType x, const ReduceSumOptions& options) {
   return {result == DType::boolean || is_floating(x) ? result : x, result};  // integers wrap alike at any width
 }
 
-void run(auto on, const Reduction& job, Total kind, const auto& /*options*/) {
-  if (job.out.dtype == DType::boolean && kind == Total::product) return helpers::reduce_total(on, job, Total::all);
+void run(auto launch, const Reduction& job, Total kind, const auto& /*options*/) {
+  if (job.out.dtype == DType::boolean && kind == Total::product) return helpers::reduce_total(launch, job, Total::all);
   if (kind != Total::product || is_floating(job.in.dtype) || size_of(job.in.dtype) == 8) {
-    return helpers::reduce_total(on, job, kind);
+    return helpers::reduce_total(launch, job, kind);
   }
-  const Operand wide = on->scratch(DType::int64, job.in.shape());
-  helpers::cast(on, wide, job.in);
-  helpers::reduce_total(on, {job.out, wide, job.axes}, kind);
+  const Operand wide = launch->scratch(DType::int64, job.in.shape());
+  helpers::cast(launch, wide, job.in);
+  helpers::reduce_total(launch, {job.out, wide, job.axes}, kind);
 }
 
-void run(auto on, const Reduction& job, Moment kind, const auto& options) {
-  if constexpr (requires { options.ddof; }) helpers::reduce_moment(on, job, kind, options.ddof);
-  else helpers::reduce_moment(on, job, kind, 0);
+void run(auto launch, const Reduction& job, Moment kind, const auto& options) {
+  if constexpr (requires { options.ddof; }) helpers::reduce_moment(launch, job, kind, options.ddof);
+  else helpers::reduce_moment(launch, job, kind, 0);
 }
 
 /// `of_nothing` is the result for an empty TAD, if there is one.
@@ -76,31 +78,11 @@ Op<Options> reduction_op(Kind kind, const char* name, const char* doc, std::opti
     }
     op.add_output(result, reduced_shape(x.shape(), axes, options.keep_dims));
   };
-  return kernel_op(std::move(declaration), [=](auto on, const Options& options) {
-    const Operand &out = on->output(0), &x = on->input(0);
-    if (x.size() == 0) helpers::fill_bits(on, out, helpers::bits_of(of_nothing.value_or(0), out.dtype));
-    else run(on, Reduction(out, x, {options.axes, x.rank()}), kind, options);
+  return kernel_op(std::move(declaration), [=](auto launch, const Options& options) {
+    const Operand &out = launch->output(0), &x = launch->input(0);
+    if (x.size() == 0) helpers::fill_bits(launch, out, helpers::bits_of(of_nothing.value_or(0), out.dtype));
+    else run(launch, Reduction(out, x, {options.axes, x.rank()}), kind, options);
   });
-}
-
-Op<SoftmaxOptions> softmax_op(bool logarithm, const char* name, const char* doc) {
-  return kernel_op<SoftmaxOptions>({.name = name,
-                                    .doc = doc,
-                                    .inputs = {{"x"}},
-                                    .outputs = {"result"},
-                                    .options = {{"axis", &SoftmaxOptions::axis, "The axis to normalise along."}},
-                                    .in_place = InPlace::matching_input,
-                                    .infer =
-                                        [](Inference& op, const SoftmaxOptions& options) {
-                                          resolve_axis(options.axis, op.input(0).rank());
-                                          op.cast_input(0, float_valued(op.input(0).dtype));
-                                          op.add_output(op.input(0).dtype, op.input(0).shape());
-                                        }},
-                                   [logarithm](auto on, const SoftmaxOptions& options) {
-                                     const Operand& x = on->input(0);
-                                     helpers::softmax(on, on->output(0), x, resolve_axis(options.axis, x.rank()),
-                                                      logarithm);
-                                   });
 }
 
 struct Ops {
@@ -120,8 +102,6 @@ struct Ops {
       reduction_op<Plain>(Moment::logsumexp, "reduce_logsumexp", "log(sum(exp(x))), without overflow.", -INFINITY);
   Op<Spread> variance = reduction_op<Spread>(Moment::variance, "reduce_variance", "The variance.", NAN);
   Op<Spread> stdev = reduction_op<Spread>(Moment::stdev, "reduce_stdev", "The standard deviation.", NAN);
-  Op<SoftmaxOptions> softmax = softmax_op(false, "softmax", "exp(x) over its sum along an axis, without overflow.");
-  Op<SoftmaxOptions> log_softmax = softmax_op(true, "log_softmax", "The logarithm of softmax, without underflow.");
 };
 
 const Ops& ops() {
@@ -131,10 +111,9 @@ const Ops& ops() {
 
 }  // namespace
 
-std::vector<AnyOp> reduce_ops() {
+std::vector<AnyOp> detail::reduce_ops() {
   const Ops& o = ops();
-  return {o.sum, o.prod,  o.min,       o.max,      o.mean,  o.norm2,   o.all,
-          o.any, o.count, o.logsumexp, o.variance, o.stdev, o.softmax, o.log_softmax};
+  return {o.sum, o.prod, o.min, o.max, o.mean, o.norm2, o.all, o.any, o.count, o.logsumexp, o.variance, o.stdev};
 }
 
 NDArray reduce_sum(const NDArray& x, const ReduceSumOptions& options, const Call& call) {
@@ -173,11 +152,4 @@ NDArray reduce_variance(const NDArray& x, const ReduceVarianceOptions& options, 
 NDArray reduce_stdev(const NDArray& x, const ReduceStdevOptions& options, const Call& call) {
   return only(ops().stdev({x}, options, call));
 }
-NDArray softmax(const NDArray& x, const SoftmaxOptions& options, const Call& call) {
-  return only(ops().softmax({x}, options, call));
-}
-NDArray log_softmax(const NDArray& x, const SoftmaxOptions& options, const Call& call) {
-  return only(ops().log_softmax({x}, options, call));
-}
-
 }  // namespace ndops

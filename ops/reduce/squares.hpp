@@ -3,9 +3,9 @@
 
 #include <cmath>
 
-#include "ops/common/arithmetic.hpp"
+#include "ops/element/arithmetic.hpp"
 
-namespace ndops::reducers {
+namespace ndops::detail::reducers {
 
 /// For elements so much narrower than Real that their squares cannot leave its range.
 template <class Real>
@@ -47,4 +47,4 @@ struct BlueSquares {
 template <class T, class Real>
 using SumOfSquares = std::conditional_t<std::same_as<T, double>, BlueSquares, PlainSquares<Real>>;
 
-}  // namespace ndops::reducers
+}  // namespace ndops::detail::reducers

@@ -1,16 +1,17 @@
-// The reducers whose state is one number. A backend's `reduce` must be included first.
+// The reducers behind sums, means, products, norms, extremes and counts.
 #pragma once
 
 #include <cmath>
 
-#include "ops/common/extreme.hpp"
-#include "ops/common/scaled.hpp"
-#include "ops/common/storage_switch.hpp"
+#include "ops/element/extreme.hpp"
+#include "ops/element/scaled.hpp"
+#include "ops/element/storage_switch.hpp"
+#include "ops/engine/reduce.hpp"
+#include "ops/engine/reducers.hpp"
 #include "ops/reduce/helpers.hpp"
-#include "ops/reduce/result.hpp"
 #include "ops/reduce/squares.hpp"
 
-namespace ndops::reducers {
+namespace ndops::detail::reducers {
 
 /// What becomes of a sum, or a product, of `count` elements.
 struct Ending {
@@ -69,7 +70,7 @@ struct AddingSquares {
 
 template <class T>
 struct Highest {
-  using State = typename Extreme<T>::Rank;
+  using State = typename Extreme<T>::OrderedKey;
   NDOPS_HOST_DEVICE static State identity() { return Extreme<T>::lowest(); }
   NDOPS_HOST_DEVICE static State combine(State a, State b) { return Extreme<T>::beats(b, a) ? b : a; }
   NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State rank) const {
@@ -93,17 +94,17 @@ template <class T> struct Nonzero {
   T magnitude;
 };
 template <class T> struct Ranked {
-  NDOPS_HOST_DEVICE auto operator()(T value) const { return extreme.rank(value); }
+  NDOPS_HOST_DEVICE auto operator()(T value) const { return extreme.ordered_key(value); }
   Extreme<T> extreme;
 };
 // clang-format on
 
-template <template <class> class Real, class On>
-void reduce_total(On on, const Reduction& job, Total kind) {
+template <template <class> class Real, class Backend>
+void reduce_total(Backend launch, const Reduction& job, Total kind) {
   const DType dtype = job.in.dtype;
   const Ending ending{kind, job.out.dtype, job.in.size() / job.out.size(), is_signed_integer(dtype)};
   const auto run = [&]<class T, class Base, class Lift>(T, Base base, Lift lift) {
-    reduce(on, job, Lifted<T, Base, Lift>{base, lift});
+    reduce(launch, job, Lifted<T, Base, Lift>{base, lift});
   };
   if (kind == Total::minimum || kind == Total::maximum) {
     return switch_storage(dtype, [&]<class T>(T element) {
@@ -131,4 +132,4 @@ void reduce_total(On on, const Reduction& job, Total kind) {
   });
 }
 
-}  // namespace ndops::reducers
+}  // namespace ndops::detail::reducers

@@ -1,8 +1,9 @@
+// What the scan family's declarations ask of a backend. A slice is the elements along the scanned axis.
 #pragma once
 
-#include "ops/common/backend.hpp"
+#include "ops/engine/backend.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
 enum class ScanKind : std::uint8_t { sum, product, minimum, maximum, sum_product };
 
@@ -19,8 +20,8 @@ struct ScanJob {
 
 namespace helpers {
 
-void scan(Cpu on, const ScanJob& job);
-void scan(Cuda on, const ScanJob& job);
+void scan(Cpu launch, const ScanJob& job);
+void scan(Cuda launch, const ScanJob& job);
 
 }  // namespace helpers
-}  // namespace ndops
+}  // namespace ndops::detail

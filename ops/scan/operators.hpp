@@ -4,12 +4,12 @@
 
 #include <cmath>
 
-#include "ops/common/extreme.hpp"
-#include "ops/common/scaled.hpp"
-#include "ops/common/storage_switch.hpp"
+#include "ops/element/extreme.hpp"
+#include "ops/element/scaled.hpp"
+#include "ops/element/storage_switch.hpp"
 #include "ops/scan/helpers.hpp"
 
-namespace ndops::scanning {
+namespace ndops::detail::scanning {
 
 template <class T, class Accumulator>
 struct Plain {
@@ -52,11 +52,11 @@ struct Product<T, Real> {
 template <class T>
 struct RunningExtreme {
   using Value = T;
-  using State = typename Extreme<T>::Rank;
+  using State = typename Extreme<T>::OrderedKey;
   static constexpr int kInputs = 1;
 
   NDOPS_HOST_DEVICE static State identity() { return Extreme<T>::lowest(); }
-  NDOPS_HOST_DEVICE State lift(T value, T /*weight*/) const { return extreme.rank(value); }
+  NDOPS_HOST_DEVICE State lift(T value, T /*weight*/) const { return extreme.ordered_key(value); }
   NDOPS_HOST_DEVICE static State combine(State a, State b) { return Extreme<T>::beats(b, a) ? b : a; }
   NDOPS_HOST_DEVICE T lower(State state) const { return extreme.value(state); }
 
@@ -138,4 +138,4 @@ NDOPS_HOST_DEVICE void switch_source(DType dtype, F f) {
   f(T{});
 }
 
-}  // namespace ndops::scanning
+}  // namespace ndops::detail::scanning

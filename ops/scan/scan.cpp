@@ -1,10 +1,14 @@
+// Declares the scans: their options, their checks and their typed calls.
 #include <ndops/ops/scan.hpp>
 
-#include "ops/common/declare.hpp"
+#include "ops/declare/declare.hpp"
 #include "ops/scan/helpers.hpp"
 #include "shape/broadcast.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
 /// Whichever of the scans' options this struct has.
@@ -26,12 +30,12 @@ Op<Options> scan_op(ScanKind kind, Declaration<Options> declaration) {
   declaration.outputs = {"result"};
   declaration.options = scan_options<Options>();
   declaration.in_place = InPlace::any_input;
-  return kernel_op(std::move(declaration), [kind](auto on, const Options& options) {
+  return kernel_op(std::move(declaration), [kind](auto launch, const Options& options) {
     bool exclusive = false;
     if constexpr (requires { options.exclusive; }) exclusive = options.exclusive;
-    const Operand& values = on->input(0);
-    helpers::scan(on, {kind, resolve_axis(options.axis, values.rank()), exclusive, options.reverse, on->output(0),
-                       values, on->input(kind == ScanKind::sum_product ? 1 : 0)});
+    const Operand& values = launch->input(0);
+    helpers::scan(launch, {kind, resolve_axis(options.axis, values.rank()), exclusive, options.reverse,
+                           launch->output(0), values, launch->input(kind == ScanKind::sum_product ? 1 : 0)});
   });
 }
 
@@ -101,7 +105,7 @@ const auto& cumsumprod_op() {
 
 }  // namespace
 
-std::vector<AnyOp> scan_ops() { return {cumsum_op(), cumprod_op(), cummin_op(), cummax_op(), cumsumprod_op()}; }
+std::vector<AnyOp> detail::scan_ops() { return {cumsum_op(), cumprod_op(), cummin_op(), cummax_op(), cumsumprod_op()}; }
 
 NDArray cumsum(const NDArray& x, const CumsumOptions& options, const Call& call) {
   return only(cumsum_op()({x}, options, call));

@@ -1,16 +1,16 @@
 // The reducer behind argmax, argmin and ismax.
 #pragma once
 
-#include "ops/common/storage_switch.hpp"
+#include "ops/element/storage_switch.hpp"
 #include "ops/search/helpers.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
-template <class Rank>
+template <class OrderedKey>
 struct FirstHighest {
-  using Order = Extreme<Rank>;
+  using Order = Extreme<OrderedKey>;
   struct State {
-    Rank rank;
+    OrderedKey rank;
     std::int64_t position;
   };
 
@@ -28,10 +28,10 @@ struct FirstHighest {
 };
 
 template <class T>
-struct FirstExtreme : FirstHighest<typename Extreme<T>::Rank> {
+struct FirstExtreme : FirstHighest<typename Extreme<T>::OrderedKey> {
   using Value = T;
-  using Rank = typename Extreme<T>::Rank;
-  using Merger = FirstHighest<Rank>;
+  using OrderedKey = typename Extreme<T>::OrderedKey;
+  using Merger = FirstHighest<OrderedKey>;
   static constexpr bool kWantsPositions = true;
 
   /// A narrow integer's rank shares a word with the complement of its number, so that one `max` keeps both.
@@ -39,19 +39,19 @@ struct FirstExtreme : FirstHighest<typename Extreme<T>::Rank> {
   static constexpr int kNumberBits = kShares ? 32 - 8 * sizeof(T) : 0;
   static constexpr unsigned kLastNumber = (1U << kNumberBits) - 1;
   struct Partial {
-    Rank rank;
+    OrderedKey rank;
     int number;
   };
 
   NDOPS_HOST_DEVICE static Partial start() { return {kShares ? kLastNumber : Extreme<T>::lowest(), 0}; }
   NDOPS_HOST_DEVICE void add(Partial& best, T value, int number) const {
-    const Rank rank = extreme.rank(value);
+    const OrderedKey rank = extreme.ordered_key(value);
     if constexpr (kShares) best.rank = std::max(best.rank, (rank << kNumberBits) + (kLastNumber - number));
     else if (Extreme<T>::beats(rank, best.rank)) best = {rank, number};
   }
-  NDOPS_HOST_DEVICE static typename Merger::State finish(Partial best, std::int64_t first, std::int64_t pace) {
+  NDOPS_HOST_DEVICE static typename Merger::State finish(Partial best, std::int64_t first, std::int64_t index_stride) {
     if constexpr (kShares) best = {best.rank >> kNumberBits, static_cast<int>(~best.rank & kLastNumber)};
-    return {best.rank, first + best.number * pace};
+    return {best.rank, first + best.number * index_stride};
   }
 
   Extreme<T> extreme;
@@ -64,4 +64,4 @@ void switch_first_extreme(const Reduction& job, Seek seek, F f) {
                  [&]<class T>(T) { f(FirstExtreme<T>{{job.out.dtype == DType::uint8}, {job.in.dtype, seek}}); });
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -1,10 +1,11 @@
+// What the search family's declarations ask of a backend.
 #pragma once
 
-#include "ops/common/backend.hpp"
-#include "ops/common/extreme.hpp"
-#include "ops/common/reduction.hpp"
+#include "ops/element/extreme.hpp"
+#include "ops/engine/backend.hpp"
+#include "ops/engine/reduction.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
 /// What nonzero is asked for. The coordinates are the launch's first output.
 struct NonzeroJob {
@@ -20,15 +21,23 @@ struct NonzeroJob {
 
 namespace helpers {
 
-void nonzero(Cpu on, const NonzeroJob& job);
-void nonzero(Cuda on, const NonzeroJob& job);
+void nonzero(Cpu launch, const NonzeroJob& job);
+void nonzero(Cuda launch, const NonzeroJob& job);
 
 /// The output is int64, or uint8 if no TAD has more than 256 elements.
-void find_extremes(Cpu on, const Reduction& job, Seek seek);
-void find_extremes(Cuda on, const Reduction& job, Seek seek);
+void find_extremes(Cpu launch, const Reduction& job, Seek seek);
+void find_extremes(Cuda launch, const Reduction& job, Seek seek);
 
-void ismax(Cpu on, const Operand& out, const Operand& x, AxisSet axes);
-void ismax(Cuda on, const Operand& out, const Operand& x, AxisSet axes);
+void ismax(Cpu launch, const Operand& out, const Operand& x, AxisSet axes);
+void ismax(Cuda launch, const Operand& out, const Operand& x, AxisSet axes);
+
+/// `rows` holds the start of the sorted row, of `length` elements `stride` apart, for each value. Both broadcast.
+struct SortedRows {
+  Operand starts;
+  std::int64_t length, stride;
+};
+void searchsorted(Cpu launch, const Operand& out, const SortedRows& rows, const Operand& values, bool right);
+void searchsorted(Cuda launch, const Operand& out, const SortedRows& rows, const Operand& values, bool right);
 
 }  // namespace helpers
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -1,9 +1,15 @@
+// Declares the searches: their options, their checks and their typed calls.
 #include <ndops/ops/search.hpp>
 
-#include "ops/common/declare.hpp"
+#include "ops/declare/declare.hpp"
+#include "ops/declare/numbers.hpp"
 #include "ops/search/helpers.hpp"
+#include "shape/broadcast.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
 template <class Options>
@@ -29,7 +35,9 @@ const auto& nonzero_op() {
        .options = {row_order_option<NonzeroOptions>(), index_dtype_option<NonzeroOptions>()},
        .infer = infer_nonzero,
        .waits = true},
-      [](auto on, const NonzeroOptions& options) { helpers::nonzero(on, {on->input(0), options.row_order, nullptr}); });
+      [](auto launch, const NonzeroOptions& options) {
+        helpers::nonzero(launch, {launch->input(0), options.row_order, nullptr});
+      });
   return kOp;
 }
 
@@ -54,7 +62,9 @@ const auto& nonzero_bounded_op() {
                    row_order_option<Options>(),
                    index_dtype_option<Options>()},
        .infer = infer_nonzero_bounded},
-      [](auto on, const Options& options) { helpers::nonzero(on, {on->input(0), options.row_order, &on->output(1)}); });
+      [](auto launch, const Options& options) {
+        helpers::nonzero(launch, {launch->input(0), options.row_order, &launch->output(1)});
+      });
   return kOp;
 }
 
@@ -66,17 +76,18 @@ void infer_position(Inference& op, const ArgmaxOptions& options) {
 }
 
 Op<ArgmaxOptions> position_op(Seek seek, const char* name, const char* doc) {
-  return kernel_op<ArgmaxOptions>({.name = name,
-                                   .doc = doc,
-                                   .inputs = {{"x"}},
-                                   .outputs = {"positions"},
-                                   .options = {{"axes", &ArgmaxOptions::axes, "The axes to search along."},
-                                               {"keep_dims", &ArgmaxOptions::keep_dims, "Keep them, with extent 1."}},
-                                   .infer = infer_position},
-                                  [seek](auto on, const ArgmaxOptions& options) {
-                                    helpers::find_extremes(
-                                        on, {on->output(0), on->input(0), {options.axes, on->input(0).rank()}}, seek);
-                                  });
+  return kernel_op<ArgmaxOptions>(
+      {.name = name,
+       .doc = doc,
+       .inputs = {{"x"}},
+       .outputs = {"positions"},
+       .options = {{"axes", &ArgmaxOptions::axes, "The axes to search along."},
+                   {"keep_dims", &ArgmaxOptions::keep_dims, "Keep them, with extent 1."}},
+       .infer = infer_position},
+      [seek](auto launch, const ArgmaxOptions& options) {
+        helpers::find_extremes(launch, {launch->output(0), launch->input(0), {options.axes, launch->input(0).rank()}},
+                               seek);
+      });
 }
 
 const auto& argmax_op() {
@@ -108,15 +119,59 @@ const auto& ismax_op() {
                    {"dtype", &IsmaxOptions::dtype, "The result's dtype; by default that of x."}},
        .in_place = InPlace::matching_input,
        .infer = infer_ismax},
-      [](auto on, const IsmaxOptions& options) {
-        helpers::ismax(on, on->output(0), on->input(0), {options.axes, on->input(0).rank()});
+      [](auto launch, const IsmaxOptions& options) {
+        helpers::ismax(launch, launch->output(0), launch->input(0), {options.axes, launch->input(0).rank()});
+      });
+  return kOp;
+}
+
+/// The starts of the rows, laid out to broadcast with the values.
+ShapeInfo row_starts(const ShapeInfo& sorted) {
+  return sorted.rank() == 1 ? ShapeInfo() : ShapeInfo(sorted.shape().with(sorted.rank() - 1, 1), sorted.strides());
+}
+
+void infer_searchsorted(Inference& op, const SearchsortedOptions& /*options*/) {
+  const ArrayInfo &sorted = op.input(0), &values = op.input(1);
+  if (sorted.rank() == 0) fail<ShapeError>("'sorted' must have rank 1 or more, got {}", sorted.shape());
+  const std::optional<Shape> shape = broadcast_shapes(row_starts(sorted.layout).shape(), values.shape());
+  if (!shape)
+    fail<ShapeError>("'values' must broadcast with the leading axes of 'sorted' {}, got {}", sorted.shape(),
+                     values.shape());
+  // The sorted rows are never cast, which would cost more than a few searches do.
+  const bool fits = lossless_dtype(sorted.dtype, values.dtype) == sorted.dtype;
+  op.cast_input(1, fits ? sorted.dtype : widest_dtype(values.dtype));
+  op.add_output(DType::int64, *shape);
+}
+
+const auto& searchsorted_op() {
+  static const auto kOp = kernel_op<SearchsortedOptions>(
+      {.name = "searchsorted",
+       .doc = "How many elements of its sorted row are below each value. A vector serves values of any shape.",
+       .inputs = {{"sorted"}, {"values"}},
+       .outputs = {"positions"},
+       .options = {{"right", &SearchsortedOptions::right, "Count the equal elements too."}},
+       .infer = infer_searchsorted,
+       .number_dtype =
+           [](Arguments inputs, int i) {
+             const NDArray* sorted = inputs.array(0);
+             return dtype_for_comparing(*inputs.number(i),
+                                        sorted != nullptr ? std::optional(sorted->dtype()) : std::nullopt);
+           }},
+      [](auto launch, const SearchsortedOptions& options) {
+        const Operand& sorted = launch->input(0);
+        helpers::searchsorted(
+            launch, launch->output(0),
+            {sorted.view(row_starts(sorted.layout)), sorted.shape().back(), sorted.layout.strides().back()},
+            launch->input(1), options.right);
       });
   return kOp;
 }
 
 }  // namespace
 
-std::vector<AnyOp> search_ops() { return {nonzero_op(), nonzero_bounded_op(), argmax_op(), argmin_op(), ismax_op()}; }
+std::vector<AnyOp> detail::search_ops() {
+  return {searchsorted_op(), nonzero_op(), nonzero_bounded_op(), argmax_op(), argmin_op(), ismax_op()};
+}
 
 NDArray nonzero(const NDArray& x, const NonzeroOptions& options, const Call& call) {
   return only(nonzero_op()({x}, options, call));
@@ -132,6 +187,10 @@ NDArray argmin(const NDArray& x, const ArgminOptions& options, const Call& call)
 }
 NDArray ismax(const NDArray& x, const IsmaxOptions& options, const Call& call) {
   return only(ismax_op()({x}, options, call));
+}
+
+NDArray searchsorted(const NDArray& sorted, Argument values, const SearchsortedOptions& options, const Call& call) {
+  return only(searchsorted_op()({sorted, values}, options, call));
 }
 
 }  // namespace ndops

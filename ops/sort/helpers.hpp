@@ -1,8 +1,9 @@
+// What the sort family's declarations ask of a backend. A row is the elements along the sorted axis, at any stride.
 #pragma once
 
-#include "ops/common/backend.hpp"
+#include "ops/engine/backend.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
 /// Every op of the family is a stable sort, of which some outputs, or only their first elements, are wanted.
 struct SortJob {
@@ -16,7 +17,7 @@ struct SortJob {
   const Operand* values = nullptr;
 
   std::int64_t length() const { return keys.layout.extent(axis); }
-  /// How much of each sorted lane the outputs take.
+  /// How much of each sorted row the outputs take.
   std::int64_t kept() const { return (sorted_keys != nullptr ? sorted_keys : sorted_values)->layout.extent(axis); }
 };
 
@@ -31,8 +32,8 @@ inline const Operand* operand_of(const SortJob& job, int which) {
 
 namespace helpers {
 
-void sort(Cpu on, const SortJob& job);
-void sort(Cuda on, const SortJob& job);
+void sort(Cpu launch, const SortJob& job);
+void sort(Cuda launch, const SortJob& job);
 
 }  // namespace helpers
-}  // namespace ndops
+}  // namespace ndops::detail

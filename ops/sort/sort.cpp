@@ -1,9 +1,13 @@
+// Declares the sorts and top_k: their options, their checks and their typed calls.
 #include <ndops/ops/sort.hpp>
 
-#include "ops/common/declare.hpp"
+#include "ops/declare/declare.hpp"
 #include "ops/sort/helpers.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
 template <class Options>
@@ -24,18 +28,18 @@ void infer_sort(Inference& op, const SortOptions& options) {
 }
 
 const auto& sort_op() {
-  static const auto kOp = kernel_op<SortOptions>(
-      {.name = "sort",
-       .doc = "Sorts along an axis. NaNs are above +inf.",
-       .inputs = {{"x"}},
-       .outputs = {"sorted"},
-       .options = {axis_option<SortOptions>(), descending_option<SortOptions>()},
-       .in_place = InPlace::matching_input,
-       .infer = infer_sort},
-      [](auto on, const SortOptions& options) {
-        helpers::sort(on,
-                      {on->input(0), sorted_axis(on->input(0), options), options.descending, &on->output(0), nullptr});
-      });
+  static const auto kOp =
+      kernel_op<SortOptions>({.name = "sort",
+                              .doc = "Sorts along an axis. NaNs are above +inf.",
+                              .inputs = {{"x"}},
+                              .outputs = {"sorted"},
+                              .options = {axis_option<SortOptions>(), descending_option<SortOptions>()},
+                              .in_place = InPlace::matching_input,
+                              .infer = infer_sort},
+                             [](auto launch, const SortOptions& options) {
+                               helpers::sort(launch, {launch->input(0), sorted_axis(launch->input(0), options),
+                                                      options.descending, &launch->output(0), nullptr});
+                             });
   return kOp;
 }
 
@@ -53,9 +57,9 @@ const auto& argsort_op() {
        .outputs = {"indices"},
        .options = {axis_option<Options>(), descending_option<Options>(), index_dtype_option<Options>()},
        .infer = infer_argsort},
-      [](auto on, const Options& options) {
-        helpers::sort(on,
-                      {on->input(0), sorted_axis(on->input(0), options), options.descending, nullptr, &on->output(0)});
+      [](auto launch, const Options& options) {
+        helpers::sort(launch, {launch->input(0), sorted_axis(launch->input(0), options), options.descending, nullptr,
+                               &launch->output(0)});
       });
   return kOp;
 }
@@ -71,18 +75,18 @@ void infer_sort_by_key(Inference& op, const SortOptions& options) {
 }
 
 const auto& sort_by_key_op() {
-  static const auto kOp =
-      kernel_op<SortOptions>({.name = "sort_by_key",
-                              .doc = "Sorts keys along an axis, and moves values with them. Stable.",
-                              .inputs = {{"keys"}, {"values"}},
-                              .outputs = {"keys", "values"},
-                              .options = {axis_option<SortOptions>(), descending_option<SortOptions>()},
-                              .in_place = InPlace::matching_input,
-                              .infer = infer_sort_by_key},
-                             [](auto on, const SortOptions& options) {
-                               helpers::sort(on, {on->input(0), sorted_axis(on->input(0), options), options.descending,
-                                                  &on->output(0), &on->output(1), &on->input(1)});
-                             });
+  static const auto kOp = kernel_op<SortOptions>(
+      {.name = "sort_by_key",
+       .doc = "Sorts keys along an axis, and moves values with them. Stable.",
+       .inputs = {{"keys"}, {"values"}},
+       .outputs = {"keys", "values"},
+       .options = {axis_option<SortOptions>(), descending_option<SortOptions>()},
+       .in_place = InPlace::matching_input,
+       .infer = infer_sort_by_key},
+      [](auto launch, const SortOptions& options) {
+        helpers::sort(launch, {launch->input(0), sorted_axis(launch->input(0), options), options.descending,
+                               &launch->output(0), &launch->output(1), &launch->input(1)});
+      });
   return kOp;
 }
 
@@ -108,16 +112,16 @@ const auto& top_k_op() {
                    {"largest", &TopKOptions::largest, "Take the largest; otherwise the smallest."},
                    index_dtype_option<TopKOptions>()},
        .infer = infer_top_k},
-      [](auto on, const TopKOptions& options) {
-        helpers::sort(
-            on, {on->input(0), sorted_axis(on->input(0), options), options.largest, &on->output(0), &on->output(1)});
+      [](auto launch, const TopKOptions& options) {
+        helpers::sort(launch, {launch->input(0), sorted_axis(launch->input(0), options), options.largest,
+                               &launch->output(0), &launch->output(1)});
       });
   return kOp;
 }
 
 }  // namespace
 
-std::vector<AnyOp> sort_ops() { return {sort_op(), argsort_op(), sort_by_key_op(), top_k_op()}; }
+std::vector<AnyOp> detail::sort_ops() { return {sort_op(), argsort_op(), sort_by_key_op(), top_k_op()}; }
 
 NDArray sort(const NDArray& x, const SortOptions& options, const Call& call) {
   return only(sort_op()({x}, options, call));

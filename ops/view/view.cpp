@@ -1,8 +1,12 @@
+// Declares the views: their options, their checks and their typed calls.
 #include <ndops/ops/view.hpp>
 
-#include "ops/common/declare.hpp"
+#include "ops/declare/declare.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
 template <class Options>
@@ -94,7 +98,7 @@ const auto& reshape_op() {
 
 }  // namespace
 
-std::vector<AnyOp> view_ops() {
+std::vector<AnyOp> detail::view_ops() {
   return {permute_op(), flip_op(), squeeze_op(), expand_dims_op(), broadcast_to_op(), slice_op(), reshape_op()};
 }
 

@@ -9,7 +9,7 @@
 #include <cuda_fp16.h>
 #endif
 
-namespace ndops {
+namespace ndops::detail {
 
 /// The type in which arithmetic on T is done.
 template <class T>
@@ -73,4 +73,4 @@ NDOPS_HOST_DEVICE To convert(From value) {
   }
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -11,7 +11,7 @@ namespace ndops::detail {
 
 /// A caller can cast any number to a DType.
 inline void check_is_dtype(DType dtype) {
-  if (dtype > DType::float64) fail<DTypeError>("'dtype' must be a DType, got {}", static_cast<int>(dtype));
+  if (!is_dtype(dtype)) throw_unexpected_dtype(dtype, "a DType");
 }
 
 /// bool < integer < float.

@@ -1,10 +1,13 @@
 #include <ndops/named_arrays.hpp>
 
 #include "shape/fail.hpp"
+#include "shape/suggest.hpp"
 #include "src/array/missing_name.hpp"
-#include "src/registry/suggest.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
 /// Adding a name passes through here too, so its cost must not grow with the number of arrays.
@@ -28,6 +31,14 @@ void detail::MissingName::throw_error() const {
   if (known.empty()) fail<ArgumentError>("there is no array '{}', nor any other", name);
   fail<ArgumentError>("there is no array '{}' among the {}; the nearest is '{}'", name, array_count,
                       nearest(name, known));
+}
+
+NamedArrays::NamedArrays(map arrays) : map(std::move(arrays)) {}
+
+// NOLINTNEXTLINE(misc-unconventional-assign-operator): it stands for a reference
+NDArray& NamedArrays::Entry::operator=(const NDArray& array) && {
+  static_cast<void>(array.buffer());  // which throws if that is a missing entry too
+  return owner_->insert_or_assign(name_, array).first->second;
 }
 
 const NDArray& NamedArrays::at(const std::string& name) const {

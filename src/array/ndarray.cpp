@@ -9,15 +9,14 @@
 #include "src/array/convert.hpp"
 #include "src/array/making.hpp"
 #include "src/array/missing_name.hpp"
+#include "src/executor/assign.hpp"
+#include "src/executor/staging.hpp"
 #include "src/graph/recording.hpp"
 #include "src/memory/submission.hpp"
-#include "src/registry/assign.hpp"
-#include "src/registry/staging.hpp"
 
 namespace ndops {
 
-using detail::Access;
-using detail::Buffer;
+using namespace detail;
 
 namespace {
 
@@ -90,7 +89,7 @@ NDArray NDArray::scalar(Scalar value, DType dtype) {
 NDArray NDArray::wrap(void* data, const ShapeInfo& layout, DType dtype, const Context& context,
                       std::shared_ptr<void> owner) {
   if (layout.size() == 0) return empty(layout.shape(), dtype);
-  const int width = size_of(dtype);
+  const int width = traits_of(dtype).bytes;
   if (data == nullptr || reinterpret_cast<std::uintptr_t>(data) % width != 0) {
     fail<ArgumentError>("'data' must be an address aligned to the {} bytes of {}, got {}", width, dtype, data);
   }
@@ -123,9 +122,9 @@ detail::Lease NDArray::lease(DType dtype, bool write, const Context& context) co
     fail<DTypeError>("a guard's element type must be the array's {}, got {}", dtype_, dtype);
   const detail::ContextState& state = context.state();
   const Access access = write ? Access::write : Access::read;
-  const detail::WorkOn scope(context);
+  const detail::ContextGuard scope(context);
   const auto first_element = [&](std::byte* start) { return start ? start + offset_ * size_of(dtype_) : nullptr; };
-  if (state.recording && !state.stream) detail::WorkOn::throw_outside_recording();
+  if (state.recording && !state.stream) detail::ContextGuard::throw_outside_recording();
 
   if (buffer()->is_shared_elsewhere(state) || (!write && size() > 0 && !buffer_->fits(state))) {
     if (write) fail<AccessError>("wrapped or exported memory has no write guard on the other side; use assign or fill");

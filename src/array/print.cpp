@@ -9,12 +9,15 @@
 #include "shape/fail.hpp"
 #include "shape/loop.hpp"
 #include "src/array/convert.hpp"
-#include "src/registry/staging.hpp"
+#include "src/executor/staging.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
-constexpr std::int64_t kMostShownWhole = 1000;
+constexpr std::int64_t kMaxShownWhole = 1000;
 constexpr std::int64_t kShownAtEachEnd = 3;
 constexpr std::size_t kLineWidth = 75;
 constexpr std::int64_t kGap = -1;
@@ -30,7 +33,7 @@ struct FloatStyle {
 };
 
 bool is_abbreviated(const NDArray& array, std::int64_t extent) {
-  return array.size() > kMostShownWhole && extent > 2 * kShownAtEachEnd;
+  return array.size() > kMaxShownWhole && extent > 2 * kShownAtEachEnd;
 }
 
 /// The positions shown along each axis, with kGap where some are left out.

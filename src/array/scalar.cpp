@@ -4,6 +4,8 @@
 
 namespace ndops {
 
+using namespace detail;
+
 bool Scalar::fits(DType dtype) const {
   if (!is_integer(dtype_) || !is_integer(dtype)) return true;
   const int value_bits = 8 * size_of(dtype) - (is_signed_integer(dtype) ? 1 : 0);

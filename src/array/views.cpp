@@ -3,13 +3,17 @@
 #include <ndops/ndarray.hpp>
 
 #include "shape/broadcast.hpp"
-#include "src/registry/assign.hpp"
+#include "src/executor/assign.hpp"
 
 namespace ndops {
+
+using namespace detail;
 
 NDArray NDArray::view(const ShapeInfo& layout, std::int64_t shift) const {
   return {buffer(), layout, dtype_, offset_ + shift};
 }
+
+NDArray NDArray::slice(std::initializer_list<Index> subscripts) const { return slice(std::span(subscripts)); }
 
 NDArray NDArray::slice(std::span<const Index> subscripts) const {
   const auto [layout, shift] = sliced(shape_info(), subscripts);

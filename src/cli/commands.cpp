@@ -8,9 +8,12 @@
 
 #include "shape/fail.hpp"
 #include "src/cli/output_files.hpp"
-#include "src/registry/outputs.hpp"
+#include "src/executor/outputs.hpp"
 
 namespace ndops::cli {
+
+using namespace detail;
+
 namespace {
 
 void print(std::string_view name, const NDArray& array) {

@@ -4,6 +4,9 @@
 #include <cctype>
 
 namespace ndops::cli {
+
+using namespace detail;
+
 namespace {
 
 /// Any other suffix, as in `run.3` or `lr=0.1`, is just part of a name.

@@ -5,6 +5,9 @@
 #include "shape/fail.hpp"
 
 namespace ndops::cli {
+
+using namespace detail;
+
 namespace {
 
 namespace fs = std::filesystem;

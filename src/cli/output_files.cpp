@@ -5,13 +5,15 @@
 #include <deque>
 
 #include "shape/fail.hpp"
-#include "src/registry/outputs.hpp"
+#include "src/executor/outputs.hpp"
 
 namespace ndops::cli {
+
+using namespace detail;
+
 namespace {
 
 namespace fs = std::filesystem;
-using detail::AtomicFile;
 
 constexpr const char* kStandardOutput = "/dev/stdout";
 

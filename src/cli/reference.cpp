@@ -7,6 +7,8 @@
 
 namespace ndops::cli {
 
+using namespace detail;
+
 void reference() {
   std::cout
       << "# Ops\n\n"

@@ -5,6 +5,8 @@
 
 namespace ndops {
 
+using namespace detail;
+
 struct Graph::State {
   /// It is kept for what it captured, which may own memory that the ops use.
   Work work;

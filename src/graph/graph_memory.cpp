@@ -6,7 +6,7 @@ namespace ndops::detail {
 namespace {
 
 /// A block serves a request for as little as this part of it. A smaller one might outlive it, and waste the rest.
-constexpr std::size_t kMostWasteFactor = 4;
+constexpr std::size_t kMaxWasteFactor = 4;
 
 }  // namespace
 
@@ -15,7 +15,7 @@ GraphMemory::GraphMemory(const Context& target) : upstream_(target.memory()), st
 void* GraphMemory::allocate(std::size_t bytes, StreamHandle /*stream*/) {
   const std::scoped_lock lock(mutex_);
   const auto fit = free_.lower_bound(bytes);
-  if (fit != free_.end() && fit->first / kMostWasteFactor <= bytes) return free_.extract(fit).mapped();
+  if (fit != free_.end() && fit->first / kMaxWasteFactor <= bytes) return free_.extract(fit).mapped();
   // Arrays that grow at each step would each need a new block, so blocks get room to grow in. The room doubles once a
   // block has been outgrown, as a vector's does.
   const bool outgrown = fit != free_.begin() && std::prev(fit)->first > bytes - bytes / 8;

@@ -19,7 +19,7 @@ Recording::~Recording() {
 
 void Recording::record(const std::function<void()>& work) {
   if (current_recording != nullptr) fail<CaptureError>("a Graph cannot be recorded inside another");
-  const WorkOn on_target(target_);
+  const ContextGuard guard(target_);
   const Context captured = target_.with_new_stream();
   auto state = std::make_shared<ContextState>(target_.state());
   state->handle = captured.state().handle;
@@ -75,7 +75,7 @@ void Recording::add(Tape::Step step) {
 }
 
 void Recording::replay() {
-  const WorkOn scope(target_);
+  const ContextGuard scope(target_);
   if (graph_memory_) replay_on_gpu();
   else replay_on_cpu();
 }

@@ -4,7 +4,7 @@ namespace ndops::detail {
 namespace {
 
 /// A buffer that is used through more views than this gets one claim for reading and one for writing, which span them.
-constexpr std::size_t kMostClaimsPerBuffer = 32;
+constexpr std::size_t kMaxClaimsPerBuffer = 32;
 
 void add_claim(std::vector<Claim>& claims, Claim claim) {
   const auto is_enough = [&](const Claim& earlier) {
@@ -12,7 +12,7 @@ void add_claim(std::vector<Claim>& claims, Claim claim) {
   };
   if (claim.region.bytes() == 0 || std::ranges::any_of(claims, is_enough)) return;
   claim.region = claim.region.kept();
-  if (claims.size() >= kMostClaimsPerBuffer) {
+  if (claims.size() >= kMaxClaimsPerBuffer) {
     ByteRange span = claim.region.range();
     std::erase_if(claims, [&](const Claim& earlier) {
       if (earlier.writes() == claim.writes()) span = span.hull(earlier.region.range());

@@ -10,6 +10,7 @@
 #include "src/interop/op_json.hpp"
 
 using namespace ndops;
+using namespace ndops::detail;
 
 // NOLINTBEGIN(readability-identifier-naming): C's names
 struct ndops_array {

@@ -7,15 +7,13 @@
 #include "src/memory/submission.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
 DLDataType to_dlpack(DType dtype) {
-  const DLDataTypeCode code = dtype == DType::boolean    ? kDLBool
-                              : dtype == DType::bfloat16 ? kDLBfloat
-                              : is_floating(dtype)       ? kDLFloat
-                              : is_signed_integer(dtype) ? kDLInt
-                                                         : kDLUInt;
-  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
+  return {traits_of(dtype).dlpack, static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
 }
 
 DType dtype_from(DLDataType given) {
@@ -97,7 +95,7 @@ std::byte* begin_export(const NDArray& array, const Context& context, detail::Ac
         "an array that is wrapped or exported on the other side cannot be exported on {}; copy it with NDArray::to",
         to_string(context.device()));
   }
-  const detail::WorkOn scope(context);
+  const detail::ContextGuard scope(context);
   const detail::Region region(array);
   if (!context.device().is_cuda()) buffer.throw_if_faulty(region);
   detail::Claim view(buffer, region, access), rest(buffer, detail::Region({0, buffer.bytes()}), detail::Access::read);

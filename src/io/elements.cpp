@@ -4,7 +4,7 @@
 #include <ndops/type_switch.hpp>
 
 #include "shape/fail.hpp"
-#include "src/registry/assign.hpp"
+#include "src/executor/assign.hpp"
 
 namespace ndops::detail {
 

@@ -7,9 +7,10 @@
 #include "src/io/npy_header.hpp"
 
 namespace ndops {
-namespace {
 
-using detail::kNpyMagic;
+using namespace detail;
+
+namespace {
 
 /// A header that ndops can use has a few hundred bytes, but writers may pad it to align the data.
 constexpr std::uint32_t kMaxHeaderBytes = 1 << 20;

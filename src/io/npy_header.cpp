@@ -8,12 +8,6 @@
 namespace ndops::detail {
 namespace {
 
-/// NumPy's code for a dtype, without the byte order: "f4".
-std::string type_code(DType dtype) {
-  const char kind = dtype == DType::boolean ? 'b' : is_floating(dtype) ? 'f' : is_signed_integer(dtype) ? 'i' : 'u';
-  return text("{}{}", kind, size_of(dtype));
-}
-
 /// NumPy's other spellings: a letter for each of C's types, and the types' names. Sizes are those of 64-bit Linux.
 constexpr std::pair<std::string_view, std::string_view> kTypeAliases[] = {
     {"?", "b1"},        {"b", "i1"},         {"B", "u1"},     {"h", "i2"},     {"H", "u2"},      {"i", "i4"},
@@ -101,7 +95,7 @@ class HeaderParser {
     for (const auto& [alias, meaning] : kTypeAliases) code = code == alias ? meaning : code;
     header_.big_endian = descr.starts_with('>');
     for (const DType dtype : kDTypes) {
-      if (dtype == DType::bfloat16 || (type_code(dtype) != code && to_string(dtype) != code)) continue;
+      if (traits_of(dtype).npy.empty() || (traits_of(dtype).npy != code && to_string(dtype) != code)) continue;
       header_.dtype = dtype;
       return;
     }
@@ -137,7 +131,7 @@ NpyHeader parse_npy_header(std::string_view dict) { return HeaderParser(dict).pa
 std::string format_npy_header(const NpyHeader& header) {
   const char byte_order = size_of(header.dtype) == 1 ? '|' : header.big_endian ? '>' : '<';
   const std::string extents = joined(header.shape);
-  return text("{{'descr': '{}{}', 'fortran_order': {}, 'shape': ({}{}), }}", byte_order, type_code(header.dtype),
+  return text("{{'descr': '{}{}', 'fortran_order': {}, 'shape': ({}{}), }}", byte_order, traits_of(header.dtype).npy,
               header.order == Order::F ? "True" : "False", extents, header.shape.size() == 1 ? "," : "");
 }
 

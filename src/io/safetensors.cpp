@@ -12,13 +12,7 @@ namespace {
 
 using namespace detail;
 
-constexpr std::uint64_t kLongestHeader = 100'000'000;  // the format's own limit
-
-std::string code_of(DType dtype) {
-  if (dtype == DType::boolean) return "BOOL";
-  const char* kind = dtype == DType::bfloat16 ? "BF" : is_floating(dtype) ? "F" : is_signed_integer(dtype) ? "I" : "U";
-  return text("{}{}", kind, 8 * size_of(dtype));
-}
+constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;  // the format's own limit
 
 struct Contents {
   SafetensorsHeader header;
@@ -29,18 +23,18 @@ Contents read_contents(InputFile& file) {
   ByteSource source(file.size(), std::bind_front(&InputFile::read_at, &file));
   std::uint64_t length = 0;
   std::ranges::copy(source.read_text(sizeof length, "the header's length"), reinterpret_cast<char*>(&length));
-  if (length > kLongestHeader) fail<FileError>("it is not a safetensors file: its header claims {} bytes", length);
+  if (length > kMaxHeaderBytes) fail<FileError>("it is not a safetensors file: its header claims {} bytes", length);
   const std::string header = source.read_text(length, "the header");
   return {parse_safetensors_header(header, source.left()), sizeof length + length};
 }
 
 ArrayInfo info_of(const SafetensorsHeader::Entry& entry) {
-  const DType* dtype = std::ranges::find(kDTypes, entry.dtype, code_of);
-  if (dtype == std::end(kDTypes)) fail<FileError>("its dtype '{}' is not one that ndops supports", entry.dtype);
-  const ArrayInfo info{*dtype, ShapeInfo(entry.shape)};
-  const auto bytes = static_cast<std::uint64_t>(info.size() * size_of(*dtype));
+  const DTypeTraits* known = std::ranges::find(kDTypeTraits, entry.dtype, &DTypeTraits::safetensors);
+  if (known == std::end(kDTypeTraits)) fail<FileError>("its dtype '{}' is not one that ndops supports", entry.dtype);
+  const ArrayInfo info{known->dtype, ShapeInfo(entry.shape)};
+  const auto bytes = static_cast<std::uint64_t>(info.size() * known->bytes);
   if (bytes != entry.end - entry.begin) {
-    fail<FileError>("{} {} needs {} bytes, but it has {}", *dtype, info.shape(), bytes, entry.end - entry.begin);
+    fail<FileError>("{} {} needs {} bytes, but it has {}", info.dtype, info.shape(), bytes, entry.end - entry.begin);
   }
   return info;
 }
@@ -67,7 +61,7 @@ std::vector<Member> members_of(const NamedArrays& arrays) {
     const auto bytes = static_cast<std::uint64_t>(array.size() * size_of(array.dtype()));
     members.push_back(
         {entry.first,
-         {code_of(array.dtype()), {array.shape().begin(), array.shape().end()}, 0, bytes},
+         {std::string(traits_of(array.dtype()).safetensors), {array.shape().begin(), array.shape().end()}, 0, bytes},
          [&array](AtomicFile& file) { with_dense_bytes(array, Order::C, [&](auto data) { file.write(data); }); }});
   }
   return members;
@@ -84,8 +78,8 @@ void write_members(AtomicFile& file, std::vector<Member> members, const Metadata
   }
   std::string json = format_safetensors_header(header);
   json.append(-json.size() % 8, ' ');
-  if (json.size() > kLongestHeader) {
-    fail<ArgumentError>("names and metadata must take at most {} bytes, got {}", kLongestHeader, json.size());
+  if (json.size() > kMaxHeaderBytes) {
+    fail<ArgumentError>("names and metadata must take at most {} bytes, got {}", kMaxHeaderBytes, json.size());
   }
 
   file.write(std::bit_cast<std::array<std::byte, 8>>(std::uint64_t{json.size()}));

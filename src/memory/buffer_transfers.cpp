@@ -11,9 +11,9 @@ namespace ndops::detail {
 namespace {
 
 /// The fixed cost of a transfer, as the bytes that would take as long.
-constexpr std::size_t kLeastRent = 64 << 10;
+constexpr std::size_t kMinRent = 64 << 10;
 /// Staging a view costs a few microseconds more than using it in place, so it must save more than this.
-constexpr std::size_t kLeastSaving = 256 << 10;
+constexpr std::size_t kMinSaving = 256 << 10;
 /// A host array is moved to a GPU for its reuse alone only if it takes at most one part in this many of its memory.
 constexpr std::size_t kPartsOfGpu = 8;
 
@@ -85,7 +85,7 @@ bool Buffer::is_current_on_host(const Region& region) {
 bool Buffer::has_paid_for_whole(Side side) const { return traffic_ && traffic_->rent[side] > 2 * bytes_; }
 
 void Buffer::charge_rent(Side side, const Region& region) {
-  traffic().rent[side] += std::max(region.bytes(), kLeastRent);
+  traffic().rent[side] += std::max(region.bytes(), kMinRent);
 }
 
 bool Buffer::has_write_guard(Side side, ByteRange range) const {
@@ -107,7 +107,7 @@ bool Buffer::is_better_staged(const Region& region, const ContextState& context,
   if (copies_[other(side)].data == nullptr) return !has_copy && !fits(context);
   if (has_copy && (region.is_dense() || !is_missing(side, range))) return false;
   const std::size_t cost = has_copy ? traffic_->stale[side].bytes_within(range) : bytes_;
-  if (cost <= region.bytes() + region.bytes() / 4 + kLeastSaving && (has_copy || fits(context))) return false;
+  if (cost <= region.bytes() + region.bytes() / 4 + kMinSaving && (has_copy || fits(context))) return false;
   // Staging would need the range to be current on the other side first.
   if (has_copy && cost <= traffic_->stale[other(side)].bytes_within(range)) return false;
   const bool has_room = has_copy || side == host || bytes_ <= context.stream->gpu().memory_bytes() / kPartsOfGpu;

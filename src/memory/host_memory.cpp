@@ -19,11 +19,11 @@ namespace {
 /// their pages in costs more than most ops do.
 class HostPool final : public MemoryResource {
  public:
-  HostPool() { cache_.reserve(kMostCachedBlocks); }
+  HostPool() { cache_.reserve(kMaxCachedBlocks); }
 
   void* allocate(std::size_t bytes, StreamHandle) override {
     void* block =
-        bytes < kLargeBytes ? std::malloc(std::max(bytes, kLeastAlignment)) : allocate_large(size_class_of(bytes));
+        bytes < kLargeBytes ? std::malloc(std::max(bytes, kMinAlignment)) : allocate_large(size_class_of(bytes));
     if (block == nullptr) throw OutOfMemoryError(bytes, "host");
     return block;
   }
@@ -34,7 +34,7 @@ class HostPool final : public MemoryResource {
     const std::size_t size = size_class_of(bytes);
     totals_.used_bytes -= size;
     if (size > most_cached_bytes_) return std::free(block);
-    evict(kMostCachedBlocks - 1, most_cached_bytes_ - size);
+    evict(kMaxCachedBlocks - 1, most_cached_bytes_ - size);
     cache_.push_back({block, size});
     totals_.cached_bytes += size;
   }
@@ -54,8 +54,8 @@ class HostPool final : public MemoryResource {
     void* data;
     std::size_t bytes;
   };
-  static constexpr std::size_t kLeastAlignment = 16, kCacheLine = 64, kHugePage = 2 << 20;
-  static constexpr std::size_t kLargeBytes = 64 << 10, kMostCachedBlocks = 64;
+  static constexpr std::size_t kMinAlignment = 16, kCacheLine = 64, kHugePage = 2 << 20;
+  static constexpr std::size_t kLargeBytes = 64 << 10, kMaxCachedBlocks = 64;
 
   void* allocate_large(std::size_t size) {
     const std::scoped_lock lock(mutex_);
@@ -68,7 +68,7 @@ class HostPool final : public MemoryResource {
     } else {
       // The cache never takes the pool past twice the most that was ever in use.
       const std::size_t used = totals_.used_bytes + size;
-      evict(kMostCachedBlocks, 2 * std::max(totals_.peak_bytes, used) - used);
+      evict(kMaxCachedBlocks, 2 * std::max(totals_.peak_bytes, used) - used);
       block = allocate_fresh(size);
     }
     if (block == nullptr) return nullptr;

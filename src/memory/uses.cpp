@@ -35,7 +35,7 @@ void Uses::merge() {
     else *same = {{use->stream, std::max(same->tick, use->tick)}, same->range.hull(use->range), use->writes};
   }
   uses_.erase(std::ranges::move(merged, uses_.begin()).out, newer);
-  limit_ = std::max(kLeastLimit, uses_.size() + uses_.size() / 2);
+  limit_ = std::max(kMinLimit, uses_.size() + uses_.size() / 2);
 }
 
 void Uses::conflicts(ByteRange range, bool writes, const Stream* waiter, std::vector<Use>& found) const {

@@ -29,12 +29,12 @@ class Uses {
 
  private:
   /// Up to this many, each part of a buffer is waited for apart from the others.
-  static constexpr std::size_t kLeastLimit = 32;
+  static constexpr std::size_t kMinLimit = 32;
 
   void merge();
 
   std::vector<Use> uses_;
-  std::size_t limit_ = kLeastLimit;
+  std::size_t limit_ = kMinLimit;
 };
 
 }  // namespace ndops::detail

@@ -1,11 +1,15 @@
-// Attributes to and from text.
+// Attributes, and their text.
 #include <charconv>
 #include <ndops/attribute.hpp>
 #include <optional>
+#include <variant>
 
 #include "shape/fail.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
 std::string_view trimmed(std::string_view text) {
@@ -53,10 +57,36 @@ Attribute value_of(std::string_view text) {
 
 }  // namespace
 
+struct Attribute::Value {
+  std::variant<Scalar, List, std::vector<double>, std::string> held;
+  /// What `parse` read.
+  std::optional<std::string> text{};
+};
+
+Attribute::Attribute(std::shared_ptr<const Value> value) : value_(std::move(value)) {}
+Attribute::Attribute(Scalar number) : Attribute(std::make_shared<const Value>(Value{number})) {}
+Attribute::Attribute(List list) : Attribute(std::make_shared<const Value>(Value{std::move(list)})) {}
+Attribute::Attribute(std::vector<double> list) : Attribute(std::make_shared<const Value>(Value{std::move(list)})) {}
+Attribute::Attribute(std::string word) : Attribute(std::make_shared<const Value>(Value{std::move(word)})) {}
+Attribute::Attribute(std::initializer_list<std::int64_t> list) : Attribute(List(list)) {}
+Attribute::Attribute(const Dims& list) : Attribute(List(list.begin(), list.end())) {}
+Attribute::Attribute(const Axes& axes) : Attribute(axes.is_all() ? Attribute("all") : Attribute(axes.list())) {}
+Attribute::Attribute(const char* word) : Attribute(std::string(word)) {}
+Attribute::Attribute(DType dtype) : Attribute(std::string(to_string(dtype))) {}
+Attribute::Attribute(Order order) : Attribute(order == Order::C ? "C" : "F") {}
+
+const Scalar* Attribute::number() const { return std::get_if<Scalar>(&value_->held); }
+const Attribute::List* Attribute::list() const { return std::get_if<List>(&value_->held); }
+const std::vector<double>* Attribute::floats() const { return std::get_if<std::vector<double>>(&value_->held); }
+const std::string* Attribute::word() const { return std::get_if<std::string>(&value_->held); }
+
+const std::string* Attribute::spelling() const {
+  const std::optional<std::string>& text = value_->text;
+  return text ? &*text : word();
+}
+
 Attribute Attribute::parse(std::string_view text) {
-  Attribute attribute = value_of(text);
-  attribute.spelling_ = text;
-  return attribute;
+  return Attribute(std::make_shared<const Value>(Value{value_of(text).value_->held, std::string(text)}));
 }
 
 NamedAttribute NamedAttribute::parse(std::string_view setting) {

@@ -3,8 +3,8 @@
 #include <ndops/op.hpp>
 
 #include "shape/fail.hpp"
+#include "shape/suggest.hpp"
 #include "src/registry/registry.hpp"
-#include "src/registry/suggest.hpp"
 
 namespace ndops::detail {
 

@@ -8,14 +8,15 @@
 #include <unordered_map>
 
 #include "shape/fail.hpp"
+#include "shape/suggest.hpp"
 #include "src/registry/declaration.hpp"
-#include "src/registry/suggest.hpp"
 #include "src/runtime/fork.hpp"
 
 namespace ndops {
-namespace {
 
-using detail::ErasedOp;
+using namespace detail;
+
+namespace {
 
 /// What other libraries call some ops. Unlike a synonym, such a name stays free for an op of the user's.
 constexpr std::pair<std::string_view, std::string_view> kNicknames[] = {{"sum", "reduce_sum"},

@@ -9,10 +9,11 @@
 #include "src/runtime/scope_stack.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
-using detail::ContextState;
-using detail::Stream;
 using Scopes = detail::ScopeStack<Context>;
 
 // The shared contexts are never destroyed: global arrays may use them until the process ends.
@@ -93,7 +94,7 @@ Device detail::device_by_default(Driver* driver) {
   return Device::cuda();
 }
 
-void detail::WorkOn::throw_outside_recording() {
+void detail::ContextGuard::throw_outside_recording() {
   if (current_recording == nullptr) fail<CaptureError>("a Graph's context cannot be used after its recording");
   fail<CaptureError>(
       "a replay would not repeat this: while a Graph is recorded, arrays cannot be used on the host, "

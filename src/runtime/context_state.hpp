@@ -31,9 +31,9 @@ inline thread_local const Recording* current_recording = nullptr;
 
 /// Opens any work on a context. It checks that a recording does not forbid the work, and makes the context's GPU, if it
 /// has one, current while it lives.
-class WorkOn {
+class ContextGuard {
  public:
-  explicit WorkOn(const Context& context) {
+  explicit ContextGuard(const Context& context) {
     const ContextState& state = context.state();
     if (state.recording.get() != current_recording) throw_outside_recording();
     if (state.stream) scope_.emplace(state.stream->driver(), state.device.index);

@@ -6,6 +6,8 @@
 
 namespace ndops {
 
+using namespace detail;
+
 void detail::throw_data_fault(const DataFault& fault) {
   const Scalar value = fault.is_unsigned ? Scalar(static_cast<std::uint64_t>(fault.value)) : Scalar(fault.value);
   std::string message = fault.message;

@@ -9,8 +9,8 @@ namespace ndops::detail {
 namespace {
 
 // A wait may include this much later work: about 0.2 ms of an H100's memory traffic, or 128 small ops.
-constexpr std::size_t kMostUnmarkedBytes = 512 << 20, kBytesPerLaunch = kMostUnmarkedBytes / 128;
-constexpr std::size_t kMostUnreported = 64;
+constexpr std::size_t kMaxUnmarkedBytes = 512 << 20, kBytesPerLaunch = kMaxUnmarkedBytes / 128;
+constexpr std::size_t kMaxUnreported = 64;
 
 std::atomic<std::uint64_t> streams_made = 0;
 
@@ -31,7 +31,7 @@ Stream::~Stream() {
       for (Watched& watched : watched_) checks.push_back(std::move(watched.check));
       if (const Marker last = marker_for(watched_.back().tick); last.event) gpu_->checker().adopt(last.event, checks);
     }
-    if (stand_in_) driver().release_stream(*stand_in_, true);
+    if (proxy_) driver().release_stream(*proxy_, true);
   });
 }
 
@@ -62,9 +62,9 @@ void Stream::end_lease() {
   if (--leases_ > 0 || is_permanent(handle_)) return;
   usable_.reset();
   if (driver().is_capturing(handle_)) {
-    if (!stand_in_) stand_in_ = driver().create_stream(StreamKind::non_blocking);
-    driver().record_event(handle_)->hold_up(*stand_in_);
-    usable_ = stand_in_;
+    if (!proxy_) proxy_ = driver().create_stream(StreamKind::non_blocking);
+    driver().record_event(handle_)->hold_up(*proxy_);
+    usable_ = proxy_;
   } else {
     add_marker(handle_);
   }
@@ -87,8 +87,8 @@ bool Stream::is_capturing() {
 void Stream::before_launch(std::size_t bytes) {
   bytes += kBytesPerLaunch;
   const std::size_t unmarked = unmarked_bytes_.load(std::memory_order_relaxed) + bytes;
-  if (unmarked > kMostUnmarkedBytes) mark_unmarked_work();
-  unmarked_bytes_.store(unmarked > kMostUnmarkedBytes ? bytes : unmarked, std::memory_order_relaxed);
+  if (unmarked > kMaxUnmarkedBytes) mark_unmarked_work();
+  unmarked_bytes_.store(unmarked > kMaxUnmarkedBytes ? bytes : unmarked, std::memory_order_relaxed);
 }
 
 void Stream::before_foreign_work() {
@@ -141,7 +141,7 @@ void Stream::note_finished(Tick tick) {
     std::shared_ptr<Failure> failure = gpu_->checker().settle(*watched_.front().check);
     if (!failure || std::ranges::count(unreported_, failure) != 0) continue;
     std::erase_if(unreported_, [](const auto& earlier) { return earlier->thrown.load(); });
-    if (unreported_.size() < kMostUnreported) unreported_.push_back(std::move(failure));
+    if (unreported_.size() < kMaxUnreported) unreported_.push_back(std::move(failure));
   }
   if (!has_finished(tick)) finished_.store(tick, std::memory_order_release);
 }

@@ -104,10 +104,10 @@ class Stream : public std::enable_shared_from_this<Stream> {
   /// Never held while the host waits for the GPU.
   std::mutex mutex_;
   int leases_ = 0;
-  /// `handle_`, or `stand_in_`, or neither.
+  /// `handle_`, or `proxy_`, or neither.
   std::optional<StreamHandle> usable_;
   /// If the last lease ends in the caller's capture, this stream of ours joins the capture in place of the handle.
-  std::optional<StreamHandle> stand_in_;
+  std::optional<StreamHandle> proxy_;
   std::deque<Marker> markers_;
   std::deque<Watched> watched_;
   std::vector<std::weak_ptr<FaultCheck>> captured_checks_;

@@ -15,9 +15,12 @@
 #include "shape/fail.hpp"
 
 namespace ndops {
+
+using namespace detail;
+
 namespace {
 
-constexpr int kMostThreads = 1024;
+constexpr int kMaxThreads = 1024;
 std::atomic<int> chosen_threads = 0;
 
 /// Tasks that a team takes from. Each thread starts on a share of its own, where an earlier op may have left data in
@@ -122,12 +125,12 @@ int default_threads() { return omp_in_parallel() != 0 ? 1 : std::min(omp_get_max
 
 int cpu_threads() {
   const int chosen = chosen_threads;
-  return chosen > 0 ? chosen : std::min(default_threads(), kMostThreads);
+  return chosen > 0 ? chosen : std::min(default_threads(), kMaxThreads);
 }
 
 void set_cpu_threads(int count) {
-  if (count < 0 || count > kMostThreads) {
-    fail<ArgumentError>("set_cpu_threads: 'count' must be from 0 to {}, got {}", kMostThreads, count);
+  if (count < 0 || count > kMaxThreads) {
+    fail<ArgumentError>("set_cpu_threads: 'count' must be from 0 to {}, got {}", kMaxThreads, count);
   }
   chosen_threads = count;
 }

@@ -32,9 +32,9 @@ def in_numpy(work: Workload, x: Any, y: Any) -> Call:
         return [np.take_along_axis(array, order, -1) for array in (values, chosen)]
 
     def ismax() -> Any:
-        lanes = as_one_axis(x, axes)
-        marks = np.zeros(lanes.shape, x.dtype)
-        np.put_along_axis(marks, lanes.argmax(axes[0], keepdims=True), 1, axes[0])
+        slices = as_one_axis(x, axes)
+        marks = np.zeros(slices.shape, x.dtype)
+        np.put_along_axis(marks, slices.argmax(axes[0], keepdims=True), 1, axes[0])
         return marks
 
     def overlay(matrices: Any, diagonal: Any) -> Any:

@@ -22,21 +22,21 @@ __device__ T draw(std::uint64_t bits, Distribution distribution, float density) 
       sqrtf(-2 * logf(uniform)) * cospif(static_cast<unsigned>(bits) * 0x1p-31F) * (1 + (bits >> 32) * 0x1p-56);
   const auto chance = static_cast<float>(more % 65536) / 65536;
   switch (distribution) {
-    case Distribution::equal: return nd::convert<T>(1);
-    case Distribution::few: return nd::convert<T>(static_cast<int>(bits % 8) - 3);
-    case Distribution::sparse: return nd::convert<T>(chance < density);
-    case Distribution::near_one: return nd::convert<T>(1 + 1e-4 * normal);
+    case Distribution::equal: return nd::detail::convert<T>(1);
+    case Distribution::few: return nd::detail::convert<T>(static_cast<int>(bits % 8) - 3);
+    case Distribution::sparse: return nd::detail::convert<T>(chance < density);
+    case Distribution::near_one: return nd::detail::convert<T>(1 + 1e-4 * normal);
     case Distribution::narrow:
-      return nd::Floating<T> ? nd::convert<T>(1 + bits % 4096 * 0x1p-23) : nd::convert<T>(bits % 4096);
+      return nd::Floating<T> ? nd::detail::convert<T>(1 + bits % 4096 * 0x1p-23) : nd::detail::convert<T>(bits % 4096);
     case Distribution::masked:
-      if (chance < 0.99F) return nd::convert<T>(-INFINITY);
+      if (chance < 0.99F) return nd::detail::convert<T>(-INFINITY);
       break;
     case Distribution::nans:
-      if (chance < 0.5F) return nd::convert<T>(copysign(double{NAN}, normal));
+      if (chance < 0.5F) return nd::detail::convert<T>(copysign(double{NAN}, normal));
       break;
     default: break;
   }
-  return nd::Floating<T> ? nd::convert<T>(normal) : nd::convert<T>(bits);
+  return nd::Floating<T> ? nd::detail::convert<T>(normal) : nd::detail::convert<T>(bits);
 }
 
 template <class T>

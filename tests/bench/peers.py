@@ -83,8 +83,8 @@ def in_torch(work: Workload, x: Any, y: Any) -> Call | None:
         return keys, y.gather(axes[0], order)
 
     def ismax() -> Any:
-        lanes = as_one_axis(x, axes)
-        return torch.zeros_like(lanes).scatter_(axes[0], lanes.argmax(axes[0], keepdim=True), 1)
+        slices = as_one_axis(x, axes)
+        return torch.zeros_like(slices).scatter_(axes[0], slices.argmax(axes[0], keepdim=True), 1)
 
     calls: dict[str, Call] = {
         "sort": lambda: x.sort(axes[0]),
@@ -138,9 +138,9 @@ def in_cupy(work: Workload, x: Any, y: Any) -> Call | None:
         return [cupy.take_along_axis(array, order, axes[0]) for array in (x, y)]
 
     def ismax() -> Any:
-        lanes = as_one_axis(x, axes)
-        marks = cupy.zeros_like(lanes)
-        cupy.put_along_axis(marks, lanes.argmax(axes[0], keepdims=True), 1, axes[0])
+        slices = as_one_axis(x, axes)
+        marks = cupy.zeros_like(slices)
+        cupy.put_along_axis(marks, slices.argmax(axes[0], keepdims=True), 1, axes[0])
         return marks
 
     def overlay(matrices: Any, diagonal: Any) -> Any:
@@ -177,8 +177,8 @@ def in_jax(work: Workload, x: Any, y: Any) -> Call | None:
     axes, count = work.axis_list, int(x.count_nonzero())
 
     def ismax(x: Any, _: Any) -> Any:
-        lanes = as_one_axis(x, axes)
-        return jax.nn.one_hot(lanes.argmax(axes[0]), lanes.shape[axes[0]], dtype=x.dtype, axis=axes[0])
+        slices = as_one_axis(x, axes)
+        return jax.nn.one_hot(slices.argmax(axes[0]), slices.shape[axes[0]], dtype=x.dtype, axis=axes[0])
 
     def set_diag(x: Any, y: Any) -> Any:
         for_each_row = jnp.pad(y, [(0, 0)] * (y.ndim - 1) + [(0, x.shape[-2] - y.shape[-1])])

@@ -79,7 +79,7 @@ def plot_speedups(core: Results, path: Path) -> None:
     figure.savefig(path, dpi=90)
 
 
-def plot_lanes(lanes: Results, path: Path) -> None:
+def plot_slices(slices: Results, path: Path) -> None:
     """A heat map for each op, dtype and layout, and last in each row PyTorch's for float32."""
     import matplotlib.pyplot as plt
     from matplotlib.colors import BoundaryNorm, ListedColormap
@@ -92,7 +92,7 @@ def plot_lanes(lanes: Results, path: Path) -> None:
         row[0].set_ylabel(f"{op}\n{layout}\nn")
         sources = [*((dtype, "ndops_ms") for dtype in SWEEP_DTYPES), ("float32", "torch_ms")]
         for panel, (dtype, column) in zip(row, sources, strict=True):
-            cells = [[lanes.get(f"{op}/{dtype}/{layout}/{n}/{i}", {}) for i in SWEEP_EXTENTS] for n in SWEEP_EXTENTS]
+            cells = [[slices.get(f"{op}/{dtype}/{layout}/{n}/{i}", {}) for i in SWEEP_EXTENTS] for n in SWEEP_EXTENTS]
             ratios = [[cell.get(column, math.nan) / cell.get("floor_ms", 1) for cell in line] for line in cells]
             image = panel.imshow(ratios, cmap=colours, norm=BoundaryNorm(bounds, colours.N))
             worst = max((ratio for line in ratios for ratio in line if not math.isnan(ratio)), default=math.nan)
@@ -122,19 +122,19 @@ def plot_lengths(lengths: Results, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path, help="holds any of core.csv, cpu.csv, lanes.csv and lengths.csv")
-    parser.add_argument("plots", type=Path, help="the folder for speedups.png, lanes.png and lengths.png")
+    parser.add_argument("results", type=Path, help="holds any of core.csv, cpu.csv, slices.csv and lengths.csv")
+    parser.add_argument("plots", type=Path, help="the folder for speedups.png, slices.png and lengths.png")
     arguments = parser.parse_args()
     results = {path.stem: read(path) for path in arguments.results.glob("*.csv")}
-    if not results.keys() & {"core", "cpu", "lanes", "lengths"}:
+    if not results.keys() & {"core", "cpu", "slices", "lengths"}:
         parser.error(f"{arguments.results} has none of those files")
     if "core" in results:
         print_table(results["core"])
         plot_speedups(results["core"], arguments.plots / "speedups.png")
     if "cpu" in results:
         print_cpu_table(results["cpu"])
-    if "lanes" in results:
-        plot_lanes(results["lanes"], arguments.plots / "lanes.png")
+    if "slices" in results:
+        plot_slices(results["slices"], arguments.plots / "slices.png")
     if "lengths" in results:
         plot_lengths(results["lengths"], arguments.plots / "lengths.png")
 

@@ -66,7 +66,7 @@ def distributions() -> Iterator[Workload]:
             yield replace(base, id=f"{base.id}/{data}", data=data)
 
 
-def lanes() -> Iterator[Workload]:
+def slices() -> Iterator[Workload]:
     """A fixed number of bytes as [outer, n, inner]. The copy swaps the last two axes; the others run along n."""
     for op, dtype, layout, n, inner in product(SWEEP_OPS, SWEEP_DTYPES, SWEEP_LAYOUTS, SWEEP_EXTENTS, SWEEP_EXTENTS):
         if outer := SWEEP_BYTES // (SWEEP_DTYPES[dtype] * n * inner):
@@ -134,5 +134,5 @@ def long_sorts() -> Iterator[Workload]:
 
 CPU_SUITES: dict[str, Callable[[], Iterator[Workload]]] = {"core": shrunk, "long_sorts": long_sorts}
 SUITES: dict[str, Callable[[], Iterator[Workload]]] = {
-    suite.__name__: suite for suite in (core, variants, distributions, lanes, lengths, selections, jobs, tenfold)
+    suite.__name__: suite for suite in (core, variants, distributions, slices, lengths, selections, jobs, tenfold)
 }

@@ -1,4 +1,6 @@
 // Ops in a capture that the caller begins, in CUDA's strictest mode.
+#include "tests/cuda/capture.hpp"
+
 #include <cuda_runtime_api.h>
 
 #include <thread>
@@ -12,13 +14,8 @@ namespace {
 using Executable = std::shared_ptr<CUgraphExec_st>;
 
 Executable capture(cudaStream_t stream, const std::function<void()>& work) {
-  REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
-  CHECK_NOTHROW(work());
-  cudaGraph_t graph = nullptr;
   cudaGraphExec_t executable = nullptr;
-  REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
-  REQUIRE(cudaGraphInstantiate(&executable, graph) == cudaSuccess);
-  cudaGraphDestroy(graph);
+  REQUIRE(cudaGraphInstantiate(&executable, captured_graph(stream, work).get()) == cudaSuccess);
   return {executable, cudaGraphExecDestroy};
 }
 

@@ -2,6 +2,7 @@
 #include <cuda_runtime_api.h>
 
 #include "docs/examples/sampling.hpp"
+#include "tests/cuda/capture.hpp"
 #include "tests/ops/trial.hpp"
 #include "tests/support/checks.hpp"
 
@@ -14,20 +15,16 @@ std::size_t launches_of(const std::function<void()>& call) {
   call();  // uploads the inputs, and loads the kernels
   context.synchronize();
 
-  cudaGraph_t graph = nullptr;
-  REQUIRE(cudaStreamBeginCapture(context.stream(), cudaStreamCaptureModeThreadLocal) == cudaSuccess);
-  CHECK_NOTHROW(call());
-  REQUIRE(cudaStreamEndCapture(context.stream(), &graph) == cudaSuccess);
+  const auto graph = captured_graph(context.stream(), call);
   std::size_t count = 0;
-  cudaGraphGetNodes(graph, nullptr, &count);
+  cudaGraphGetNodes(graph.get(), nullptr, &count);
   std::vector<cudaGraphNode_t> nodes(count);
-  cudaGraphGetNodes(graph, nodes.data(), &count);
+  cudaGraphGetNodes(graph.get(), nodes.data(), &count);
   std::erase_if(nodes, [](cudaGraphNode_t node) {
     cudaGraphNodeType type{};
     cudaGraphNodeGetType(node, &type);
     return type != cudaGraphNodeTypeKernel && type != cudaGraphNodeTypeMemset;
   });
-  cudaGraphDestroy(graph);
   return nodes.size();
 }
 

@@ -1,11 +1,13 @@
 """Just enough of a Python binding, over the C API, to exchange arrays through DLPack."""
 
 import ctypes
+import os
 from ctypes import byref, c_char_p, c_size_t, c_void_p, py_object
 from pathlib import Path
 
 ABOVE = Path(__file__).resolve().parents[1]
-BUILD = ABOVE if (ABOVE / "lib").exists() else ABOVE.parent / "build"  # in the bundle, or in the checkout
+# The library is in the bundle, or in the checkout.
+BUILD = ABOVE if (ABOVE / "lib").exists() else ABOVE.parent / os.environ.get("NDOPS_BUILD_FOLDER", "build")
 CAPSULE, USED_CAPSULE = b"dltensor_versioned", b"used_dltensor_versioned"
 
 library = ctypes.CDLL(BUILD / "lib/libndops.so")

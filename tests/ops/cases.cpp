@@ -77,7 +77,7 @@ Samples along_axes(const nd::Attributes& more) {
           {{{3, 0}}, with_axis(0, more)}};
 }
 
-std::vector<Extents> lane_shapes(std::int64_t size) {
+std::vector<Extents> slice_shapes(std::int64_t size) {
   std::vector<Extents> shapes;
   for (const std::int64_t length : {2, 7, 16, 33, 256, 257, 1000, 4097, 20000}) {
     for (const std::int64_t inner : {1, 3, 16, 100, 1000, 4100}) {
@@ -109,7 +109,7 @@ Samples large_reductions(std::size_t stride) {
                   {{{30, 9, 400}}, {{"axes", {0, 2}}}},
                   {{{400, 9, 3, 5}}, {{"axes", {0, 2}}}},
                   {{{6, 5, 40, 50}}, {{"axes", {2, 3}}}}};
-  const std::vector<Extents> shapes = lane_shapes(30000);
+  const std::vector<Extents> shapes = slice_shapes(30000);
   for (std::size_t i = 0; i < shapes.size(); i += stride) samples.push_back({{shapes[i]}, {{"axes", 1}}});
   return samples;
 }

@@ -109,8 +109,8 @@ inline Tensor blank(const Extents& shape, DType dtype = DType::float32) { return
 /// Small shapes with an axis of each: empty ones, rank 16, and every position of the axis.
 Samples along_axes(const nd::Attributes& more = {});
 /// [outer, n, inner] of about `size` elements, for n and inner from tiny to large.
-std::vector<Extents> lane_shapes(std::int64_t size);
-/// The same for ops with `axes`, and large shapes for them: every `stride`th of the lane shapes.
+std::vector<Extents> slice_shapes(std::int64_t size);
+/// The same for ops with `axes`, and large shapes for them: every `stride`th of the slice shapes.
 Samples over_axes();
 Samples large_reductions(std::size_t stride);
 Samples joined(const std::vector<Samples>& lists);

@@ -16,7 +16,7 @@ Samples to_every_dtype() {
 
 Samples large_copies() {
   Samples samples{{{{256, 192}}}, {{{3, 128, 64}}}, {{{130, 257}}}, {{{70001}}}, {{{9, 10, 11, 12, 5}}}};
-  for (const Extents& shape : lane_shapes(25000))
+  for (const Extents& shape : slice_shapes(25000))
     samples.push_back({{shape}, {{"order", samples.size() % 2 == 0 ? "C" : "F"}}});
   return samples;
 }

@@ -62,7 +62,7 @@ TEST_CASE_METHOD(OnCpu, "results do not depend on the number of threads", "[cpu]
   }
 }
 
-TEST_CASE_METHOD(OnCpu, "threads that share a lane give the reference's answer", "[cpu][threads]") {
+TEST_CASE_METHOD(OnCpu, "threads that share a row give the reference's answer", "[cpu][threads]") {
   std::mt19937_64 random(3);
   const std::pair<std::string, Sample> samples[] = {
       {"sort", {{{140001}}, {{"descending", true}}}},

@@ -171,7 +171,7 @@ TEST_CASE("a matrix is right where only the product of its extents passes 32 bit
     need_host_bytes(5 * kAt.size);
     const NDArray x = kAt.array().reshape({kRows, kColumns});
 
-    // A lane's result must be what the same op gives for that lane alone.
+    // A slice's result must be what the same op gives for that slice alone.
     const std::pair<std::string, nd::Attributes> calls[] = {{"sort", {}},
                                                             {"top_k", {{"k", 9}}},
                                                             {"cumsum", {{"dtype", "uint8"}}},
@@ -186,10 +186,10 @@ TEST_CASE("a matrix is right where only the product of its extents passes 32 bit
         along.push_back({signature(nd::describe(op)).find("axes") != std::string::npos ? "axes" : "axis", axis});
         const NDArray result = nd::execute(op, {x}, along).back();
         for (const std::int64_t i : {0, 32769, -2, -1}) {
-          const auto lane = [&](const NDArray& matrix) {
+          const auto slice = [&](const NDArray& matrix) {
             return axis == 0 ? matrix.slice(nd::all, i, nd::new_axis) : matrix.slice(nd::new_axis, i);
           };
-          CHECK((ints(lane(result)) == ints(nd::execute(op, {nd::copy(lane(x))}, along).back())));
+          CHECK((ints(slice(result)) == ints(nd::execute(op, {nd::copy(slice(x))}, along).back())));
         }
       }
       nd::Context::cpu().memory()->trim();

@@ -28,7 +28,7 @@ Places slices(const Tensors& in, const Settings& settings) {
           }};
 }
 
-Places lanes(const Tensors& in, const Settings& settings) {
+Places slices(const Tensors& in, const Settings& settings) {
   const Tensor &x = in[0], &indices = in[1];
   const int axis = x.axis(settings.axis());
   Extents others = x.shape;
@@ -114,7 +114,7 @@ std::vector<OpCases> index_cases() {
        .refusals = bad_indices({})},
 
       {.op = "take_along_axis",
-       .reference = [](auto& in, auto& s) { return gathered(in[0], lanes(in, s)); },
+       .reference = [](auto& in, auto& s) { return gathered(in[0], slices(in, s)); },
        .typed = [](auto& in, auto& s,
                    auto& call) { return nd::Arrays{nd::take_along_axis(in[0], in[1], {s.axis()}, call)}; },
        .data = {Data::spread, Data::indices},
@@ -124,7 +124,7 @@ std::vector<OpCases> index_cases() {
        .refusals = bad_indices({})},
 
       {.op = "put_along_axis",
-       .reference = [](auto& in, auto& s) { return updated(in, lanes(in, s), false); },
+       .reference = [](auto& in, auto& s) { return updated(in, slices(in, s), false); },
        .typed = [](auto& in, auto& s,
                    auto& call) { return nd::Arrays{nd::put_along_axis(in[0], in[1], in[2], {s.axis()}, call)}; },
        .data = {Data::spread, Data::indices, Data::spread},

@@ -74,10 +74,10 @@ Tensors rolled(const Tensors& in, const Settings& settings) {
   Tensor result = in[0];
   const Extents axes =
       settings.find("axis") != nullptr ? Extents{in[0].axis(settings.axis())} : settings.axes_of(in[0].rank());
-  for (const Extents& lane : sub_arrays(in[0].shape, axes)) {
-    const std::int64_t length = std::ssize(lane);
+  for (const Extents& slice : sub_arrays(in[0].shape, axes)) {
+    const std::int64_t length = std::ssize(slice);
     for (std::int64_t i = 0; i < length; ++i) {
-      result.values[lane[(i + settings.integer("shift") % length + length) % length]] = in[0].values[lane[i]];
+      result.values[slice[(i + settings.integer("shift") % length + length) % length]] = in[0].values[slice[i]];
     }
   }
   return {result};

@@ -113,13 +113,13 @@ OpCases normalising(const char* op,
                     bool logarithm) {
   const auto reference = [logarithm](const Tensors& in, const Settings& settings) {
     Tensor result = blank(in[0].shape, floating(in[0].dtype));
-    for (const Extents& lane : sub_arrays(in[0].shape, {in[0].axis(settings.axis())})) {
+    for (const Extents& slice : sub_arrays(in[0].shape, {in[0].axis(settings.axis())})) {
       Numbers x;
-      for (const std::int64_t at : lane) x.push_back(converted(in[0].values[at], in[0].dtype, result.dtype));
+      for (const std::int64_t at : slice) x.push_back(converted(in[0].values[at], in[0].dtype, result.dtype));
       if (x.empty()) continue;
       const Number top = maximum(x), total = sum_of(x, [&](Number v) { return std::exp(v - top); });
       for (std::size_t i = 0; i < x.size(); ++i) {
-        result.values[lane[i]] =
+        result.values[slice[i]] =
             rounded(logarithm ? x[i] - top - std::log(total) : std::exp(x[i] - top) / total, result.dtype);
       }
     }

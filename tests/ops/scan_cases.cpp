@@ -5,15 +5,15 @@
 namespace tests {
 namespace {
 
-/// Runs `state = step(state, position)` down each lane.
+/// Runs `state = step(state, position)` down each slice.
 Tensors scanned(const Tensor& x, DType dtype, const Settings& settings, Number neutral,
                 const std::function<Number(Number, std::int64_t)>& step) {
   Tensor result = blank(x.shape, dtype);
   const bool exclusive = settings.flag("exclusive"), reverse = settings.flag("reverse");
-  for (Extents& lane : sub_arrays(x.shape, {x.axis(settings.axis())})) {
-    if (reverse) std::ranges::reverse(lane);
+  for (Extents& slice : sub_arrays(x.shape, {x.axis(settings.axis())})) {
+    if (reverse) std::ranges::reverse(slice);
     Number state = neutral;
-    for (const std::int64_t position : lane) {
+    for (const std::int64_t position : slice) {
       const Number before = std::exchange(state, step(state, position));
       const Number shown = exclusive ? before : state;
       result.values[position] = is_floating(dtype) ? rounded(shown, dtype) : shown;
@@ -59,7 +59,7 @@ Samples small_scans() {
 /// Every `stride`th of the shapes, so that the ops that share the engine share the work of testing it.
 Samples large_scans(std::size_t stride, bool with_exclusive = true) {
   std::vector<Extents> shapes{{1, 600001, 1}, {1, 9000, 70}, {2, 2500, 171}, {1, 600, 700}};
-  std::ranges::copy(lane_shapes(40000), std::back_inserter(shapes));
+  std::ranges::copy(slice_shapes(40000), std::back_inserter(shapes));
   Samples samples;
   for (std::size_t i = 0; i < shapes.size(); i += stride) {
     samples.push_back({{shapes[i]}, {{"axis", 1}, {"reverse", samples.size() % 3 == 1}}});

@@ -6,24 +6,24 @@
 namespace tests {
 namespace {
 
-/// The first `kept` of each lane's stable sort: keys, positions, and values.
+/// The first `kept` of each slice's stable sort: keys, positions, and values.
 Tensors sorted(const Tensor& keys, const Tensor& values, const Settings& settings, bool descending,
                std::optional<std::int64_t> kept = {}) {
   const int axis = keys.axis(settings.axis());
   Extents shape = keys.shape;
   shape[axis] = kept.value_or(shape[axis]);
   Tensors results{blank(shape, keys.dtype), blank(shape, settings.index_dtype()), blank(shape, values.dtype)};
-  const auto lanes = sub_arrays(keys.shape, {axis}), targets = sub_arrays(shape, {axis});
-  for (std::size_t l = 0; l < lanes.size(); ++l) {
-    Extents order(lanes[l].size());
+  const auto slices = sub_arrays(keys.shape, {axis}), targets = sub_arrays(shape, {axis});
+  for (std::size_t l = 0; l < slices.size(); ++l) {
+    Extents order(slices[l].size());
     std::iota(order.begin(), order.end(), 0);
-    const auto key = [&](std::int64_t i) { return keys.values[lanes[l][i]]; };
+    const auto key = [&](std::int64_t i) { return keys.values[slices[l][i]]; };
     std::ranges::stable_sort(
         order, [&](Number a, Number b) { return descending ? precedes(b, a) : precedes(a, b); }, key);
     for (std::size_t i = 0; i < targets[l].size(); ++i) {
       results[0].values[targets[l][i]] = key(order[i]);
       results[1].values[targets[l][i]] = order[i];
-      results[2].values[targets[l][i]] = values.values[lanes[l][order[i]]];
+      results[2].values[targets[l][i]] = values.values[slices[l][order[i]]];
     }
   }
   return results;
@@ -45,10 +45,10 @@ Samples large_sorts() {
     add({length, 18000 / length}, 0);
   }
   for (const std::int64_t length : {2048, 4095, 4096, 8192, 8193, 16385, 20481, 32768, 32769}) add({2, length}, 1);
-  add({4, 1000}, 1);  // few lanes
+  add({4, 1000}, 1);  // few slices
   add({129, 3}, 0);
   add({34, 8200}, 1);   // enough rows for a block each
-  add({700, 5, 3}, 1);  // too few neighbouring lanes for a block
+  add({700, 5, 3}, 1);  // too few neighbouring slices for a block
   add({3, 1500, 4}, 1);
   add({250001}, 0);  // more tiles than one look back covers
   return samples;

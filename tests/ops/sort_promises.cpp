@@ -28,7 +28,7 @@ void check_every_length(const std::string& op) {
     };
     for (std::int64_t length = 0; length <= 4200; ++length) {
       check(2, length);
-      if (length > 0 && length <= 1024) check(5000 / length + 1, length);  // more than a few lanes
+      if (length > 0 && length <= 1024) check(5000 / length + 1, length);  // more than a few slices
     }
   });
 }

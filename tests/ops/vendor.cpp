@@ -7,6 +7,9 @@
 #include "tests/support/checks.hpp"
 
 namespace tests {
+
+using namespace nd::detail;
+
 namespace {
 
 using namespace nd;

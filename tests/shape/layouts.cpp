@@ -12,6 +12,9 @@
 #include "tests/support/checks.hpp"
 
 namespace tests {
+
+using namespace nd::detail;
+
 namespace {
 
 using nd::ShapeInfo;
@@ -67,8 +70,7 @@ TEST_CASE("overlap is exact") {
     REQUIRE(overlaps_itself(a) == (std::set(own.begin(), own.end()).size() < own.size()));
     const ShapeInfo b = random_layout(random);
     const auto shift = static_cast<std::int64_t>(random() % 12);
-    REQUIRE(nd::overlap({a, 0, 4}, {b, shift * 4, 4}) ==
-            (std::ranges::find_first_of(own, offsets(b, shift)) != own.end()));
+    REQUIRE(overlap({a, 0, 4}, {b, shift * 4, 4}) == (std::ranges::find_first_of(own, offsets(b, shift)) != own.end()));
   });
 }
 
@@ -114,9 +116,9 @@ TEST_CASE("views keep the elements that they should") {
 }
 
 TEST_CASE("shapes broadcast from their last axes") {
-  CHECK(nd::broadcast_shapes({3, 1, 0}, {4, 1}) == nd::Shape{3, 4, 0});
-  CHECK_FALSE(nd::broadcast_shapes({3, 2}, {3}));
-  CHECK(nd::broadcast_layout(ShapeInfo({3, 1}), {2, 3, 4}).strides() == nd::Dims{0, 1, 0});
+  CHECK(broadcast_shapes({3, 1, 0}, {4, 1}) == nd::Shape{3, 4, 0});
+  CHECK_FALSE(broadcast_shapes({3, 2}, {3}));
+  CHECK(broadcast_layout(ShapeInfo({3, 1}), {2, 3, 4}).strides() == nd::Dims{0, 1, 0});
 }
 
 }  // namespace

@@ -8,12 +8,15 @@
 namespace NDOPS_API ndops {
 
 struct TakeOptions {
+  /// The axis that the indices run along.
   std::int64_t axis = 0;
 };
 using ScatterAddOptions = TakeOptions;
-/// The slices of `x` at `indices`, whose shape replaces the axis.
+/// The slices of x at the indices, whose shape replaces the axis.
+/// The result has the dtype of `x`: [a, n, b] at indices [i, j] along axis 1 gives [a, i, j, b]. NumPy's `take`.
 NDArray take(const NDArray& x, Argument indices, const TakeOptions& options = {}, const Call& call = {});
-/// `x` with `values` added to the slices that `take` would read. Repeatable.
+/// x with the values added to the slices that take would read. Repeatable.
+/// The result has the shape and dtype of `x`. NumPy's `add.at`.
 NDArray scatter_add(const NDArray& x, Argument indices, Argument values, const ScatterAddOptions& options,
                     const Call& call);
 /// The same, into a new array.
@@ -23,13 +26,17 @@ NDArray scatter_add(const NDArray& x, Argument indices, Argument values, const S
 }
 
 struct TakeAlongAxisOptions {
+  /// The axis that the indices run along.
   std::int64_t axis = -1;
 };
 using PutAlongAxisOptions = TakeAlongAxisOptions;
-/// Each lane of `x` at the positions in the matching lane of `indices`.
+/// Each row of x at the positions in the matching row of the indices.
+/// The result has the dtype of `x`, and the extent of `indices` along the axis; the other axes broadcast. NumPy's
+/// `take_along_axis`.
 NDArray take_along_axis(const NDArray& x, const NDArray& indices, const TakeAlongAxisOptions& options = {},
                         const Call& call = {});
-/// `x` with `values` at the places that `take_along_axis` would read. Of duplicates, the last wins.
+/// x with the values at the places that take_along_axis would read. Of duplicates, the last wins.
+/// The result has the shape and dtype of `x`. NumPy's `put_along_axis`.
 NDArray put_along_axis(const NDArray& x, const NDArray& indices, Argument values, const PutAlongAxisOptions& options,
                        const Call& call);
 /// The same, into a new array.
@@ -38,13 +45,18 @@ NDArray put_along_axis(const NDArray& x, const NDArray& indices, Argument values
   return put_along_axis(x, indices, values, options, {});
 }
 
-/// NumPy's `x[mask]`: `mask` has the leading axes of `x`. Waits for the GPU to count it.
+/// The slices of x where the mask, which has its leading axes, is true. Waits for the GPU to count them.
+/// The result is [K, the other axes of `x`], of its dtype. NumPy's `x[mask]`.
 NDArray boolean_mask(const NDArray& x, const NDArray& mask, NoOptions options = {}, const Call& call = {});
 
 struct OneHotOptions {
+  /// The new axis's extent.
   Required<std::int64_t> depth{};
+  /// The result's dtype.
   DType dtype = DType::float32;
 };
+/// A new last axis, with 1 at each index and 0 elsewhere.
+/// The result is [the shape of `indices`, depth], of `dtype`. NumPy's `eye(depth)[indices]`.
 NDArray one_hot(Argument indices, const OneHotOptions& options = {}, const Call& call = {});
 
 }  // namespace NDOPS_API ndops

@@ -7,35 +7,57 @@
 namespace NDOPS_API ndops {
 
 struct RandomUniformOptions {
+  /// The result's shape.
   Required<Shape> shape{};
+  /// Any integer of up to 64 bits.
   Required<Scalar> seed{};
+  /// The least result.
   Scalar low = 0;
+  /// Above every result.
   Scalar high = 1;
+  /// The result's dtype.
   DType dtype = DType::float32;
 };
-/// From `low` up to, but without, `high`. The CPU and the GPU give the same bits.
+/// Uniform floats, the same on the CPU and the GPU.
+/// They run from `low` up to, but without, `high`. The result has `shape` and `dtype`. NumPy's `Generator.uniform`.
 NDArray random_uniform(const RandomUniformOptions& options, const Call& call = {});
+/// The same, drawn afresh for each value of `counter`.
 NDArray random_uniform(Argument counter, const RandomUniformOptions& options, const Call& call = {});
 
 struct RandomIntegersOptions {
+  /// The result's shape.
   Required<Shape> shape{};
+  /// Any integer of up to 64 bits.
   Required<Scalar> seed{};
+  /// The least result.
   Scalar low = 0;
+  /// Above every result.
   Required<Scalar> high{};
+  /// The result's dtype.
   DType dtype = DType::int64;
 };
-/// The same for integers.
+/// Uniform integers, the same on the CPU and the GPU.
+/// They run from `low` up to, but without, `high`. The result has `shape` and `dtype`. NumPy's `Generator.integers`.
 NDArray random_integers(const RandomIntegersOptions& options, const Call& call = {});
+/// The same, drawn afresh for each value of `counter`.
 NDArray random_integers(Argument counter, const RandomIntegersOptions& options, const Call& call = {});
 
 struct RandomNormalOptions {
+  /// The result's shape.
   Required<Shape> shape{};
+  /// Any integer of up to 64 bits.
   Required<Scalar> seed{};
+  /// Their mean.
   Scalar mean = 0;
+  /// Their standard deviation.
   Scalar stdev = 1;
+  /// The result's dtype.
   DType dtype = DType::float32;
 };
+/// Normally distributed floats.
+/// The result has `shape` and `dtype`. NumPy's `Generator.normal`.
 NDArray random_normal(const RandomNormalOptions& options, const Call& call = {});
+/// The same, drawn afresh for each value of `counter`.
 NDArray random_normal(Argument counter, const RandomNormalOptions& options, const Call& call = {});
 
 }  // namespace NDOPS_API ndops

@@ -1,10 +1,11 @@
+// Casts by a map.
 #include <cmath>
 
-#include "ops/common/cpu/map.hpp"
 #include "ops/copy/conversion.hpp"
-#include "ops/copy/helpers.hpp"
+#include "ops/engine/copy.hpp"
+#include "ops/engine/cpu/map.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 namespace {
 
 /// To a float that rounds to a 16-bit float as the value itself would: an inexact one is cut towards zero, and made
@@ -28,11 +29,11 @@ struct ToOddFloat {
 }  // namespace
 
 // The engine turns 16-bit floats to and from floats.
-void helpers::cast(Cpu on, const Operand& target, const Operand& source) {
+void helpers::cast(Cpu launch, const Operand& target, const Operand& source) {
   switch_conversion(target.dtype, source.dtype, [&]<class To, class From>(To, From) {
     using Functor = std::conditional_t<HalfFloat<To>, ToOddFloat, ConvertTo<To>>;
-    map<Widened<To>, Widened<From>>(on, Functor(), target, source);
+    map<Widened<To>, Widened<From>>(launch, Functor(), target, source);
   });
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -1,19 +1,22 @@
-#include "ops/common/cpu/tasks.hpp"
+// Copies tile by tile, with a blocked transpose if the source runs across the target.
+#include "ops/engine/copy.hpp"
+
 #include "ops/copy/cpu/fill.hpp"
 #include "ops/copy/cpu/transpose.hpp"
-#include "ops/copy/helpers.hpp"
+#include "ops/copy/tuning.hpp"
+#include "ops/engine/cpu/flat.hpp"
+#include "ops/engine/cpu/tasks.hpp"
 
-namespace ndops {
+namespace ndops::detail {
+
+using namespace copying;
 
 // Where the two run in different directions, a tile spans the fastest axis of each.
-void helpers::copy(Cpu /*on*/, const Operand& target, const Operand& source) {
-  constexpr std::int64_t kCrossedSideBytes = 256, kPlainTileBytes = 1 << 16, kUncachedBytes = 32 << 20;
+void helpers::copy(Cpu /*launch*/, const Operand& target, const Operand& source) {
   if (target.size() == 0) return;
   const int width = size_of(target.dtype);
-  const auto is_one_row = [&](const ShapeInfo& layout) {
-    return layout.size() == target.size() && layout.ews() != 0 && layout.order() == Order::C;
-  };
-  if (target.size() * width <= kPlainTileBytes && is_one_row(target.layout) && is_one_row(source.layout)) {
+  if (target.size() * width <= kPlainTileBytes && is_one_run(target.layout, target.size()) &&
+      is_one_run(source.layout, target.size())) {
     return move_tile(target.data, {0, target.layout.ews()}, source.data, {0, source.layout.ews()}, {1, target.size()},
                      width);
   }
@@ -46,4 +49,4 @@ void helpers::copy(Cpu /*on*/, const Operand& target, const Operand& source) {
       });
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

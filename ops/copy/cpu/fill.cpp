@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-namespace ndops {
+namespace ndops::detail {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -24,4 +24,4 @@ void fill_past_cache(std::byte* to, std::int64_t count, const void* element, int
   hwy::FlushStream();
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -1,18 +1,18 @@
-// Squares of 16 bytes a side are turned in registers, by rounds of interleaving. The edges go element by element.
+// Squares of 16 bytes a side are transposed in registers, by rounds of interleaving. The edges go element by element.
 #include "ops/copy/cpu/transpose.hpp"
 
 #include <array>
 
-#include "ops/common/cpu/highway.hpp"
+#include "ops/engine/cpu/highway.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/copy/cpu/transpose.cpp"
 #include <hwy/foreach_target.h>
 
-#include "ops/common/cpu/lanes-inl.hpp"
+#include "ops/engine/cpu/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace ndops::HWY_NAMESPACE {
+namespace ndops::detail::HWY_NAMESPACE {
 
 template <class T>
 HWY_INLINE void turn_square(T* to, std::int64_t to_pitch, const T* from, std::int64_t from_pitch) {
@@ -52,11 +52,11 @@ void turn_tile(T* to, std::int64_t to_pitch, const T* from, std::int64_t from_pi
   move_edge(rows, 0, {shape.rows - rows, shape.columns});
 }
 
-}  // namespace ndops::HWY_NAMESPACE
+}  // namespace ndops::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace ndops {
+namespace ndops::detail {
 namespace {
 
 template <class T>
@@ -74,5 +74,5 @@ void transpose_tile(void* to, std::int64_t to_pitch, const void* from, std::int6
   kByWidth[std::countr_zero(static_cast<unsigned>(width))](to, to_pitch, from, from_pitch, shape);
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail
 #endif

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "ops/common/cpu/tile.hpp"
+#include "ops/engine/cpu/tile.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
 /// `move_tile` where the target's rows are dense and `to_pitch` apart, and the source's columns `from_pitch` apart.
 void transpose_tile(void* to, std::int64_t to_pitch, const void* from, std::int64_t from_pitch, TileShape shape,
                     int width);
 
-}  // namespace ndops
+}  // namespace ndops::detail

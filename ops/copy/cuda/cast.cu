@@ -1,13 +1,15 @@
-#include "ops/common/cuda/map.cuh"
+// Casts by a map.
 #include "ops/copy/conversion.hpp"
-#include "ops/copy/helpers.hpp"
+#include "ops/engine/copy.hpp"
+#include "ops/engine/cuda/map.cuh"
+#include "ops/engine/staging.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
-void helpers::cast(Cuda on, const Operand& target, const Operand& source) {
-  const Operand aligned = aligned_with(on, target, source);
+void helpers::cast(Cuda launch, const Operand& target, const Operand& source) {
+  const Operand aligned = aligned_with(launch, target, source);
   switch_conversion(target.dtype, source.dtype,
-                    [&]<class To, class From>(To, From) { map<To, From>(on, ConvertTo<To>(), target, aligned); });
+                    [&]<class To, class From>(To, From) { map<To, From>(launch, ConvertTo<To>(), target, aligned); });
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -1,26 +1,24 @@
-#include "ops/common/cuda/map.cuh"
+// Copies by a map, or by a transpose if the source runs across the target.
 #include "ops/copy/conversion.hpp"
 #include "ops/copy/cuda/transpose.cuh"
-#include "ops/copy/helpers.hpp"
-#include "shape/views.hpp"
+#include "ops/copy/tuning.hpp"
+#include "ops/engine/copy.hpp"
+#include "ops/engine/cuda/map.cuh"
 
-namespace ndops {
+namespace ndops::detail {
 
-void helpers::copy(Cuda on, const Operand& target, const Operand& source) {
+using namespace copying;
+
+void helpers::copy(Cuda launch, const Operand& target, const Operand& source) {
   if (target.size() == 0) return;
   const Loop<2> loop = loop_over(target.layout, source.layout).in_memory_order(0);
-  if (needs_transpose(loop, target.dtype)) return transpose(on, loop, target, source);
-  switch_width(target.dtype, [&]<class T>(T) { map<T, T>(on, ConvertTo<T>(), target, source); });
+  if (needs_transpose(loop, target.dtype)) return transpose(launch, loop, target, source);
+  switch_width(target.dtype, [&]<class T>(T) { map<T, T>(launch, ConvertTo<T>(), target, source); });
 }
 
-Operand helpers::aligned_with(Cuda on, const Operand& target, const Operand& source) {
-  // A small array is served from cache in any order, and saves a launch by going without.
-  constexpr std::int64_t kCachedElements = 1 << 16;
-  if (source.size() <= kCachedElements || source.size() != target.size()) return source;
-  if (!needs_transpose(loop_over(target.layout, source.layout).in_memory_order(0), source.dtype)) return source;
-  const Operand turned{{source.dtype, dense_like(target.layout)}, on->scratch(source.dtype, target.shape()).data};
-  helpers::copy(on, turned, source);
-  return turned;
+bool helpers::runs_across(const Operand& target, const Operand& source) {
+  return source.size() > kMaxCachedElements && source.size() == target.size() &&
+         needs_transpose(loop_over(target.layout, source.layout).in_memory_order(0), source.dtype);
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -1,32 +1,33 @@
+// The two transposing kernels.
 #pragma once
 
-#include "ops/common/cuda/box_mover.cuh"
-#include "ops/common/cuda/occupancy.cuh"
+#include "ops/copy/tuning.hpp"
+#include "ops/engine/cuda/occupancy.cuh"
+#include "ops/engine/cuda/tile_copy.cuh"
 
-namespace ndops::transposing {
+namespace ndops::detail::copying {
 
-inline constexpr int kThreads = 256;
-
-struct BoxPlan {
-  BoxGrid grid;
-  BoxLayout target, source;
+struct TilePlan {
+  TileGrid grid;
+  TileLayout target, source;
   DeviceLoop<2> batches;
 };
 
-// Any layouts: a block loads a box in the source's order and stores it in the target's.
-template <class T, bool Lean>
-__global__ void __launch_bounds__(kThreads, resident_blocks(kThreads, Lean ? 6 : 3))
-    transpose_boxes(const __grid_constant__ BoxPlan plan, T* target, const T* source) {
+// Shared-memory tiled transpose, for any layouts. A block loads a tile in the source's order and stores it in the
+// target's.
+template <class T, bool FewRegisters>
+__global__ void __launch_bounds__(kThreads, resident_blocks(kThreads, FewRegisters ? 6 : 3))
+    transpose_tiles(const __grid_constant__ TilePlan plan, T* target, const T* source) {
   T* shared = dynamic_shared<T>();
-  const BoxGrid::Place place = plan.grid.place(blockIdx.x);
+  const TileGrid::Place place = plan.grid.place(blockIdx.x);
   const auto [to, from] = plan.batches(place.batch);
   target += to + plan.target.offset(place);
-  load_box<Lean>(shared, source + from + plan.source.offset(place), plan.source.box(place.extents));
+  load_tile<FewRegisters>(shared, source + from + plan.source.offset(place), plan.source.tile(place.extents));
   await_loads();
-  store_box<Lean>(target, shared, plan.target.box(place.extents));
+  store_tile<FewRegisters>(target, shared, plan.target.tile(place.extents));
 }
 
-/// The side of the square that a thread turns in its registers: a pack, or for bytes half of one.
+/// The side of the square that a thread transposes in its registers: a pack, or for bytes half of one.
 template <class T>
 inline constexpr int kSquare = std::min(kPerPack<T>, 8);
 
@@ -39,13 +40,14 @@ struct SquarePlan {
   DeviceLoop<2> batches;
 };
 
-// Aligned matrices: a thread loads a square as packs and turns it in registers. The turned packs pass through shared
-// memory, so that a warp's accesses run along the rows on both sides.
+// Register-tile transpose, for aligned matrices.
+// 1. A thread loads a square as packs, and transposes it in registers.
+// 2. The new packs pass through shared memory, so that a warp's accesses run along the rows on both sides.
 template <class T>
 __global__ void __launch_bounds__(kThreads)
     transpose_squares(const __grid_constant__ SquarePlan plan, T* __restrict__ target, const T* __restrict__ source) {
   constexpr int kSide = kSquare<T>;
-  __shared__ Pack<T, kSide> turned[kThreads * kSide];
+  __shared__ Pack<T, kSide> smem[kThreads * kSide];
   const auto [rest, block_down] = plan.blocks_down.divide(blockIdx.x);
   const auto [batch, block_across] = plan.blocks_across.divide(rest);
   const int log_down = ceil_log2(kThreads) - plan.log_block_across, down_mask = (1 << log_down) - 1;
@@ -54,9 +56,9 @@ __global__ void __launch_bounds__(kThreads)
   const auto is_square = [&](int across, int down) {
     return across < plan.across - first_across && down < plan.down - first_down;
   };
-  // Twisting each row of packs spreads a warp's stores over the banks.
-  const auto cell = [&](int row, int down) {
-    return turned[0].at + (row << log_down | ((down ^ row / kSide) & down_mask)) * kSide;
+  // An XOR swizzle of each row of packs spreads a warp's stores over the banks.
+  const auto swizzled = [&](int row, int down) {
+    return smem[0].at + (row << log_down | ((down ^ row / kSide) & down_mask)) * kSide;
   };
 
   const int thread = static_cast<int>(threadIdx.x);
@@ -71,7 +73,7 @@ __global__ void __launch_bounds__(kThreads)
       Pack<T, kSide> column;
 #pragma unroll
       for (int i = 0; i < kSide; ++i) column.at[i] = rows[i].at[j];
-      store_aligned(cell(across * kSide + j, down), column);
+      store_aligned(swizzled(across * kSide + j, down), column);
     }
   }
   __syncthreads();
@@ -81,8 +83,8 @@ __global__ void __launch_bounds__(kThreads)
   for (int i = 0; i < kSide; ++i) {
     const int row = (i * kThreads + thread) >> log_down;
     if (is_square(row / kSide, down))
-      store_aligned(target + row * plan.target_pitch, load_aligned<kSide>(cell(row, down)));
+      store_aligned(target + row * plan.target_pitch, load_aligned<kSide>(swizzled(row, down)));
   }
 }
 
-}  // namespace ndops::transposing
+}  // namespace ndops::detail::copying

@@ -1,11 +1,13 @@
-#include "ops/common/cuda/map.cuh"
+// Evenly spaced numbers, as a map over positions.
 #include "ops/create/helpers.hpp"
+#include "ops/engine/cuda/map.cuh"
 
-namespace ndops {
+namespace ndops::detail {
 
-void helpers::write_steps(Cuda on, const Operand& out, const Steps& steps) {
-  switch_dtype(out.dtype,
-               [&]<class T>(T) { map<T, Position>(on, StepAt<T>{steps}, out, positions_in(ShapeInfo(out.shape()))); });
+void helpers::write_steps(Cuda launch, const Operand& out, const Steps& steps) {
+  switch_dtype(out.dtype, [&]<class T>(T) {
+    map<T, Position>(launch, StepAt<T>{steps}, out, positions_in(ShapeInfo(out.shape())));
+  });
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -1,18 +1,19 @@
-#include "ops/common/arithmetic.hpp"
 #include "ops/diagonal/helpers.hpp"
+#include "ops/diagonal/tuning.hpp"
+#include "ops/element/arithmetic.hpp"
 #include "src/runtime/threads.hpp"
 
-namespace ndops::helpers {
+namespace ndops::detail::helpers {
 
 // A batch of small matrices is written a slab at a time, so that the diagonals find their lines in the cache.
-void overlay_diagonal(Cpu on, const Operand& out, const Operand* background, const Operand& diagonal,
+void overlay_diagonal(Cpu launch, const Operand& out, const Operand* background, const Operand& diagonal,
                       std::int64_t offset) {
-  constexpr std::int64_t kSlabElements = 1 << 15;
   const std::int64_t batch = out.layout.extent(0);
-  if (out.rank() == 2 || !out.layout.is_dense() || out.size() <= kSlabElements || out.size() / batch > kSlabElements) {
-    return overlay_in_two_steps(on, out, background, diagonal, offset);
+  if (out.rank() == 2 || !out.layout.is_dense() || out.size() <= overlaying::kSlabElements ||
+      out.size() / batch > overlaying::kSlabElements) {
+    return overlay_in_two_steps(launch, out, background, diagonal, offset);
   }
-  const std::int64_t step = kSlabElements / (out.size() / batch);
+  const std::int64_t step = overlaying::kSlabElements / (out.size() / batch);
   parallel_for(threads_for(out.size()), ceil_div(batch, step), [&](std::int64_t first, std::int64_t last, int) {
     for (std::int64_t start = first * step; start < last * step; start += step) {
       const auto slab_of = [&](const Operand& whole) {
@@ -20,9 +21,9 @@ void overlay_diagonal(Cpu on, const Operand& out, const Operand* background, con
                           start * whole.layout.stride(0));
       };
       const Operand under = slab_of(background != nullptr ? *background : out);
-      overlay_in_two_steps(on, slab_of(out), background != nullptr ? &under : nullptr, slab_of(diagonal), offset);
+      overlay_in_two_steps(launch, slab_of(out), background != nullptr ? &under : nullptr, slab_of(diagonal), offset);
     }
   });
 }
 
-}  // namespace ndops::helpers
+}  // namespace ndops::detail::helpers

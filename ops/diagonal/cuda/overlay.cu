@@ -1,14 +1,16 @@
+// Writes matrices with a given diagonal in one pass: a vectorised copy that patches the diagonal in as it goes.
 #include <ndops/type_switch.hpp>
 
-#include "ops/common/cuda/indexing.cuh"
-#include "ops/common/cuda/pack.cuh"
 #include "ops/diagonal/helpers.hpp"
+#include "ops/diagonal/tuning.hpp"
+#include "ops/engine/cuda/indexing.cuh"
+#include "ops/engine/cuda/pack.cuh"
+#include "ops/engine/staging.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 namespace {
 
-constexpr int kThreads = 256;
-constexpr int kPacksPerThread = 2;
+using namespace overlaying;
 
 /// Positions count elements of the dense output.
 struct OverlayPlan {
@@ -47,7 +49,7 @@ __global__ void __launch_bounds__(kThreads)
     overlay(OverlayPlan plan, T* __restrict__ out, const T* __restrict__ background, const T* __restrict__ diagonal) {
   constexpr int kPer = kPerPack<T>;
   const std::int64_t id = static_cast<std::int64_t>(blockIdx.x) * kThreads * kPacksPerThread + threadIdx.x;
-  const auto first = [&](int u) { return (id + u * kThreads) * kPer - phase_of<kPer>(out); };
+  const auto first = [&](int u) { return (id + u * kThreads) * kPer - misalignment<kPer>(out); };
   const auto span = [&](int u) { return PackSpan::of<kPer>(first(u), plan.size); };
   Pack<T> packs[kPacksPerThread] = {};
 #pragma unroll
@@ -64,22 +66,22 @@ __global__ void __launch_bounds__(kThreads)
 
 }  // namespace
 
-void helpers::overlay_diagonal(Cuda on, const Operand& out, const Operand* background, const Operand& diagonal,
+void helpers::overlay_diagonal(Cuda launch, const Operand& out, const Operand* background, const Operand& diagonal,
                                std::int64_t offset) {
   const bool flat_background = background == nullptr || (background->layout.is_dense() && background->data != out.data);
   if (!out.layout.is_dense() || !flat_background || diagonal.size() == 0) {
-    return overlay_in_two_steps(on, out, background, diagonal, offset);
+    return overlay_in_two_steps(launch, out, background, diagonal, offset);
   }
-  const Operand dense_diagonal = dense(on, diagonal);
+  const Operand dense_diagonal = dense(launch, diagonal);
   const std::int64_t rows = out.layout.extent(out.rank() - 2);
   const std::int64_t columns = out.shape().back();
   const OverlayPlan plan{out.size(), rows * columns, offset >= 0 ? offset : -offset * columns, diagonal.shape().back(),
                          columns + 1};
   switch_width(out.dtype, [&]<class T>(T) {
     const std::int64_t blocks = ceil_div(packs_covering(out.as<T>(), out.size()), kThreads * kPacksPerThread);
-    launch(on, overlay<T>, {blocks, kThreads}, plan, out.as<T>(), background != nullptr ? background->as<T>() : nullptr,
-           dense_diagonal.as<T>());
+    launch_kernel(launch, overlay<T>, {blocks, kThreads}, plan, out.as<T>(),
+                  background != nullptr ? background->as<T>() : nullptr, dense_diagonal.as<T>());
   });
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -1,9 +1,10 @@
+// Compiles the functors of ../logic.hpp for the CPU's map engine.
 #include "ops/elementwise/cpu/dispatch.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
-void helpers::apply(Cpu on, const elementwise::Logic& functor, const elementwise::MapJob& job) {
-  elementwise::dispatch(on, functor, job);
+void helpers::apply(Cpu launch, const elementwise::Logic& functor, const elementwise::MapJob& job) {
+  elementwise::dispatch(launch, functor, job);
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -1,7 +1,7 @@
 // Highway's polynomials serve each element that is in their range. The functor itself serves the others, and all the
 // elements of a function that Highway lacks.
-#include "ops/common/cpu/highway.hpp"
 #include "ops/elementwise/cpu/dispatch.hpp"
+#include "ops/engine/cpu/highway.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/elementwise/cpu/maths.cpp"
@@ -9,10 +9,10 @@
 // This must follow that.
 #include <hwy/contrib/math/math-inl.h>
 
-#include "ops/common/cpu/lanes-inl.hpp"
+#include "ops/engine/cpu/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace ndops::HWY_NAMESPACE {
+namespace ndops::detail::HWY_NAMESPACE {
 
 using namespace elementwise;
 
@@ -77,11 +77,11 @@ void evaluate_either(DType dtype, void* out, const void* in, std::int64_t count)
   else evaluate<F>(static_cast<float*>(out), static_cast<const float*>(in), count);
 }
 
-}  // namespace ndops::HWY_NAMESPACE
+}  // namespace ndops::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace ndops {
+namespace ndops::detail {
 namespace {
 
 template <class F>
@@ -92,7 +92,7 @@ void evaluate_dense(const void* dtype, void* out, const void* const* in, std::in
 
 }  // namespace
 
-void helpers::apply(Cpu on, const elementwise::Maths& functor, const elementwise::MapJob& job) {
+void helpers::apply(Cpu launch, const elementwise::Maths& functor, const elementwise::MapJob& job) {
   const auto apply_chosen = [&]<class F>(const F& chosen) {
     if constexpr (requires { HWY_NAMESPACE::Polynomial<F>::kLow; }) {
       const DType& dtype = job.out.dtype;
@@ -100,11 +100,11 @@ void helpers::apply(Cpu on, const elementwise::Maths& functor, const elementwise
       const MapOperand operands[] = {{job.out, width}, {*job.inputs[0], width}};
       map_tiles(evaluate_dense<F>, &dtype, operands);
     } else {
-      elementwise::map_functor(on, chosen, job);
+      elementwise::map_functor(launch, chosen, job);
     }
   };
   std::visit(apply_chosen, functor);
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail
 #endif

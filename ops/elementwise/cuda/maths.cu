@@ -1,10 +1,11 @@
-#include "ops/common/cuda/map.cuh"
+// Compiles the functors of ../maths.hpp for the GPU's map engine.
 #include "ops/elementwise/dispatch.hpp"
+#include "ops/engine/cuda/map.cuh"
 
-namespace ndops {
+namespace ndops::detail {
 
-void helpers::apply(Cuda on, const elementwise::Maths& functor, const elementwise::MapJob& job) {
-  elementwise::dispatch(on, functor, job);
+void helpers::apply(Cuda launch, const elementwise::Maths& functor, const elementwise::MapJob& job) {
+  elementwise::dispatch(launch, functor, job);
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

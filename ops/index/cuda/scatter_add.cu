@@ -1,12 +1,14 @@
-// Sums the sorted additions without atomics. A thread takes one column of a chunk of them. The runs that lie within the
-// chunk go to the output. Its first and last may continue in other chunks, so they become a list a sixteenth as long,
-// which is summed the same way.
+// scatter_add as a sort and a reduce-by-key, with no atomics, so that float sums repeat.
+//
+// 1. Sort the indices, with their positions (sums.hpp).
+// 2. A thread sums one column of a chunk of them. The runs that lie within the chunk go to the output.
+// 3. A chunk's first and last runs may continue in others, so they become a list a sixteenth as long, for step 2 again.
 #include <vector>
 
-#include "ops/common/cuda/visit.cuh"
+#include "ops/engine/cuda/visit.cuh"
 #include "ops/index/sums.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 namespace {
 
 constexpr int kChunk = 32;
@@ -65,19 +67,19 @@ struct SumChunk {
 
 }  // namespace
 
-void helpers::scatter_add(Cuda on, const Operand& out, const Operand& x, int axis, const Operand& indices,
+void helpers::scatter_add(Cuda launch, const Operand& out, const Operand& x, int axis, const Operand& indices,
                           const Operand& values) {
-  const indexing::SortedAdditions sorted(on, out, axis, indices, values);
+  const indexing::SortedAdditions sorted(launch, out, axis, indices, values);
   const std::int64_t columns = sorted.columns.size();
   indexing::switch_summand(out.dtype, [&]<class T>(T) {
     using Level = SumChunk<T>;
     std::vector<typename Level::List> lists;
     for (std::int64_t length = indices.size(); length > kChunk;) {
       length = 2 * ceil_div(length, kChunk);
-      lists.push_back({on->scratch<std::int64_t>(length), on->scratch<typename Level::Sum>(length * columns)});
+      lists.push_back({launch->scratch<std::int64_t>(length), launch->scratch<typename Level::Sum>(length * columns)});
     }
     lists.emplace_back();
-    if (out.data != x.data) copy(on, out, x);
+    if (out.data != x.data) copy(launch, out, x);
 
     Level level{out.as<T>(),
                 sorted.slice_stride,
@@ -95,7 +97,7 @@ void helpers::scatter_add(Cuda on, const Operand& out, const Operand& x, int axi
       level.left = list;
       Loop<2> threads;
       threads.add({chunks * columns});
-      visit_all(on, threads, level);
+      visit_all(launch, threads, level);
       level.length = 2 * chunks;
       level.slices = list.slices;
       level.slice_dtype = DType::int64;
@@ -105,4 +107,4 @@ void helpers::scatter_add(Cuda on, const Operand& out, const Operand& x, int axi
   });
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

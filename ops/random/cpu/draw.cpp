@@ -1,8 +1,9 @@
-#include "ops/common/cpu/map.hpp"
+// Philox, the counter-based generator, as a map over positions.
+#include "ops/engine/cpu/map.hpp"
 #include "ops/random/draws.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
-void helpers::draw(Cpu on, const Operand& out, const Draw& draw) { drawing::draw_into(on, out, draw); }
+void helpers::draw(Cpu launch, const Operand& out, const Draw& draw) { drawing::draw_into(launch, out, draw); }
 
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -1,8 +1,9 @@
-#include "ops/common/cuda/map.cuh"
+// Philox, the counter-based generator, as a map over positions.
+#include "ops/engine/cuda/map.cuh"
 #include "ops/random/draws.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
-void helpers::draw(Cuda on, const Operand& out, const Draw& draw) { drawing::draw_into(on, out, draw); }
+void helpers::draw(Cuda launch, const Operand& out, const Draw& draw) { drawing::draw_into(launch, out, draw); }
 
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -1,15 +1,16 @@
+// Sums of floats in Highway, with several accumulators.
 #include "ops/reduce/cpu/sums.hpp"
 
-#include "ops/common/cpu/highway.hpp"
+#include "ops/engine/cpu/highway.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/reduce/cpu/sums.cpp"
 #include <hwy/foreach_target.h>
 // This must follow that.
-#include "ops/common/cpu/lanes-inl.hpp"
+#include "ops/engine/cpu/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace ndops::HWY_NAMESPACE {
+namespace ndops::detail::HWY_NAMESPACE {
 
 template <class T>
 HWY_INLINE auto load_doubles(const T* values) {
@@ -67,11 +68,11 @@ void total_columns(double* totals, const DenseRows<T>& matrix) {
   }
 }
 
-}  // namespace ndops::HWY_NAMESPACE
+}  // namespace ndops::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace ndops {
+namespace ndops::detail {
 
 template <class T>
 void add_up_rows(double* totals, const DenseRows<T>& matrix) {
@@ -93,5 +94,5 @@ template void add_up_columns(double*, const DenseRows<bfloat16>&);
 template void add_up_columns(double*, const DenseRows<float>&);
 template void add_up_columns(double*, const DenseRows<double>&);
 
-}  // namespace ndops
+}  // namespace ndops::detail
 #endif

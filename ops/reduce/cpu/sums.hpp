@@ -3,7 +3,7 @@
 
 #include "src/array/convert.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
 template <class T>
 struct DenseRows {
@@ -18,4 +18,4 @@ void add_up_rows(double* totals, const DenseRows<T>& matrix);
 template <class T>
 void add_up_columns(double* totals, const DenseRows<T>& matrix);
 
-}  // namespace ndops
+}  // namespace ndops::detail

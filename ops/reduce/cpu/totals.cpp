@@ -1,10 +1,11 @@
+// Runs the reducers of ../totals.hpp on the CPU's engine, with vector kernels for sums and extremes.
 #include "ops/reduce/totals.hpp"
 
-#include "ops/common/cpu/reduce.hpp"
+#include "ops/engine/cpu/first_extreme.hpp"
+#include "ops/engine/cpu/reduce.hpp"
 #include "ops/reduce/cpu/sums.hpp"
-#include "ops/search/cpu/kernels.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 namespace reducers {
 
 template <Floating T>
@@ -23,7 +24,7 @@ void add_rows(ColumnFold<FloatSum<T>>& fold, const T* first, std::int64_t pitch,
 
 template <class T>
 auto fold_run(const Lifted<T, Highest<T>, Ranked<T>>& reducer, const T* values, int count, std::int64_t, std::int64_t) {
-  return reducer.extreme.rank(values[first_extreme(values, count, reducer.extreme)]);
+  return reducer.extreme.ordered_key(values[first_extreme(values, count, reducer.extreme)]);
 }
 
 }  // namespace reducers
@@ -31,10 +32,10 @@ auto fold_run(const Lifted<T, Highest<T>, Ranked<T>>& reducer, const T* values, 
 // The hardware fetches ahead only in long streams, and a double has digits to spare for narrower floats.
 template <Floating T>
   requires(sizeof(T) < 8)
-inline constexpr std::int64_t kLongestDenseRun<reducers::FloatSum<T>> = 1 << 16;
+inline constexpr std::int64_t kMaxDenseRun<reducers::FloatSum<T>> = 1 << 16;
 
-void helpers::reduce_total(Cpu on, const Reduction& job, Total kind) {
-  reducers::reduce_total<reducers::OnCpu>(on, job, kind);
+void helpers::reduce_total(Cpu launch, const Reduction& job, Total kind) {
+  reducers::reduce_total<reducers::OnCpu>(launch, job, kind);
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

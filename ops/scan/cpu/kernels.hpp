@@ -1,11 +1,11 @@
 // The inner loops of the CPU's scans.
 #pragma once
 
-#include "ops/common/cpu/tile.hpp"
-#include "ops/common/cpu/vectorised.hpp"
+#include "ops/engine/cpu/tile.hpp"
+#include "ops/engine/cpu/vectorised.hpp"
 #include "ops/scan/operators.hpp"
 
-namespace ndops::scanning {
+namespace ndops::detail::scanning {
 
 template <class T>
 struct Rows {
@@ -15,7 +15,7 @@ struct Rows {
   std::int64_t pitch;
 };
 
-/// A carry covers a lane's earlier chunks, and a total its own chunk so far.
+/// A carry covers a slice's earlier chunks, and a total its own chunk so far.
 template <class Operator>
 class ScanTile {
  public:
@@ -25,7 +25,7 @@ class ScanTile {
   ScanTile(Operator op, TileShape shape, Rows<T> out, Rows<const T> values, Rows<const T> weights, bool exclusive)
       : op_(op), shape_(shape), out_(out), values_(values), weights_(weights), exclusive_(exclusive) {}
 
-  /// Each row is a lane. Several are whole ones, which all start from the same state.
+  /// Each row is a slice. Several are whole ones, which all start from the same state.
   void scan_rows(State carry, State& total) const {
     const ScanTile tile = *this;  // a copy, which no store can alias
     const State start = total;
@@ -41,7 +41,7 @@ class ScanTile {
     total = along_row<false>(0, total, total, [](std::int64_t, State) {});
   }
 
-  /// Each column is a lane.
+  /// Each column is a slice.
   void scan_columns(const State* carries, State* totals) const {
     vectorised([tile = *this, carries, totals] {
       tile.down_columns(totals, [&](std::int64_t r, std::int64_t c, State before, State after) {
@@ -83,8 +83,8 @@ class ScanTile {
   State along_row(std::int64_t r, State carry, State total, Write write) const {
     State best = op_.combine(carry, total);
     for (std::int64_t c = 0; c < shape_.columns; ++c) {
-      const State rank = lift(r, c), before = best;
-      if (__builtin_expect_with_probability(Extreme<T>::beats(rank, best), false, 0.999)) best = rank;
+      const State key = lift(r, c), before = best;
+      if (__builtin_expect_with_probability(Extreme<T>::beats(key, best), false, 0.999)) best = key;
       write(c, Exclusive ? before : best);
     }
     return best;
@@ -108,4 +108,4 @@ class ScanTile {
   bool exclusive_;
 };
 
-}  // namespace ndops::scanning
+}  // namespace ndops::detail::scanning

@@ -1,13 +1,23 @@
-// Combines values down the columns of a tile, and across the tiles of a lane.
+// Passes carries between the tiles of a slice: decoupled look-back, over a Fenwick tree.
 //
-// The carry is a Fenwick tree. Chunk k publishes one vector: the total of the radix^j chunks that end at k, where j
-// counts k's trailing top digits. Its own carry is then a sum of (digit sum of k) such vectors. So there is no serial
-// chain, and the order of operations depends on the shape alone, which makes float results repeatable.
+// In Merrill and Garland's look-back, how many tiles a block reads depends on timing, and so does the grouping of its
+// float terms. Here each tile publishes one node of a fixed tree, and its carry is a fixed list of nodes. The order of
+// operations then depends on the shape alone, so results repeat, and no tile waits for a serial chain.
+//
+// With radix r, tile k publishes the total of the r^j tiles that end at k, where j counts the trailing digits of k that
+// equal r - 1. Its carry takes as many nodes of each size as that digit of k says. With radix 4:
+//
+//   tile     0   1   2   3     4   5   6   7     8   9   10   11     12   13   14   15
+//   covers   0   1   2   0-3   4   5   6   4-7   8   9   10   8-11   12   13   14   0-15
+//
+// Tile 9 is 21 in base 4, so its carry is two nodes of four tiles and one of one: nodes 3, 7 and 8. A node has a value
+// for each column.
 #pragma once
 
-#include "ops/scan/cuda/plan.cuh"
+#include "ops/scan/cuda/column_scan.cuh"
+#include "ops/scan/tuning.hpp"
 
-namespace ndops::scanning {
+namespace ndops::detail::scanning {
 
 /// A state as the 64-bit words that are published, in memory that starts as zeros. No word is 0, so each is its own
 /// flag. A word is the complement of 8 bytes of the state. Only a NaN can have all those bits set, and it loses one of
@@ -41,103 +51,65 @@ __host__ __device__ constexpr int published_words(int width) {
 }
 
 template <class Operator>
-class Columns {
+class CarryTree {
   using State = typename Operator::State;
 
  public:
-  __device__ __forceinline__ Columns(const Plan& plan, const Operator& op)
-      : plan_(plan),
-        op_(op),
-        segment(small_quotient(threadIdx.x, plan.width)),
-        column(static_cast<int>(threadIdx.x) - segment * plan.width) {}
+  __device__ __forceinline__ CarryTree(const Plan& plan, const Operator& op, ColumnScan<Operator>& columns)
+      : plan_(plan), op_(op), columns_(columns) {}
 
-  struct Combined {
-    State before, total;
-  };
-
-  /// Combines one value from each segment of this column. `before` covers the segments from `first` up to this one.
-  /// The segments after this one start from `last_first` or later.
-  __device__ __forceinline__ Combined combine(State value, int first = 0, int last_first = 0) {
-    __shared__ State partials[2][kThreads];
-    State* shared = partials[turn_ ^= 1];
-    const int width = plan_.width;
-    const bool narrow = width < kWarp;
-    State in_warp = op_.identity();
-    if (narrow) {  // combine within each warp first, and then over the warps
-      const int reach = min(lane_id(), (segment - last_first) * width);
-      for (int distance = width; distance < kWarp; distance *= 2) {
-        const State earlier = shuffle_up(value, distance);
-        if (distance <= reach) value = op_.combine(earlier, value);
-      }
-      const State previous = shuffle_up(value, width);
-      if (lane_id() >= width) in_warp = previous;
-    }
-    const int group = narrow ? warp_id() : segment;
-    const int groups = narrow ? kThreads / kWarp : plan_.segments;
-    if (narrow ? lane_id() >= kWarp - width : group < groups) shared[group * width + column] = value;
-    __syncthreads();
-
-    Combined result{op_.identity(), op_.identity()};
-#pragma unroll 4
-    for (int g = narrow ? (first * width + column) / kWarp : first; g < groups; ++g) {
-      if (g == group) result.before = result.total;
-      result.total = op_.combine(result.total, shared[g * width + column]);
-    }
-    result.before = op_.combine(result.before, in_warp);
-    return result;
-  }
-
-  /// Publishes this chunk's node of the tree at `slot`, and returns the total of all the earlier chunks.
-  __device__ __forceinline__ State exchange_carry(State own_total, unsigned chunk, std::uint64_t* slot) {
-    const unsigned top = (1U << plan_.radix_bits) - 1;
-    // How many chunks back each of the carry's vectors was published, the nearest first.
+  /// Publishes this tile's node, and returns the total of the slice's earlier tiles.
+  __device__ __forceinline__ State exchange(State own_total, unsigned tile_in_slice, std::uint64_t* node) {
+    const unsigned top_digit = (1U << plan_.radix_bits) - 1;
+    // How many tiles back each of the carry's nodes is, the nearest first.
     __shared__ unsigned distances[128];
     int needed = 0;
-    for (unsigned rest = chunk, shift = 0; rest != 0; rest >>= plan_.radix_bits, shift += plan_.radix_bits) {
+    for (unsigned rest = tile_in_slice, shift = 0; rest != 0; rest >>= plan_.radix_bits, shift += plan_.radix_bits) {
       const unsigned m = threadIdx.x - needed;
-      if (m < (rest & top)) distances[threadIdx.x] = chunk + 1 - ((rest - m) << shift);
-      needed += static_cast<int>(rest & top);
+      if (m < (rest & top_digit)) distances[threadIdx.x] = tile_in_slice + 1 - ((rest - m) << shift);
+      needed += static_cast<int>(rest & top_digit);
     }
     __syncthreads();
 
-    // Publish before waiting for anything outside this chunk's own subtree.
+    // Each trailing top digit brings in the nodes that this tile's own node covers. It is published as soon as they
+    // are in, before any wait for the others.
     State carry = op_.identity();
-    unsigned rest = chunk;
+    unsigned rest = tile_in_slice;
     bool published = false;
 #pragma unroll 1
-    for (int done = 0; !published || done < needed; rest >>= plan_.radix_bits) {
-      if (!published && (rest & top) != top) {
+    for (int gathered = 0; !published || gathered < needed; rest >>= plan_.radix_bits) {
+      if (!published && (rest & top_digit) != top_digit) {
         published = true;
-        if (segment == 0) publish(slot, op_.combine(carry, own_total));
+        if (columns_.part == 0) publish(node, op_.combine(carry, own_total));
       }
-      const int count = published ? needed - done : static_cast<int>(top);
-      if (count > 0) carry = op_.combine(gather(slot, distances + done, count), carry);
-      done += count;
+      const int count = published ? needed - gathered : static_cast<int>(top_digit);
+      if (count > 0) carry = op_.combine(gather(node, distances + gathered, count), carry);
+      gathered += count;
     }
     return carry;
   }
 
  private:
   static constexpr int kPieces = Published<State>::kWords;
-  static constexpr int kPolls = std::max(8 / kPieces, 2);
+  static constexpr int kPolls = std::max(kWordsPolled / kPieces, 2);
 
-  __device__ __forceinline__ void publish(volatile std::uint64_t* slot, State state) const {
+  __device__ __forceinline__ void publish(volatile std::uint64_t* node, State state) const {
 #pragma unroll
-    for (int k = 0; k < kPieces; ++k) slot[k * plan_.width + column] = Published<State>::word_of(state, k);
+    for (int k = 0; k < kPieces; ++k) node[k * plan_.width + columns_.column] = Published<State>::word_of(state, k);
   }
 
-  /// The total of `count` published vectors, oldest first. The segments share them out in that order.
-  __device__ __forceinline__ State gather(const std::uint64_t* slot, const unsigned* distances, int count) {
-    const int share = small_quotient(count + plan_.segments - 1, plan_.segments);
-    const int end = max(count - (segment + 1) * share, 0);
-    const std::int64_t chunk_words = std::int64_t{plan_.strips} * published_words<State>(plan_.width);
+  /// The total of `count` nodes, oldest first. The parts share them out in that order.
+  __device__ __forceinline__ State gather(const std::uint64_t* node, const unsigned* distances, int count) {
+    const int share = small_quotient(count + plan_.parts - 1, plan_.parts);
+    const int end = max(count - (columns_.part + 1) * share, 0);
+    const std::int64_t words_between = std::int64_t{plan_.tile_distance} * published_words<State>(plan_.width);
     const auto peek = [&](int source, int piece) -> std::uint64_t {
-      const volatile std::uint64_t* words = slot - distances[source] * chunk_words;
-      return words[piece * plan_.width + column];
+      const volatile std::uint64_t* words = node - distances[source] * words_between;
+      return words[piece * plan_.width + columns_.column];
     };
     State total = op_.identity();
 #pragma unroll 1
-    for (int source = count - 1 - segment * share; source >= end; source -= kPolls) {
+    for (int source = count - 1 - columns_.part * share; source >= end; source -= kPolls) {
       std::uint64_t seen[kPolls][kPieces];
 #pragma unroll
       for (int u = 0; u < kPolls; ++u) {
@@ -154,15 +126,12 @@ class Columns {
         total = op_.combine(total, Published<State>::state_of(seen[u]));
       }
     }
-    return combine(total).total;
+    return columns_.combine(total).total;
   }
 
   const Plan& plan_;
   const Operator& op_;
-  int turn_ = 0;
-
- public:
-  const int segment, column;
+  ColumnScan<Operator>& columns_;
 };
 
-}  // namespace ndops::scanning
+}  // namespace ndops::detail::scanning

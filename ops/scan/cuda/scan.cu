@@ -1,24 +1,27 @@
-#include "ops/copy/helpers.hpp"
-#include "ops/scan/cuda/kernel.cuh"
+// Plans a scan, and launches single_pass.cuh's kernel with the job's operator.
+#include "ops/engine/copy.hpp"
+#include "ops/engine/staging.hpp"
+#include "ops/scan/cuda/single_pass.cuh"
 
-namespace ndops {
+namespace ndops::detail {
 
-void helpers::scan(Cuda on, const ScanJob& job) {
+void helpers::scan(Cuda launch, const ScanJob& job) {
   using namespace scanning;
-  if (job.out.layout.extent(job.axis) == 1 && !job.exclusive) return copy_or_cast(on, job.out, job.values);
+  if (job.out.layout.extent(job.axis) == 1 && !job.exclusive) return copy_or_cast(launch, job.out, job.values);
   switch_operator<Wrapping>(job, [&]<class Operator>(const Operator& op) {
     using T = typename Operator::Value;
     const Plan plan = make_plan(job, sizeof(typename Operator::State));
-    if (plan.scattered) {  // transposing first costs less
-      if (const Operand values = aligned_with(on, job.out, job.values); values.data != job.values.data) {
-        return scan(on, {job.kind, job.axis, job.exclusive, job.reverse, job.out, values, job.weights});
+    if (plan.has_short_runs) {
+      if (const Operand values = aligned_with(launch, job.out, job.values); values.data != job.values.data) {
+        return scan(launch, {job.kind, job.axis, job.exclusive, job.reverse, job.out, values, job.weights});
       }
     }
-    const std::int64_t words = kWordsPerLine + plan.tiles * published_words<typename Operator::State>(plan.width);
-    auto* carries = plan.chunks > 1 ? zeroed_scratch<std::uint64_t>(on, words) : nullptr;
-    launch(on, scan_tiles<Operator>, {plan.tiles, kThreads, plan.elements * Operator::kInputs * int{sizeof(T)}}, plan,
-           op, job.out.as<T>(), job.values.data, job.weights.as<T>(), carries);
+    const std::int64_t words = kWordsPerLine + plan.count * published_words<typename Operator::State>(plan.width);
+    auto* carries = plan.tiles_per_slice > 1 ? zeroed_scratch<std::uint64_t>(launch, words) : nullptr;
+    launch_kernel(launch, single_pass_scan<Operator>,
+                  {plan.count, kThreads, plan.elements * Operator::kInputs * int{sizeof(T)}}, plan, op, job.out.as<T>(),
+                  job.values.data, job.weights.as<T>(), carries);
   });
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

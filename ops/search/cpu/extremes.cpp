@@ -1,14 +1,15 @@
-#include "ops/common/cpu/reduce.hpp"
-#include "ops/copy/helpers.hpp"
-#include "ops/search/cpu/kernels.hpp"
+#include "ops/engine/copy.hpp"
+#include "ops/engine/cpu/first_extreme.hpp"
+#include "ops/engine/cpu/reduce.hpp"
 #include "ops/search/first_extreme.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 
 template <class T>
-auto fold_run(const FirstExtreme<T>& reducer, const T* values, int count, std::int64_t first, std::int64_t pace) {
+auto fold_run(const FirstExtreme<T>& reducer, const T* values, int count, std::int64_t first,
+              std::int64_t index_stride) {
   const int best = first_extreme(values, count, reducer.extreme);
-  return typename FirstExtreme<T>::State{reducer.extreme.rank(values[best]), first + best * pace};
+  return typename FirstExtreme<T>::State{reducer.extreme.ordered_key(values[best]), first + best * index_stride};
 }
 
 /// Ranks and numbers are kept apart, so that vectors can hold them.
@@ -23,7 +24,7 @@ class ColumnFold<FirstExtreme<T>> {
   void add(const T* __restrict row, int number) {
     const Extreme<T> extreme = extreme_;
     for (int c = 0, count = count_; c < count; ++c) {
-      const auto rank = extreme.rank(row[c]), held = ranks_[c];
+      const auto rank = extreme.ordered_key(row[c]), held = ranks_[c];
       const int wins = -int{Extreme<T>::beats(rank, held)};
       ranks_[c] = wins != 0 ? rank : held;
       numbers_[c] = std::max(numbers_[c], number & wins);
@@ -34,19 +35,19 @@ class ColumnFold<FirstExtreme<T>> {
  private:
   Extreme<T> extreme_;
   int count_;
-  typename Extreme<T>::Rank ranks_[ReducePlan::kColumns];
+  typename Extreme<T>::OrderedKey ranks_[ReducePlan::kColumns];
   int numbers_[ReducePlan::kColumns];
 };
 
-void helpers::find_extremes(Cpu on, const Reduction& job, Seek seek) {
-  switch_first_extreme(job, seek, [&](const auto& reducer) { reduce(on, job, reducer); });
+void helpers::find_extremes(Cpu launch, const Reduction& job, Seek seek) {
+  switch_first_extreme(job, seek, [&](const auto& reducer) { reduce(launch, job, reducer); });
 }
 
-void helpers::ismax(Cpu on, const Operand& out, const Operand& x, AxisSet axes) {
+void helpers::ismax(Cpu launch, const Operand& out, const Operand& x, AxisSet axes) {
   const Tads tads = tads_of(out.layout, axes);
-  const Operand positions = on->scratch(DType::int64, tads.starts.shape());
-  find_extremes(on, {positions, x, axes}, Seek::maximum);
-  fill_bits(on, out, 0);
+  const Operand positions = launch->scratch(DType::int64, tads.starts.shape());
+  find_extremes(launch, {positions, x, axes}, Seek::maximum);
+  fill_bits(launch, out, 0);
   const Loop<1> within = loop_over(tads.tad).merged();
   switch_width(out.dtype, [&]<class T>(T) {
     const auto one = static_cast<T>(bits_of(1, out.dtype));
@@ -60,4 +61,4 @@ void helpers::ismax(Cpu on, const Operand& out, const Operand& x, AxisSet axes) 
   });
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -2,15 +2,17 @@
 #include <ndops/type_switch.hpp>
 #include <numeric>
 
-#include "ops/copy/helpers.hpp"
-#include "ops/search/cpu/kernels.hpp"
+#include "ops/engine/copy.hpp"
+#include "ops/engine/staging.hpp"
+#include "ops/search/cpu/nonzero_mask.hpp"
 #include "ops/search/helpers.hpp"
+#include "ops/search/tuning.hpp"
 #include "src/runtime/threads.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 namespace {
 
-constexpr std::int64_t kPiece = 1 << 14;
+using namespace searching;
 
 /// Writes the coordinates of the bits from word `first` to word `last`, as the results from number `found` on.
 template <class Index>
@@ -43,11 +45,11 @@ void write_coordinates(const NonzeroJob& job, const Operand& out, const std::uin
 
 }  // namespace
 
-void helpers::nonzero(Cpu on, const NonzeroJob& job) {
-  const Operand x = dense(on, job.x);
+void helpers::nonzero(Cpu launch, const NonzeroJob& job) {
+  const Operand x = dense(launch, job.x);
   const std::int64_t size = x.size(), words = ceil_div(size, 64), pieces = ceil_div(size, kPiece);
   const int threads = threads_for(size);
-  auto* const mask = on->scratch<std::uint64_t>(words + pieces + 1);
+  auto* const mask = launch->scratch<std::uint64_t>(words + pieces + 1);
   auto* const found_before = reinterpret_cast<std::int64_t*>(mask + words);
 
   switch_width(x.dtype, [&]<class T>(T) {
@@ -62,14 +64,15 @@ void helpers::nonzero(Cpu on, const NonzeroJob& job) {
   std::partial_sum(found_before, found_before + pieces + 1, found_before);
   const std::int64_t found = found_before[pieces];
 
-  const Operand& out = job.count != nullptr ? on->output(0) : on->resolve_output(0, job.coordinates_shape(found));
+  const Operand& out =
+      job.count != nullptr ? launch->output(0) : launch->resolve_output(0, job.coordinates_shape(found));
   if (job.count != nullptr) *job.count->as<std::int64_t>() = found;
   if (out.size() == 0) return;
-  if (out.size() > found * x.rank()) fill_bits(on, out, ~std::uint64_t{0});
+  if (out.size() > found * x.rank()) fill_bits(launch, out, ~std::uint64_t{0});
   const auto write = out.dtype == DType::int32 ? write_coordinates<std::int32_t> : write_coordinates<std::int64_t>;
   parallel_for(threads, pieces, [&](std::int64_t first, std::int64_t last, int) {
     write(job, out, mask, first * kPiece / 64, std::min(last * kPiece / 64, words), found_before[first]);
   });
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

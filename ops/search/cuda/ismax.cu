@@ -1,17 +1,18 @@
-// ismax reads its input to find each argmax, and then writes its output. Each phase streams one way, at full speed.
+// ismax as an argmax reduction, and then a one-hot write. Each of the two streams one way, at full speed.
 #include <ndops/type_switch.hpp>
 #include <optional>
 
-#include "ops/common/cuda/indexing.cuh"
-#include "ops/common/cuda/pack.cuh"
-#include "ops/copy/helpers.hpp"
+#include "ops/engine/copy.hpp"
+#include "ops/engine/cuda/indexing.cuh"
+#include "ops/engine/cuda/pack.cuh"
 #include "ops/search/cuda/ismax_tiles.cuh"
+#include "ops/search/tuning.hpp"
 
-namespace ndops {
+namespace ndops::detail {
 namespace {
 
-constexpr int kThreads = 256;
-constexpr int kPacksPerThread = 2;
+using namespace searching;
+
 /// The longest TAD whose positions fit a byte.
 constexpr int kShortTad = 256;
 
@@ -37,7 +38,7 @@ __global__ void __launch_bounds__(kThreads)
   const std::int64_t inner = plan.inner.value();
 #pragma unroll
   for (int u = 0; u < kPacksPerThread; ++u) {
-    const std::int64_t first = (id + u * kThreads) * kPer - phase_of<kPer>(out);
+    const std::int64_t first = (id + u * kThreads) * kPer - misalignment<kPer>(out);
     if (first >= plan.size) return;
     const PackSpan span = PackSpan::of<kPer>(first, plan.size);
     const auto [row, column] = plan.inner.divide(first + span.begin);
@@ -46,7 +47,7 @@ __global__ void __launch_bounds__(kThreads)
     int position = static_cast<int>(along);
     Pack<T> pack;
     if (span.size() == kPer && inner - column >= kPer) {
-      const auto argmaxes = same_bits<Pack<std::uint8_t, kPer>>(load_chunk<kPer>(argmax));
+      const auto argmaxes = same_bits<Pack<std::uint8_t, kPer>>(load_pack_bits<kPer>(argmax));
 #pragma unroll
       for (int e = 0; e < kPer; ++e) pack.at[e] = argmaxes.at[e] == position ? one : 0;
     } else {  // the pack crosses the end of a row
@@ -81,24 +82,25 @@ __global__ void __launch_bounds__(kThreads)
 
 }  // namespace
 
-void helpers::ismax(Cuda on, const Operand& out, const Operand& x, AxisSet axes) {
+void helpers::ismax(Cuda launch, const Operand& out, const Operand& x, AxisSet axes) {
   const Tads tads = tads_of(out.layout, axes);
-  if (tads.tad.size() == 1) return fill_bits(on, out, bits_of(1, out.dtype));
-  if (mark_in_tiles(on, out, x, axes)) return;
+  if (tads.tad.size() == 1) return fill_bits(launch, out, bits_of(1, out.dtype));
+  if (mark_in_tiles(launch, out, x, axes)) return;
   const std::optional<OneHotPlan> one_hot = plan_one_hot(out, tads);
-  const Operand positions = on->scratch(one_hot ? DType::uint8 : DType::int64, tads.starts.shape());
-  find_extremes(on, {positions, x, axes}, Seek::maximum);
+  const Operand positions = launch->scratch(one_hot ? DType::uint8 : DType::int64, tads.starts.shape());
+  find_extremes(launch, {positions, x, axes}, Seek::maximum);
   switch_width(out.dtype, [&]<class T>(T) {
     const auto one = static_cast<T>(bits_of(1, out.dtype));
     if (one_hot) {
       const std::int64_t blocks = ceil_div(packs_covering(out.as<T>(), out.size()), kThreads * kPacksPerThread);
-      return launch(on, write_one_hot<T>, {blocks, kThreads}, *one_hot, out.as<T>(), positions.as<std::uint8_t>(), one);
+      return launch_kernel(launch, write_one_hot<T>, {blocks, kThreads}, *one_hot, out.as<T>(),
+                           positions.as<std::uint8_t>(), one);
     }
-    fill_bits(on, out, 0);
-    launch(on, mark_positions<T>, {ceil_div(positions.size(), kThreads), kThreads},
-           {positions.size(), loop_over(tads.starts).merged(), loop_over(tads.tad).merged()}, out.as<T>(),
-           positions.as<std::int64_t>(), one);
+    fill_bits(launch, out, 0);
+    launch_kernel(launch, mark_positions<T>, {ceil_div(positions.size(), kThreads), kThreads},
+                  {positions.size(), loop_over(tads.starts).merged(), loop_over(tads.tad).merged()}, out.as<T>(),
+                  positions.as<std::int64_t>(), one);
   });
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

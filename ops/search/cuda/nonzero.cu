@@ -1,13 +1,17 @@
-// nonzero reads its input once, into a mask. A scan of the tiles' counts then places each tile's coordinates.
-#include "ops/common/cuda/indexing.cuh"
-#include "ops/common/cuda/pack.cuh"
+// nonzero by stream compaction through a bit mask.
+//
+// 1. Read the input once, into a mask with a count for each tile (nonzero_mask.cu).
+// 2. Scan the counts.
+// 3. Expand each tile's set bits to coordinates.
+#include "ops/engine/cuda/indexing.cuh"
+#include "ops/engine/cuda/pack.cuh"
 #include "ops/scan/helpers.hpp"
 #include "ops/search/cuda/nonzero_mask.cuh"
 
-namespace ndops {
+namespace ndops::detail {
 namespace {
 
-using namespace masking;
+using namespace searching;
 
 struct Coordinates {
   std::int64_t capacity, row_stride, axis_stride;
@@ -61,7 +65,7 @@ __global__ void __launch_bounds__(kThreads)
   const auto rows = static_cast<int>(std::min(mask.counts[tile], std::max(plan.capacity, start)) - start);
   if (rows <= 0) return;
   const uint4 own = mask.words[tile * kThreads + threadIdx.x];
-  const int a = block_sum(count_bits(own)).before, b = a + __popc(own.x), c = b + __popc(own.y);
+  const int a = block_exclusive_sum(count_bits(own)).prefix, b = a + __popc(own.x), c = b + __popc(own.y);
   words[threadIdx.x] = own;
   before[threadIdx.x] = {a, b, c, c + __popc(own.z)};
   __syncthreads();
@@ -115,24 +119,27 @@ Coordinates plan_coordinates(const NonzeroJob& job, const Operand& coordinates) 
 
 }  // namespace
 
-void helpers::nonzero(Cuda on, const NonzeroJob& job) {
-  const Mask mask = mask_of_nonzeros(on, job);
+void helpers::nonzero(Cuda launch, const NonzeroJob& job) {
+  const Mask mask = mask_of_nonzeros(launch, job);
   const Operand counts{{DType::int64, ShapeInfo({mask.tiles})}, mask.counts};
-  if (mask.tiles > 1) scan(on, {ScanKind::sum, 0, false, false, counts, counts, counts});
+  if (mask.tiles > 1) scan(launch, {ScanKind::sum, 0, false, false, counts, counts, counts});
   const std::int64_t* found = mask.counts + mask.tiles - 1;
-  const Operand& out =
-      job.count != nullptr ? on->output(0) : on->resolve_output(0, job.coordinates_shape(read_back(on, found)));
+  const Operand& out = job.count != nullptr
+                           ? launch->output(0)
+                           : launch->resolve_output(0, job.coordinates_shape(read_back(launch, found)));
 
   const Coordinates plan = plan_coordinates(job, out);
   const auto write = [&]<class Index>(Index* coordinates) {
     const int staged_bytes = plan.interleaved ? kThreads * plan.rank * int{sizeof(Index)} : 0;
-    if (out.size() > 0) launch(on, expand_mask<Index>, {mask.tiles, kThreads, staged_bytes}, mask, plan, coordinates);
+    if (out.size() > 0)
+      launch_kernel(launch, expand_mask<Index>, {mask.tiles, kThreads, staged_bytes}, mask, plan, coordinates);
     if (job.count == nullptr) return;
     const std::int64_t blocks = out.size() > 0 ? ceil_div(plan.capacity, kThreads) : 1;
-    launch(on, pad_coordinates<Index>, {blocks, kThreads}, found, plan, coordinates, job.count->as<std::int64_t>());
+    launch_kernel(launch, pad_coordinates<Index>, {blocks, kThreads}, found, plan, coordinates,
+                  job.count->as<std::int64_t>());
   };
   if (out.dtype == DType::int32) write(out.as<std::int32_t>());
   else write(out.as<std::int64_t>());
 }
 
-}  // namespace ndops
+}  // namespace ndops::detail

@@ -1,13 +1,12 @@
+// Makes nonzero's bit mask, with a kernel for each of dense, strided and transposed inputs.
 #include <ndops/type_switch.hpp>
 
-#include "ops/common/cuda/indexing.cuh"
-#include "ops/common/cuda/pack.cuh"
+#include "ops/engine/cuda/indexing.cuh"
+#include "ops/engine/cuda/pack.cuh"
 #include "ops/search/cuda/nonzero_mask.cuh"
 
-namespace ndops::masking {
+namespace ndops::detail::searching {
 namespace {
-
-constexpr int kBatch = 8;
 
 /// A bit for each element of a pack.
 template <class T>
@@ -29,11 +28,11 @@ __device__ __forceinline__ unsigned bits_of(const Pack<T>& pack, T magnitude) {
 
 /// Counts a tile, of which this thread has `words`.
 __device__ __forceinline__ void count_tile(const Mask& mask, uint4 words) {
-  const int total = block_sum(count_bits(words)).total;
+  const int total = block_exclusive_sum(count_bits(words)).total;
   if (threadIdx.x == 0) mask.counts[blockIdx.x] = total;
 }
 
-__device__ __forceinline__ void store_tile(const Mask& mask, const uint4* shared) {
+__device__ __forceinline__ void store_mask_tile(const Mask& mask, const uint4* shared) {
   __syncthreads();
   mask.words[thread_in_grid()] = shared[threadIdx.x];
   count_tile(mask, shared[threadIdx.x]);
@@ -69,7 +68,7 @@ __global__ void __launch_bounds__(kThreads)
       put(first < size ? load_pack<kPer>(x + first, 1, PackSpan::of<kPer>(first, size)) : Pack<T>{}, i);
     }
   }
-  store_tile(mask, shared);
+  store_mask_tile(mask, shared);
 }
 
 // A strided input that runs along its last axis: a lane for each element, and a ballot for each word.
@@ -80,22 +79,22 @@ __global__ void __launch_bounds__(kThreads) mask_strided(Mask mask, const T* __r
   const std::int64_t start = static_cast<std::int64_t>(blockIdx.x) * kTileBits;
 #pragma unroll 1
   for (int first = threadIdx.x; first < kTileBits; first += kBatch * kThreads) {
-    T held[kBatch];
+    T regs[kBatch];
 #pragma unroll
     for (int u = 0; u < kBatch; ++u) {
       const std::int64_t position = start + first + u * kThreads;
-      held[u] = position < size ? x[offsets(position)[0]] : 0;
+      regs[u] = position < size ? x[offsets(position)[0]] : 0;
     }
 #pragma unroll
     for (int u = 0; u < kBatch; ++u) {
-      const unsigned word = __ballot_sync(kWholeWarp, (held[u] & magnitude) != 0);
+      const unsigned word = __ballot_sync(kWholeWarp, (regs[u] & magnitude) != 0);
       if (lane_id() == 0) reinterpret_cast<unsigned*>(shared)[(first + u * kThreads) / 32] = word;
     }
   }
-  store_tile(mask, shared);
+  store_mask_tile(mask, shared);
 }
 
-struct TurnedPlan {
+struct TransposedPlan {
   LoopAxis<2> last;
   std::int64_t words;
   Divisor rows;
@@ -106,8 +105,8 @@ struct TurnedPlan {
 // An input that runs along another axis: threads lie along that, and each gathers 32 elements of the last axis. Its
 // bits may straddle two words, which it shares with others, so the mask starts clear.
 template <class T>
-__global__ void __launch_bounds__(kThreads)
-    mask_turned(unsigned* words, const T* __restrict__ x, T magnitude, const __grid_constant__ TurnedPlan plan) {
+__global__ void __launch_bounds__(kThreads) mask_transposed(unsigned* words, const T* __restrict__ x, T magnitude,
+                                                            const __grid_constant__ TransposedPlan plan) {
   if (thread_in_grid() >= plan.words) return;
   const auto [piece, row] = plan.rows.divide(thread_in_grid());
   const auto [offset, position] = plan.row_starts(row);
@@ -126,34 +125,35 @@ __global__ void __launch_bounds__(kThreads) count_tiles(Mask mask) { count_tile(
 
 }  // namespace
 
-Mask mask_of_nonzeros(Cuda on, const NonzeroJob& job) {
+Mask mask_of_nonzeros(Cuda launch, const NonzeroJob& job) {
   return switch_width(job.x.dtype, [&]<class T>(T) {
     const T* x = job.x.as<T>();
     const auto magnitude = static_cast<T>(magnitude_bits(job.x.dtype));
     const Loop<1> elements = loop_over(job.x.layout).merged();
     const bool dense = job.x.layout.is_dense();
-    const bool turned = !dense && elements.fastest(0) > 0;
+    const bool transposed = !dense && elements.fastest(0) > 0;
 
     Mask mask{};
-    mask.skipped = dense ? phase_of<kPerPack<T>>(x) : 0;
+    mask.skipped = dense ? misalignment<kPerPack<T>>(x) : 0;
     mask.tiles = std::max<std::int64_t>(ceil_div(job.x.size() + mask.skipped, kTileBits), 1);
-    mask.counts = on->scratch<std::int64_t>(mask.tiles);
-    mask.words = turned ? zeroed_scratch<uint4>(on, mask.tiles * kThreads) : on->scratch<uint4>(mask.tiles * kThreads);
+    mask.counts = launch->scratch<std::int64_t>(mask.tiles);
+    mask.words = transposed ? zeroed_scratch<uint4>(launch, mask.tiles * kThreads)
+                            : launch->scratch<uint4>(mask.tiles * kThreads);
     const Grid grid{mask.tiles, kThreads};
     if (dense || job.x.size() == 0) {
-      launch(on, mask_dense<T>, grid, mask, x, job.x.size(), magnitude);
-    } else if (!turned) {
-      launch(on, mask_strided<T>, grid, mask, x, job.x.size(), magnitude, elements);
+      launch_kernel(launch, mask_dense<T>, grid, mask, x, job.x.size(), magnitude);
+    } else if (!transposed) {
+      launch_kernel(launch, mask_strided<T>, grid, mask, x, job.x.size(), magnitude, elements);
     } else {
       Loop<2> rows = loop_over(job.x.layout, ShapeInfo(job.x.shape())).merged();
       const LoopAxis<2> last = rows.take(0);
-      const TurnedPlan plan{last, ceil_div(last.extent, 32) * rows.size(), rows.size(), rows.in_memory_order(0)};
-      launch(on, mask_turned<T>, {ceil_div(plan.words, kThreads), kThreads}, reinterpret_cast<unsigned*>(mask.words), x,
-             magnitude, plan);
-      launch(on, count_tiles, grid, mask);
+      const TransposedPlan plan{last, ceil_div(last.extent, 32) * rows.size(), rows.size(), rows.in_memory_order(0)};
+      launch_kernel(launch, mask_transposed<T>, {ceil_div(plan.words, kThreads), kThreads},
+                    reinterpret_cast<unsigned*>(mask.words), x, magnitude, plan);
+      launch_kernel(launch, count_tiles, grid, mask);
     }
     return mask;
   });
 }
 
-}  // namespace ndops::masking
+}  // namespace ndops::detail::searching

@@ -1,13 +1,13 @@
 // The first step of nonzero: one bit for each element, in C order, and a count for each tile of them.
 #pragma once
 
-#include "ops/common/cuda/warp.cuh"
+#include "ops/engine/cuda/warp.cuh"
 #include "ops/search/helpers.hpp"
+#include "ops/search/tuning.hpp"
 
-namespace ndops::masking {
+namespace ndops::detail::searching {
 
 /// A thread has four words of a tile.
-inline constexpr int kThreads = 256;
 inline constexpr int kTileWords = 4 * kThreads;
 inline constexpr int kTileBits = 32 * kTileWords;
 
@@ -19,10 +19,10 @@ struct Mask {
   int skipped;
 };
 
-Mask mask_of_nonzeros(Cuda on, const NonzeroJob& job);
+Mask mask_of_nonzeros(Cuda launch, const NonzeroJob& job);
 
 __device__ __forceinline__ int count_bits(uint4 words) {
   return __popc(words.x) + __popc(words.y) + __popc(words.z) + __popc(words.w);
 }
 
-}  // namespace ndops::masking
+}  // namespace ndops::detail::searching

@@ -1,38 +1,39 @@
+// Comparison sorts: Highway's vqsort on each row's packed words, or a sample sort where threads share a row.
 #include "ops/sort/cpu/algorithms.hpp"
 #include "ops/sort/cpu/sample_sort.hpp"
 
-namespace ndops::sorting {
+namespace ndops::detail::sorting {
 namespace {
 
 template <class Packing>
-void sort_packed(Cpu on, const SortJob& job, const Loop<4>& lanes, const Packing& packing) {
+void sort_packed(Cpu launch, const SortJob& job, const Loop<4>& rows, const Packing& packing) {
   using Word = typename Packing::Word;
   const std::int64_t length = job.length(), kept = job.kept();
   const int threads = threads_for(job.keys.size());
   if constexpr (sizeof(Word) >= 4) {
-    if (threads_share_lanes(threads, lanes.size(), length)) {
-      SampleSort<Packing> sorter(on, packing, length, threads_for(length));
-      return lanes.for_each([&](const Lane& lane) { sorter.sort(lane, kept); });
+    if (threads_share_rows(threads, rows.size(), length)) {
+      SampleSort<Packing> sorter(launch, packing, length, threads_for(length));
+      return rows.for_each([&](const RowStart& row) { sorter.sort(row, kept); });
     }
   }
-  const auto workers = static_cast<int>(std::min<std::int64_t>(threads, lanes.size()));
+  const auto workers = static_cast<int>(std::min<std::int64_t>(threads, rows.size()));
   const std::int64_t room = workers > 1 ? round_up(length, 64) + 64 : length;  // apart, in the cache's lines
-  Word* const scratch = on->scratch<Word>(workers * room);
-  parallel_for(workers, lanes.size(), [&](std::int64_t first, std::int64_t last, int thread) {
-    lanes.for_each(first, last, [&, words = scratch + thread * room](const Lane& lane) {
-      packing.pack(lane, 0, length, words);
+  Word* const scratch = launch->scratch<Word>(workers * room);
+  parallel_for(workers, rows.size(), [&](std::int64_t first, std::int64_t last, int thread) {
+    rows.for_each(first, last, [&, words = scratch + thread * room](const RowStart& row) {
+      packing.pack(row, 0, length, words);
       sort_words(words, length);
-      packing.unpack(lane, 0, kept, words);
+      packing.unpack(row, 0, kept, words);
     });
   });
 }
 
 }  // namespace
 
-void sort_by_comparing(Cpu on, const SortJob& job, const Loop<4>& lanes) {
-  const auto sort = [&](const auto& packing) { sort_packed(on, job, lanes, packing); };
+void sort_by_comparing(Cpu launch, const SortJob& job, const Loop<4>& rows) {
+  const auto sort = [&](const auto& packing) { sort_packed(launch, job, rows, packing); };
   if (job.sorted_values != nullptr) switch_pair_packing(job, sort);
   else switch_width(job.keys.dtype, [&]<class T>(T) { sort(KeyPacking<T>(job)); });
 }
 
-}  // namespace ndops::sorting
+}  // namespace ndops::detail::sorting

@@ -1,17 +1,18 @@
+// Partitions by compress-store, a vector at a time.
 #include "ops/sort/cpu/partition.hpp"
 
 #include <algorithm>
 
-#include "ops/common/cpu/highway.hpp"
+#include "ops/engine/cpu/highway.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/sort/cpu/partition.cpp"
 #include <hwy/foreach_target.h>
 
-#include "ops/common/cpu/lanes-inl.hpp"
+#include "ops/engine/cpu/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace ndops::HWY_NAMESPACE {
+namespace ndops::detail::HWY_NAMESPACE {
 
 // The low words close up in place, never passing what has been read. The high ones wait in `spare`.
 template <class Word>
@@ -35,11 +36,11 @@ std::int64_t split_at(Word* words, std::int64_t count, Word pivot, Word* spare) 
   return low;
 }
 
-}  // namespace ndops::HWY_NAMESPACE
+}  // namespace ndops::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace ndops::sorting {
+namespace ndops::detail::sorting {
 
 template <class Word>
 std::int64_t partition(Word* words, std::int64_t count, Word pivot, Word* spare) {
@@ -50,5 +51,5 @@ template std::int64_t partition(std::uint32_t*, std::int64_t, std::uint32_t, std
 template std::int64_t partition(std::uint64_t*, std::int64_t, std::uint64_t, std::uint64_t*);
 template std::int64_t partition(hwy::uint128_t*, std::int64_t, hwy::uint128_t, hwy::uint128_t*);
 
-}  // namespace ndops::sorting
+}  // namespace ndops::detail::sorting
 #endif

@@ -1,11 +1,12 @@
-// The GPU's ways to sort and select, among which planner.cu chooses.
+// The GPU's ways to sort and select, among which planner.cu chooses. Each has a file of its own.
 #pragma once
 
-#include "ops/common/cuda/warp.cuh"
-#include "ops/common/key_codec.hpp"
+#include "ops/element/key_codec.hpp"
+#include "ops/engine/cuda/warp.cuh"
 #include "ops/sort/helpers.hpp"
+#include "ops/sort/tuning.hpp"
 
-namespace ndops::sorting {
+namespace ndops::detail::sorting {
 
 /// Contiguous rows, `pitch` elements apart, of elements `width` bytes wide. Without `data`, there are none.
 struct Rows {
@@ -20,7 +21,7 @@ struct Rows {
   }
 };
 
-/// A SortJob whose lanes are rows.
+/// A SortJob whose rows are contiguous.
 struct RowSort {
   std::int64_t rows, length, kept;
   DType dtype;
@@ -51,30 +52,33 @@ __device__ __forceinline__ void switch_key_bytes(int width, F f) {
   else switch_bytes<Word>(width, f);
 }
 
-inline constexpr int kLongestShortLane = 1024;
+/// The longest row that one warp holds in registers.
+inline constexpr int kMaxShortLength = 1024;
 
-/// For so few short lanes that only latency counts. It takes any strides, but does not work in place.
-bool suits_few_lanes(const SortJob& job);
-void sort_few_lanes(Cuda on, const SortJob& job);
+/// few_rows.cu: enumeration sort, for so few short rows that only latency counts. It takes any strides, but does not
+/// work in place.
+bool suits_few_rows(const SortJob& job);
+void sort_few_rows(Cuda launch, const SortJob& job);
 
-/// A network in each warp's registers. It takes any strides, though not all of them suit it.
-bool suits_short_lanes(const SortJob& job);
-void sort_short_lanes(Cuda on, const SortJob& job);
+/// short_rows.cu: a sorting network in each warp's registers. It takes any strides, though not all of them suit it.
+bool suits_short_rows(const SortJob& job);
+void sort_short_rows(Cuda launch, const SortJob& job);
 
-/// That network, and then merges within a block.
+/// block_rows.cu: that network, and then a merge sort within a block.
 std::int64_t longest_block_row(const RowSort& job);
-void sort_in_blocks(Cuda on, const RowSort& job);
+void sort_in_blocks(Cuda launch, const RowSort& job);
 
-/// Radix passes over all the rows at once.
-void sort_by_radix(Cuda on, const RowSort& job);
+/// onesweep.cu: a radix sort of all the rows at once.
+void sort_by_onesweep(Cuda launch, const RowSort& job);
 
-/// For keys of 8 or 16 bits without values.
-void sort_by_counting(Cuda on, const RowSort& job);
+/// counting.cu: a counting sort, for keys of 8 or 16 bits without values.
+void sort_by_counting(Cuda launch, const RowSort& job);
 
-/// Selection for keys and their positions: by a warp for each row, one element at a time, or down a tree of maxima.
-inline constexpr int kLongestRoundsRow = 32768;
-void select_in_rounds(Cuda on, const RowSort& job);
-inline constexpr int kMostKeptByTree = 1024, kLongestTreeRow = 1 << 30;
-void select_by_tree(Cuda on, const RowSort& job);
+/// top_k_rounds.cu: repeated argmax, by a warp for each row.
+void top_k_in_rounds(Cuda launch, const RowSort& job);
 
-}  // namespace ndops::sorting
+/// top_k_tree.cu: a 32-way max tree, with a radix select at each level.
+void top_k_by_tree(Cuda launch, const RowSort& job);
+inline constexpr int kMaxKeptByTree = 1024, kMaxTreeLength = 1 << 30;
+
+}  // namespace ndops::detail::sorting

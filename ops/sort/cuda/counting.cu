@@ -1,19 +1,19 @@
-// Keys of 8 or 16 bits, without values: counts how often each occurs, and writes the rows afresh from the counts.
-#include "ops/common/cuda/indexing.cuh"
-#include "ops/common/cuda/pack.cuh"
+// Counting sort, for keys of 8 or 16 bits without values.
+//
+// 1. Make each row's histogram, in shared memory first.
+// 2. Scan the histograms.
+// 3. Write the rows afresh from the counts.
+#include "ops/engine/cuda/indexing.cuh"
+#include "ops/engine/cuda/pack.cuh"
 #include "ops/scan/helpers.hpp"
 #include "ops/sort/cuda/algorithms.cuh"
 
-namespace ndops::sorting {
+namespace ndops::detail::sorting {
 namespace {
 
 using Count = unsigned long long;
 template <class T>
 constexpr int kBins = 1 << 8 * sizeof(T);
-template <class T>
-constexpr int kCountingThreads = sizeof(T) == 1 ? 256 : 1024;
-constexpr int kWritingThreads = 256;
-constexpr int kPacksPerThread = 4;
 
 struct CountingPlan {
   /// A block counts one chunk of a row, for one share of the bins: as many as fit its shared memory.
@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(kCountingThreads<T>)
   };
 
   const T* keys = job.keys.row<T>(row);
-  const std::int64_t head = std::min<std::int64_t>(-phase_of<kPer>(keys) & (kPer - 1), job.length);
+  const std::int64_t head = std::min<std::int64_t>(-misalignment<kPer>(keys) & (kPer - 1), job.length);
   const std::int64_t packs = (job.length - head) / kPer, tail = head + packs * kPer;
   if (chunk == 0 && threadIdx.x < head) count(keys[threadIdx.x]);
   if (chunk == 0 && tail + threadIdx.x < job.length) count(keys[tail + threadIdx.x]);
@@ -89,7 +89,7 @@ __global__ void __launch_bounds__(kWritingThreads) write_keys(const RowSort job,
   const auto [row, block] = blocks_per_row.divide(blockIdx.x);
   T* out = job.sorted_keys.row<T>(row);
   ends += row * kBins<T>;
-  const std::int64_t start = block * kBlockKeys - phase_of<kPer>(out);
+  const std::int64_t start = block * kBlockKeys - misalignment<kPer>(out);
   if (warp_id() < 2) {
     const int bin =
         bin_by_warp<kBins<T>>(ends, std::clamp<std::int64_t>(start + warp_id() * kBlockKeys, 0, job.length - 1));
@@ -116,10 +116,10 @@ __global__ void __launch_bounds__(kWritingThreads) write_keys(const RowSort job,
 }
 
 template <class T>
-void count_and_write(Cuda on, const RowSort& job) {
+void count_and_write(Cuda launch, const RowSort& job) {
   const KeyCodec<unsigned> codec(job.dtype, job.descending);
   const Operand counts{{DType::uint64, ShapeInfo({job.rows, kBins<T>})},
-                       zeroed_scratch<Count>(on, job.rows * kBins<T>)};
+                       zeroed_scratch<Count>(launch, job.rows * kBins<T>)};
 
   // Every block ends by adding to all its bins, so there are no more blocks than fill the GPU.
   const int bins_per_share = std::min<int>(kBins<T>, floor_power_of_two(device_limits().shared_bytes / 4));
@@ -130,20 +130,21 @@ void count_and_write(Cuda on, const RowSort& job) {
   const auto per_chunk =
       std::clamp<std::int64_t>(ceil_div(packs, wanted_chunks), kCountingThreads<T> * kPacksPerThread, 1 << 24);
   const CountingPlan plan{shares, ceil_div(packs, per_chunk), bins_per_share, per_chunk};
-  launch(on, count_keys<T>, {job.rows * plan.chunks.value() * shares, kCountingThreads<T>, bins_per_share * 4}, job,
-         codec, plan, counts.as<Count>());
+  launch_kernel(launch, count_keys<T>,
+                {job.rows * plan.chunks.value() * shares, kCountingThreads<T>, bins_per_share * 4}, job, codec, plan,
+                counts.as<Count>());
 
-  helpers::scan(on, {ScanKind::sum, 1, false, false, counts, counts, counts});
+  helpers::scan(launch, {ScanKind::sum, 1, false, false, counts, counts, counts});
   const std::int64_t blocks_per_row = ceil_div(packs + 1, kWritingThreads * kPacksPerThread);
-  launch(on, write_keys<T>, {job.rows * blocks_per_row, kWritingThreads}, job, codec, blocks_per_row,
-         counts.as<Count>());
+  launch_kernel(launch, write_keys<T>, {job.rows * blocks_per_row, kWritingThreads}, job, codec, blocks_per_row,
+                counts.as<Count>());
 }
 
 }  // namespace
 
-void sort_by_counting(Cuda on, const RowSort& job) {
-  if (job.keys.width == 1) count_and_write<std::uint8_t>(on, job);
-  else count_and_write<std::uint16_t>(on, job);
+void sort_by_counting(Cuda launch, const RowSort& job) {
+  if (job.keys.width == 1) count_and_write<std::uint8_t>(launch, job);
+  else count_and_write<std::uint16_t>(launch, job);
 }
 
-}  // namespace ndops::sorting
+}  // namespace ndops::detail::sorting

@@ -67,7 +67,7 @@ bool DevicePool::keep(void* block, std::size_t bytes, StreamHandle stream) {
   const int log2 = log2_of(bytes);
   const std::scoped_lock lock(mutex_);
   FreeLists& lists = small_blocks_[stream];  // for a large block too, so that `trim` knows of the stream
-  if (log2 > kLargestLog2 || lists[log2].size() == kMostPerList) return false;
+  if (log2 > kLargestLog2 || lists[log2].size() == kMaxPerList) return false;
   lists[log2].push_back(block);
   return true;
 }

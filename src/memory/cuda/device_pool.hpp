@@ -37,7 +37,7 @@ class DevicePool final : public StreamCache {
 
  private:
   static constexpr int kSmallestLog2 = 8, kLargestLog2 = 20;
-  static constexpr std::size_t kMostPerList = 16;
+  static constexpr std::size_t kMaxPerList = 16;
   using FreeLists = std::array<std::vector<void*>, kLargestLog2 + 1>;
 
   static int log2_of(std::size_t bytes);

@@ -11,7 +11,7 @@ namespace ndops::detail {
 namespace {
 
 /// CUDA puts an upload of up to this size into the stream itself, and does not wait.
-constexpr std::size_t kMostInlineBytes = 64 << 10;
+constexpr std::size_t kMaxInlineBytes = 64 << 10;
 constexpr std::size_t kRingLength = 4;
 
 bool is_pageable(const void* host) {
@@ -108,7 +108,7 @@ SourceUse Transfers::upload(void* target, const void* source, std::size_t bytes,
                             SourceUse allowed) {
   const OutsideCapture outside;
   const bool pageable = is_pageable(source);
-  if (pageable ? bytes <= kMostInlineBytes : allowed == SourceUse::in_stream_order) {
+  if (pageable ? bytes <= kMaxInlineBytes : allowed == SourceUse::in_stream_order) {
     queue_copy(target, source, bytes, stream);
     return pageable ? SourceUse::now : SourceUse::in_stream_order;
   }
@@ -153,7 +153,7 @@ void Transfers::download(void* target, const void* source, std::size_t bytes, st
 
 void Transfers::download_on(StreamHandle stream, std::byte* target, const std::byte* source, std::size_t bytes) {
   const auto finish = [&] { check_cuda(cudaStreamSynchronize(stream), "waiting for the GPU"); };
-  Ring ring(*this, bytes <= kMostInlineBytes || is_pageable(target) ? bytes : 0);
+  Ring ring(*this, bytes <= kMaxInlineBytes || is_pageable(target) ? bytes : 0);
   if (ring.length() == 0) {
     queue_copy(target, source, bytes, stream);
     return finish();

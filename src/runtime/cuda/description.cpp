@@ -6,6 +6,8 @@
 
 namespace ndops {
 
+using namespace detail;
+
 std::string cuda_device_description(int index) {
   detail::cuda_driver()->check_usable();
   cudaDeviceProp device{};

@@ -1,0 +1,64 @@
+// What the built-in ops' declarations share.
+#pragma once
+
+#include "ops/declare/families.hpp"
+#include "ops/engine/backend.hpp"
+#include "shape/fail.hpp"
+#include "shape/tad.hpp"
+
+namespace ndops::detail {
+
+/// A kernel op whose two helpers are `run(Cpu, options)` and `run(Cuda, options)`.
+template <class Options, class Run>
+Op<Options> kernel_op(Declaration<Options> declaration, Run run) {
+  declaration.cpu = [run](Launch& launch, const Options& options) { run(Cpu{&launch}, options); };
+  declaration.cuda = [run](Launch& launch, const Options& options) { run(Cuda{&launch}, options); };
+  return Op<Options>(std::move(declaration));
+}
+
+inline NDArray only(Arrays results) { return std::move(results[0]); }
+
+template <class Result>
+Result both(Arrays results) {
+  return {std::move(results[0]), std::move(results[1])};
+}
+
+/// The default dtype of a sum or a product.
+constexpr DType accumulated_dtype(DType dtype) {
+  return is_floating(dtype) ? dtype : is_unsigned_integer(dtype) ? DType::uint64 : DType::int64;
+}
+
+/// The dtype of a result that is a float, whatever the input.
+constexpr DType float_valued(DType dtype) { return is_floating(dtype) ? dtype : DType::float64; }
+
+inline void check_tads_have_elements(const ArrayInfo& x, AxisSet axes) {
+  if (x.size() > 0) return;
+  if (const ShapeInfo tad = tads_of(x.layout, axes).tad; tad.size() == 0) {
+    fail<ShapeError>("'axes' must span at least one element of 'x' {}, got an empty {}", x.shape(), tad.shape());
+  }
+}
+
+/// An op whose outputs are empty runs no helper, which would have met the indices.
+inline void check_can_index(const ArrayInfo& indices, std::int64_t extent) {
+  if (extent == 0 && indices.size() > 0) {
+    fail<IndexError>("an index must be within an extent of 0, which none is, got {} of them", indices.size());
+  }
+}
+
+/// Checks an `index_dtype` that must hold positions along an axis of this extent.
+inline DType checked_index_dtype(DType dtype, std::int64_t extent) {
+  if (dtype != DType::int32 && dtype != DType::int64) {
+    fail<DTypeError>("'index_dtype' must be int32 or int64, got {}", dtype);
+  }
+  if (dtype == DType::int32 && extent - 1 > INT32_MAX) {
+    fail<DTypeError>("'index_dtype' must be int64 to index an extent of {}, got int32", extent);
+  }
+  return dtype;
+}
+
+template <class Options>
+Option<Options> index_dtype_option() {
+  return {"index_dtype", &Options::index_dtype, "int64, or int32 where that cannot overflow."};
+}
+
+}  // namespace ndops::detail

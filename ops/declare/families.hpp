@@ -1,0 +1,25 @@
+// Each family's list of its ops.
+#pragma once
+
+#include <ndops/op.hpp>
+
+namespace ndops::detail {
+
+std::vector<AnyOp> band_ops();
+std::vector<AnyOp> copy_ops();
+std::vector<AnyOp> create_ops();
+std::vector<AnyOp> diagonal_ops();
+std::vector<AnyOp> elementwise_ops();
+std::vector<AnyOp> index_ops();
+std::vector<AnyOp> join_ops();
+std::vector<AnyOp> group_ops();
+std::vector<AnyOp> linalg_ops();
+std::vector<AnyOp> normalize_ops();
+std::vector<AnyOp> random_ops();
+std::vector<AnyOp> reduce_ops();
+std::vector<AnyOp> scan_ops();
+std::vector<AnyOp> search_ops();
+std::vector<AnyOp> sort_ops();
+std::vector<AnyOp> view_ops();
+
+}  // namespace ndops::detail

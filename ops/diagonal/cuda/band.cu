@@ -1,0 +1,17 @@
+// Triangles and bands, as a map over positions.
+#include <ndops/type_switch.hpp>
+
+#include "ops/diagonal/helpers.hpp"
+#include "ops/engine/copy.hpp"
+#include "ops/engine/cuda/map.cuh"
+#include "ops/engine/staging.hpp"
+
+namespace ndops::detail {
+
+void helpers::keep_band(Cuda launch, const Operand& out, const Operand& x, Band band) {
+  const Operand aligned = aligned_with(launch, out, x);
+  switch_width(x.dtype,
+               [&]<class T>(T) { map<T, T, Position>(launch, band, out, aligned, diagonal_numbers(x.shape())); });
+}
+
+}  // namespace ndops::detail

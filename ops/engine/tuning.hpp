@@ -1,0 +1,83 @@
+// The engines' tuning constants.
+//
+// The GPU's were chosen on an H100, and the CPU's on two cores of an AMD EPYC with AVX2. Each section names the
+// benchmark's workloads, or its suites, that time it. Those that group terms change the last bits of float results.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+namespace ndops::detail {
+
+// Maps on the GPU: add-same, add-row and cast-f32-f16. No workload times visits.
+namespace mapping {
+inline constexpr int kThreads = 256;
+}
+inline constexpr int kVisitThreads = 256;
+
+// Copies of tiles on the GPU: transpose-*, and the `slices` suite.
+namespace tile_copy {
+
+/// Accesses that a thread keeps in flight.
+inline constexpr int kInFlight = 8;
+/// A row of narrow elements moves in groups only if it has this many.
+inline constexpr int kMinGroups = 8;
+
+}  // namespace tile_copy
+
+// Tiles along an axis on the GPU: cumsum-*, and the `slices` suite.
+namespace axis_tiling {
+
+inline constexpr int kThreads = 256;
+/// For elements of `size` bytes. With more blocks the kernels would spill registers, and shared memory leaves no cache
+/// to catch those.
+constexpr int blocks_per_multiprocessor(int size) { return size < 4 ? 3 : 4; }
+/// The most shared memory that lets that many blocks fit, as an odd number of words a thread: that far apart, the
+/// threads of a warp are in different banks. A scan also keeps two states a thread, and those of over 8 bytes shrink
+/// the tile.
+constexpr int tile_bytes(int size, int state_size) {
+  return kThreads * ((size < 4 ? 65 : 49) - 2 * (std::max(state_size - 8, 0) / 4)) * 4;
+}
+/// A tile of split slices takes the output's rows whole up to the first size, and otherwise in strips of the second.
+inline constexpr int kWholeRowBytes = 680, kStripBytes = 256;
+/// The least that a tile of whole slices takes of the output's rows, and of the input's if they run along `outer`.
+inline constexpr int kMinRowBytes = 128, kMinAcross = 16;
+/// With shorter runs in global memory, transposing the input first costs less.
+inline constexpr int kMinGoodRunBytes = 48;
+
+}  // namespace axis_tiling
+
+// Reductions on the GPU: sum-*, argmax-classes and ismax-*.
+namespace reducing {
+
+inline constexpr int kThreads = 256;
+/// Loads that a thread makes, of elements and of packs: at least enough to keep memory busy, and at most so many that
+/// the last blocks to run leave the GPU idle.
+inline constexpr int kMinElements = 16, kMaxElements = 128, kMinPacks = 4, kMaxPacks = 16;
+/// The fastest axis is reduced first if it is this long.
+inline constexpr int kLongEnough = 256;
+/// Given this many short slices, a thread reduces that many whole ones.
+inline constexpr std::int64_t kManySlices = 1 << 16;
+inline constexpr int kSlicesPerThread = 8;
+/// Reading this much for each result hides a scattered write.
+inline constexpr int kHeavyTadBytes = 1024;
+
+}  // namespace reducing
+
+// Tiles on the CPU: add-*, cast-f32-f16 and transpose-*.
+
+/// Several tiles of this size fit L1 together.
+inline constexpr std::int64_t kTileBytes = 8192;
+/// The rows of a tile that an operand runs across.
+inline constexpr std::int64_t kCrossedRows = 16;
+/// Rows shorter than this are not worth a call each.
+inline constexpr int kShortRowBytes = 32;
+
+// Reductions on the CPU: sum-* and argmax-classes.
+
+/// TADs are cut into parts until there are this many tasks, of at least that many elements.
+inline constexpr std::int64_t kEnoughTasks = 256, kMinPerPart = 1 << 16;
+/// Neighbouring TADs advance together in vectors if there are this many.
+inline constexpr std::int64_t kMinAbreast = 4;
+
+}  // namespace ndops::detail

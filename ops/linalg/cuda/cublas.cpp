@@ -1,0 +1,75 @@
+// The GPU's matrix products, through cuBLAS.
+#include <cublas_v2.h>
+
+#include "ops/linalg/helpers.hpp"
+#include "ops/vendor/handle_pool.hpp"
+#include "ops/vendor/library.hpp"
+#include "shape/fail.hpp"
+#include "src/runtime/cuda/capture.hpp"
+#include "src/runtime/cuda/device.hpp"
+
+namespace ndops::detail {
+namespace {
+
+std::string cublas_file() { return text("libcublas.so.{}", CUBLAS_VER_MAJOR); }
+
+struct Cublas {
+  void check(cublasStatus_t status) const {
+    if (status != CUBLAS_STATUS_SUCCESS) fail<DeviceError>("cuBLAS failed: {}", cublasGetStatusString(status));
+  }
+
+  cublasHandle_t create_handle() const {
+    cublasHandle_t handle = nullptr;
+    check(cublasCreate_v2(&handle));
+    check(cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
+    return handle;
+  }
+
+  VendorLibrary library{{"cuBLAS",
+                         "NDOPS_CUBLAS",
+                         "the CUDA Toolkit's libcublas",
+                         {cublas_file(), "/usr/local/cuda/lib64/" + cublas_file()}}};
+  NDOPS_SYMBOL(cublasCreate_v2);
+  NDOPS_SYMBOL(cublasSetMathMode);
+  NDOPS_SYMBOL(cublasSetStream_v2);
+  NDOPS_SYMBOL(cublasSetWorkspace_v2);
+  NDOPS_SYMBOL(cublasGetStatusString);
+  NDOPS_SYMBOL(cublasGemmStridedBatchedEx_64);
+  mutable HandlePool<cublasHandle_t> handles;
+};
+
+cudaDataType type_of(DType dtype) {
+  if (size_of(dtype) == 2) return dtype == DType::float16 ? CUDA_R_16F : CUDA_R_16BF;
+  return dtype == DType::float32 ? CUDA_R_32F : CUDA_R_64F;
+}
+
+cublasComputeType_t arithmetic_of(const Gemm& job) {
+  if (job.dtype == DType::float64) return CUBLAS_COMPUTE_64F;
+  return job.tf32 && job.dtype == DType::float32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+}
+
+}  // namespace
+
+void helpers::gemm(Cuda launch, const Gemm& job) {
+  const OutsideCapture outside;  // cuBLAS allocates when it first needs to
+  const auto& cublas = loaded<Cublas>();
+  const auto handle = cublas.handles.borrow(current_device(), [&] { return cublas.create_handle(); });
+  cublas.check(cublas.cublasSetStream_v2(*handle, launch->stream()));
+  cublas.check(cublas.cublasSetWorkspace_v2(*handle, job.workspace, kGemmWorkspaceBytes));
+
+  const float narrow_factors[] = {1, 0};
+  const double wide_factors[] = {1, 0};
+  const auto factor = [&](int i) {
+    return job.dtype == DType::float64 ? static_cast<const void*>(wide_factors + i) : narrow_factors + i;
+  };
+  const auto form = [](const BlasMatrix& matrix) { return matrix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; };
+  const cudaDataType type = type_of(job.dtype);
+  const auto& [count, strides] = job.batch;
+  // cuBLAS takes matrices by columns, so it is asked for c' = b' a'.
+  cublas.check(cublas.cublasGemmStridedBatchedEx_64(
+      *handle, form(job.b), form(job.a), job.columns, job.rows, job.depth, factor(0), job.b.data, type, job.b.pitch,
+      strides[2], job.a.data, type, job.a.pitch, strides[1], factor(1), job.c.data, type, job.c.pitch, strides[0],
+      count, arithmetic_of(job), CUBLAS_GEMM_DEFAULT));
+}
+
+}  // namespace ndops::detail

@@ -1,0 +1,90 @@
+// States a batched product of strided matrices as calls of BLAS, copying only what BLAS cannot address.
+#include <optional>
+
+#include "ops/engine/copy.hpp"
+#include "ops/engine/staging.hpp"
+#include "ops/linalg/helpers.hpp"
+#include "shape/broadcast.hpp"
+
+namespace ndops::detail {
+namespace {
+
+std::optional<BlasMatrix> as_blas(const Operand& matrices) {
+  const LoopAxis<1> down = axis_of(matrices.rank() - 2, matrices.layout),
+                    across = axis_of(matrices.rank() - 1, matrices.layout);
+  for (const bool transposed : {false, true}) {
+    const auto &line = transposed ? down : across, &lines = transposed ? across : down;
+    const std::int64_t pitch = lines.extent == 1 ? line.extent : lines.strides[0];
+    if ((line.extent == 1 || line.strides[0] == 1) && pitch >= line.extent)
+      return BlasMatrix{matrices.data, pitch, transposed};
+  }
+  return std::nullopt;
+}
+
+/// `matrices` in `dtype` and in a layout that BLAS takes. A copy does not repeat what the batch broadcasts.
+template <class Backend>
+Operand addressable(Backend launch, const Operand& matrices, DType dtype) {
+  if (matrices.dtype == dtype && as_blas(matrices)) return matrices;
+  Shape distinct = matrices.shape();
+  for (int axis = 0; axis < matrices.rank() - 2; ++axis)
+    distinct[axis] = matrices.layout.stride(axis) == 0 ? 1 : distinct[axis];
+  const Operand copy =
+      Staged(launch, matrices.view({distinct, matrices.layout.strides()}), ArrayInfo{dtype, ShapeInfo(distinct)})
+          .load();
+  return copy.view(broadcast_layout(copy.layout, matrices.shape()));
+}
+
+template <class Backend>
+void multiply(Backend launch, const Operand& out, const Operand& left, const Operand& right, DType dtype, bool tf32) {
+  const bool is_addressable = out.dtype == dtype && as_blas(out);
+  const Staged result(launch, out,
+                      is_addressable ? std::nullopt : std::optional(ArrayInfo{dtype, ShapeInfo(out.shape())}));
+  const Operand& c = result.operand();
+  Operand a = addressable(launch, left, dtype), b = addressable(launch, right, dtype);
+  const auto blas = [](const Operand& matrices) { return as_blas(matrices).value_or(BlasMatrix()); };
+  const int rank = c.rank();
+  Gemm job{dtype,  c.shape()[rank - 2], c.shape().back(), a.shape().back(), blas(c), blas(a), blas(b), {}, tf32,
+           nullptr};
+  if (!std::same_as<Backend, Cpu>) job.workspace = launch->workspace(kGemmWorkspaceBytes);
+  if (job.c.transposed) {  // its transpose is b' a'
+    std::swap(job.rows, job.columns);
+    std::swap(job.a, job.b);
+    std::swap(a, b);
+    for (BlasMatrix* matrix : {&job.c, &job.a, &job.b}) matrix->transposed = !matrix->transposed;
+  }
+
+  Loop<3> batches;
+  for (int axis = rank - 3; axis >= 0; --axis) batches.add(axis_of(axis, c.layout, a.layout, b.layout));
+  batches = batches.in_memory_order(0);
+  if (batches.rank() > 0 && !job.a.transposed &&
+      batches[0].strides == Offsets<3>{job.rows * job.c.pitch, job.rows * job.a.pitch, 0}) {
+    job.rows *= batches.take(0).extent;  // one b for all, so they are one tall product
+  }
+  const auto usable_length = [](const LoopAxis<3>& axis) {
+    return std::ranges::min(axis.strides) < 0 ? 0 : axis.extent;
+  };
+  const auto* longest = std::ranges::max_element(batches, {}, usable_length);
+  if (longest != batches.end() && usable_length(*longest) > 0)
+    job.batch = batches.take(static_cast<int>(longest - batches.begin()));
+  batches.for_each([&](const Offsets<3>& at) {
+    job.c.data = c.view({}, at[0]).data;
+    job.a.data = a.view({}, at[1]).data;
+    job.b.data = b.view({}, at[2]).data;
+    helpers::gemm(launch, job);
+  });
+  result.store();
+}
+
+}  // namespace
+
+void helpers::matmul(Cpu launch, const Operand& out, const Operand& a, const Operand& b, bool tf32) {
+  multiply(launch, out, a, b, size_of(out.dtype) == 2 ? DType::float32 : out.dtype, tf32);
+}
+
+#ifdef NDOPS_WITH_CUDA
+void helpers::matmul(Cuda launch, const Operand& out, const Operand& a, const Operand& b, bool tf32) {
+  multiply(launch, out, a, b, out.dtype, tf32);
+}
+#endif
+
+}  // namespace ndops::detail

@@ -1,0 +1,9 @@
+#include "ops/search/searchsorted.hpp"
+
+namespace ndops::detail {
+
+void helpers::searchsorted(Cpu launch, const Operand& out, const SortedRows& rows, const Operand& values, bool right) {
+  searching::searchsorted(launch, out, rows, values, right);
+}
+
+}  // namespace ndops::detail
