@@ -15,7 +15,7 @@ struct Places {
   std::function<Extents(Extents)> in_x;
 };
 
-Places slices(const Tensors& in, const Settings& settings) {
+Places taken(const Tensors& in, const Settings& settings) {
   const Tensor &x = in[0], &indices = in[1];
   const int axis = x.axis(settings.integer("axis"));
   Extents shape = x.shape;
@@ -28,7 +28,7 @@ Places slices(const Tensors& in, const Settings& settings) {
           }};
 }
 
-Places slices(const Tensors& in, const Settings& settings) {
+Places along_axis(const Tensors& in, const Settings& settings) {
   const Tensor &x = in[0], &indices = in[1];
   const int axis = x.axis(settings.axis());
   Extents others = x.shape;
@@ -103,7 +103,7 @@ std::vector<OpCases> index_cases() {
   const Tensor x = floats({1, 2, 3, 4, 5, 6}, {{2, 3}});
   return {
       {.op = "take",
-       .reference = [](auto& in, auto& s) { return gathered(in[0], slices(in, s)); },
+       .reference = [](auto& in, auto& s) { return gathered(in[0], taken(in, s)); },
        .typed = [](auto& in, auto& s,
                    auto& call) { return nd::Arrays{nd::take(in[0], in[1], {s.integer("axis")}, call)}; },
        .data = {Data::spread, Data::indices},
@@ -114,7 +114,7 @@ std::vector<OpCases> index_cases() {
        .refusals = bad_indices({})},
 
       {.op = "take_along_axis",
-       .reference = [](auto& in, auto& s) { return gathered(in[0], slices(in, s)); },
+       .reference = [](auto& in, auto& s) { return gathered(in[0], along_axis(in, s)); },
        .typed = [](auto& in, auto& s,
                    auto& call) { return nd::Arrays{nd::take_along_axis(in[0], in[1], {s.axis()}, call)}; },
        .data = {Data::spread, Data::indices},
@@ -124,7 +124,7 @@ std::vector<OpCases> index_cases() {
        .refusals = bad_indices({})},
 
       {.op = "put_along_axis",
-       .reference = [](auto& in, auto& s) { return updated(in, slices(in, s), false); },
+       .reference = [](auto& in, auto& s) { return updated(in, along_axis(in, s), false); },
        .typed = [](auto& in, auto& s,
                    auto& call) { return nd::Arrays{nd::put_along_axis(in[0], in[1], in[2], {s.axis()}, call)}; },
        .data = {Data::spread, Data::indices, Data::spread},
@@ -135,7 +135,7 @@ std::vector<OpCases> index_cases() {
        .refusals = bad_indices({blank({})})},
 
       {.op = "scatter_add",
-       .reference = [](auto& in, auto& s) { return updated(in, slices(in, s), true); },
+       .reference = [](auto& in, auto& s) { return updated(in, taken(in, s), true); },
        .typed = [](auto& in, auto& s,
                    auto& call) { return nd::Arrays{nd::scatter_add(in[0], in[1], in[2], {s.integer("axis")}, call)}; },
        .data = {Data::summands, Data::indices, Data::summands},
