@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 
 #include "ops/element/extreme.hpp"
 #include "ops/element/scaled.hpp"
@@ -47,7 +48,30 @@ struct Product<T, Real> {
   NDOPS_HOST_DEVICE static State lift(T value, T /*weight*/) { return State::of(convert<Real>(value)); }
   NDOPS_HOST_DEVICE static State combine(State a, State b) { return a * b; }
   NDOPS_HOST_DEVICE static T lower(State state) { return convert<T>(state.value()); }
+
+  /// Speculates that a batch of factors needs no extended exponent, which spares most of the instructions. It calls
+  /// `emit(i, before, after)` with the mantissa around each factor. If that leaves the normal range, it returns false
+  /// and keeps `state` as it was; otherwise the bits are those that `combine` would give.
+  template <int N, class Emit>
+  NDOPS_HOST_DEVICE static bool try_append(State& state, const T (&values)[N], Emit emit) {
+    Real product = state.mantissa;
+    bool is_normal = true;
+    for (int i = 0; i < N; ++i) {
+      const Real before = product;
+      product *= convert<Real>(values[i]);
+      is_normal &= std::fabs(product) >= std::numeric_limits<Real>::min();
+      emit(i, convert<T>(before), convert<T>(product));
+    }
+    if (!is_normal || std::fabs(product) > std::numeric_limits<Real>::max()) return false;  // an overflow lasts
+    const State scaled = State::of(product);
+    state = {scaled.mantissa, state.steps + scaled.steps};
+    return true;
+  }
 };
+
+/// Whether an operator has `try_append`.
+template <class Operator>
+concept Speculates = requires(typename Operator::State state) { state.mantissa; };
 
 template <class T>
 struct RunningExtreme {

@@ -27,6 +27,7 @@ template <class Operator>
 struct Part {
   using T = typename Operator::Value;
   using State = typename Operator::State;
+  static constexpr int kUnroll = sizeof(T) * Operator::kInputs <= 8 ? 8 : 4;
 
   T* start;
   int step, count;
@@ -36,7 +37,12 @@ struct Part {
   /// The total of the rows after the first `skipped`.
   __device__ __forceinline__ State total(const Operator& op, int skipped) const {
     State state = op.identity();
-    for_each_row(skipped, [&](T* /*at*/, T value, T weight) { state = append<false>(op, state, value, weight); });
+    const auto try_batch = [&](T* /*at*/, const auto& values) {
+      if constexpr (Speculates<Operator>) return op.try_append(state, values, [](int, T, T) {});
+      else return false;
+    };
+    for_each_row(skipped, try_batch,
+                 [&](T* /*at*/, T value, T weight) { state = append<false>(op, state, value, weight); });
     return state;
   }
 
@@ -45,7 +51,16 @@ struct Part {
   template <bool Restarts>
   __device__ __forceinline__ void scan(const Operator& op, State state, bool exclusive, int until_start,
                                        int rows_per_slice) const {
-    for_each_row(0, [&](T* at, T value, T weight) {
+    const auto try_batch = [&](T* at, const auto& values) {
+      if constexpr (Speculates<Operator>) {
+        const auto store = [&](int i, T before, T after) { at[i * step] = exclusive ? before : after; };
+        if (state.steps != 0 || (Restarts && until_start < kUnroll) || !op.try_append(state, values, store))
+          return false;
+        until_start -= kUnroll;
+      }
+      return Speculates<Operator>;
+    };
+    for_each_row(0, try_batch, [&](T* at, T value, T weight) {
       if (Restarts && until_start-- == 0) {
         state = op.identity();
         until_start = rows_per_slice - 1;
@@ -61,10 +76,10 @@ struct Part {
     else return op.combine(state, op.lift(value, weight));
   }
 
-  /// Calls `visit(address, value, weight)` for each row from `first` on. A batch of loads goes ahead of the visits.
-  template <class Visit>
-  __device__ __forceinline__ void for_each_row(int first, Visit visit) const {
-    constexpr int kUnroll = sizeof(T) * Operator::kInputs <= 8 ? 8 : 4;
+  /// Calls `visit(address, value, weight)` for each row from `first` on. A batch of loads goes ahead of the visits,
+  /// which are left out if `try_batch(address, values)` deals with the batch.
+  template <class TryBatch, class Visit>
+  __device__ __forceinline__ void for_each_row(int first, TryBatch try_batch, Visit visit) const {
     const auto weight_at = [&](const T* at) { return Operator::kInputs == 2 ? at[to_weight] : T{}; };
     T* at = start + first * step;
     int left = count - first;
@@ -76,6 +91,7 @@ struct Part {
         values[i] = at[i * step];
         weights[i] = weight_at(at + i * step);
       }
+      if (try_batch(at, values)) continue;
 #pragma unroll
       for (int i = 0; i < kUnroll; ++i) visit(at + i * step, values[i], weights[i]);
     }
