@@ -1,4 +1,6 @@
 // Holds the manual to the product.
+#include <fmt/format.h>
+
 #include <map>
 #include <regex>
 

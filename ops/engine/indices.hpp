@@ -13,8 +13,7 @@ NDOPS_HOST_DEVICE std::int64_t load_integer(const void* data, DType dtype, std::
   if (dtype == DType::uint32) return static_cast<const std::uint32_t*>(data)[offset];
   if (dtype == DType::int16) return static_cast<const std::int16_t*>(data)[offset];
   if (dtype == DType::uint16) return static_cast<const std::uint16_t*>(data)[offset];
-  if (dtype == DType::int8)
-    return static_cast<const std::int8_t*>(data)[offset];  // NOLINT(bugprone-signed-char-misuse)
+  if (dtype == DType::int8) return static_cast<const std::int8_t*>(data)[offset];
   return static_cast<const std::uint8_t*>(data)[offset];
 }
 

@@ -26,7 +26,7 @@ class OperandList {
   T& add(const Make& make) {
     if (size_ == capacity_)
       fail<ArgumentError>("the op's code states more than the {} outputs that it declares", size_);
-    T* element = new (end()) T(make());
+    T* element = new (static_cast<void*>(end())) T(make());
     ++size_;
     return *element;
   }

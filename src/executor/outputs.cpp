@@ -20,7 +20,9 @@ bool comparable(const NDArray& a, const NDArray& b) { return address_space(a) ==
 void check_apart(const OpInfo& op, const Arrays& outputs) {
   std::unordered_map<const void*, std::vector<std::size_t>> spaces;
   for (std::size_t i = 0; i < outputs.size(); ++i) spaces[address_space(outputs[i])].push_back(i);
-  for (const auto& [space, members] : spaces) {
+  for (std::size_t first = 0; first < outputs.size(); ++first) {
+    const std::vector<std::size_t>& members = spaces[address_space(outputs[first])];
+    if (members.front() != first) continue;
     std::vector<Footprint> footprints;
     footprints.reserve(members.size());
     for (const std::size_t i : members) footprints.push_back(footprint(outputs[i]));

@@ -75,7 +75,7 @@ class Queue {
   std::atomic<int> served_;
 };
 
-[[gnu::no_sanitize_thread]] void serve_as_team(int threads, Queue& queue) {
+[[gnu::no_sanitize_thread]] void serve_as_team([[maybe_unused]] int threads, Queue& queue) {
 #pragma omp parallel num_threads(threads)
   queue.serve(omp_get_thread_num());
 }

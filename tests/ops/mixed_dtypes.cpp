@@ -1,4 +1,5 @@
 // Operands of different dtypes, and bools that others wrote.
+#include <algorithm>
 #include <array>
 #include <cmath>
 
