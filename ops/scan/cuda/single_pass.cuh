@@ -37,7 +37,7 @@ struct Part {
   /// The total of the rows after the first `skipped`.
   __device__ __forceinline__ State total(const Operator& op, int skipped) const {
     State state = op.identity();
-    const auto try_batch = [&](T* /*at*/, const auto& values) {
+    const auto try_batch = [&](T* /*at*/, [[maybe_unused]] const auto& values) {
       if constexpr (Speculates<Operator>) return op.try_append(state, values, [](int, T, T) {});
       else return false;
     };
@@ -51,7 +51,7 @@ struct Part {
   template <bool Restarts>
   __device__ __forceinline__ void scan(const Operator& op, State state, bool exclusive, int until_start,
                                        int rows_per_slice) const {
-    const auto try_batch = [&](T* at, const auto& values) {
+    const auto try_batch = [&]([[maybe_unused]] T* at, [[maybe_unused]] const auto& values) {
       if constexpr (Speculates<Operator>) {
         const auto store = [&](int i, T before, T after) { at[i * step] = exclusive ? before : after; };
         if (state.steps != 0 || (Restarts && until_start < kUnroll) || !op.try_append(state, values, store))

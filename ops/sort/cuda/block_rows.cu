@@ -65,7 +65,7 @@ __device__ __forceinline__ void permute_row(const RowSort& job, const Rows& to, 
                                             const std::uint16_t* order) {
   switch_bytes<std::uint64_t>(from.width, [&]<class T>(T) {
     using Part = std::conditional_t<sizeof(T) == 8, unsigned, T>;
-    constexpr int kParts = sizeof(T) / sizeof(Part);
+    constexpr int kParts = sizeof(T) == 8 ? 2 : 1;
 #pragma unroll 1
     for (int part = 0; part < kParts; ++part) {
       const Part* source = reinterpret_cast<Part*>(own_elements<T>(from)) + part;
@@ -92,7 +92,7 @@ __global__ void __launch_bounds__(kMaxThreads)
   for (int shift = lowest_bit; shift < codec.kWordBits; shift += 32 - position_bits) {
     ThreadItems items;
     switch_key_bytes<Word>(job.keys.width, [&]<class T>(T) {
-      constexpr int kUnroll = kThreadItems / ceil_div(sizeof(T) * sizeof(T), 16);
+      constexpr int kUnroll = sizeof(T) == 8 ? kThreadItems / 4 : kThreadItems;
       const T* keys = own_elements<T>(job.keys);
       const int room = static_cast<int>(job.length) - first_position();
 #pragma unroll

@@ -104,12 +104,12 @@ __global__ void __launch_bounds__(kWritingThreads) write_keys(const RowSort job,
     if (first >= job.length) return;
     const PackSpan span = PackSpan::of<kPer>(first, job.length);
     bin = bin_of(ends, bin, bounds[1], first + span.begin);
-    if (ends[bin] >= static_cast<Count>(first + span.end)) {
+    if (static_cast<std::int64_t>(ends[bin]) >= first + span.end) {
       store_pack(out + first, 1, span, splat<kPer>(key_of(bin)));
       continue;
     }
     for (int e = span.begin; e < span.end; ++e) {
-      if (ends[bin] <= static_cast<Count>(first + e)) bin = bin_of(ends, bin + 1, bounds[1], first + e);
+      if (static_cast<std::int64_t>(ends[bin]) <= first + e) bin = bin_of(ends, bin + 1, bounds[1], first + e);
       out[first + e] = key_of(bin);
     }
   }

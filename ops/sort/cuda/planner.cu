@@ -59,7 +59,10 @@ void helpers::sort(Cuda launch, const SortJob& job) {
   for (int k = 0; k < 4; ++k) {
     if (operand_of(job, k) == nullptr) continue;
     const Operand array = with_axis_last(*operand_of(job, k), job.axis);
-    const auto* input = k >= kSortedKeys && staged[k - kSortedKeys] ? &*staged[k - kSortedKeys] : nullptr;
+    const Staged<Cuda>* input = nullptr;
+    if (k >= kSortedKeys) {
+      if (const auto& source = staged[k - kSortedKeys]) input = &*source;
+    }
     if (as_rows(array)) dense[k] = &staged[k].emplace(launch, array, std::nullopt).operand();
     else if (input && input->is_copy() && input->operand().shape() == array.shape())
       dense[k] = &staged[k].emplace(array, *input).operand();

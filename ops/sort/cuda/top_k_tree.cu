@@ -135,7 +135,7 @@ __global__ void __launch_bounds__(kMaxKeptByTree)
       switch_key_bytes<Word>(tree.levels[level].width, [&]<class T>(T) {
         const T* stored = tree.levels[level].row<T>(blockIdx.x);
 #pragma unroll
-        for (int u = 0; u < int{std::size(nodes)}; ++u) keys[u] = nodes[u] < size ? stored[nodes[u]] : 0;
+        for (int u = 0; u < static_cast<int>(std::size(nodes)); ++u) keys[u] = nodes[u] < size ? stored[nodes[u]] : 0;
       });
       for (Word& key : keys) key = level == 0 ? codec.ordered_key(key) : key;
     };
