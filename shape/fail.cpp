@@ -1,3 +1,5 @@
+// The one file that compiles fmt's implementation.
+#define FMT_HEADER_ONLY
 #include "shape/fail.hpp"
 
 #include <fmt/ranges.h>

@@ -1,32 +1,38 @@
 // Throws formatted errors. Not for .cu files: fmt does not compile under nvcc.
 #pragma once
 
-#include <fmt/format.h>
+#include <fmt/base.h>
 
 #include <functional>
 #include <ndops/dims.hpp>
 #include <ndops/dtype.hpp>
 #include <ndops/error.hpp>
 
-namespace ndops {
-
-inline std::string format_as(const Dims& dims) { return to_string(dims); }
-inline std::string_view format_as(DType dtype) { return to_string(dtype); }
-
-}  // namespace ndops
-
 namespace ndops::detail {
 
 /// Out of line, so that fmt's machinery is compiled once.
 std::string format_message(fmt::string_view pattern, fmt::format_args arguments);
 
+/// An argument as fmt takes it. A formatter of our own would need all of fmt/format.h in every file.
+template <class T>
+decltype(auto) formattable(const T& value) {
+  if constexpr (std::same_as<T, Dims> || std::same_as<T, DType>) return to_string(value);
+  else return value;
+}
+
 template <class... Args>
-std::string text(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
-  return format_message(pattern.get(), fmt::make_format_args(arguments...));
+using Pattern = fmt::format_string<decltype(formattable(std::declval<const Args&>()))...>;
+
+template <class... Args>
+std::string text(Pattern<Args...> pattern, const Args&... arguments) {
+  const auto format = [&](const auto&... values) {
+    return format_message(pattern.get(), fmt::make_format_args(values...));
+  };
+  return format(formattable(arguments)...);
 }
 
 template <class ErrorType, class... Args>
-[[noreturn]] void fail(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
+[[noreturn]] void fail(Pattern<Args...> pattern, const Args&... arguments) {
   throw ErrorType(text(pattern, arguments...));
 }
 

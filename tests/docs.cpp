@@ -1,9 +1,8 @@
 // Holds the manual to the product.
-#include <fmt/format.h>
-
 #include <map>
 #include <regex>
 
+#include "shape/fail.hpp"
 #include "tests/support/checks.hpp"
 
 namespace tests {
@@ -85,7 +84,7 @@ TEST_CASE("each op's prototype has a comment that starts with the registry's wor
   for (std::string line; std::getline(ops, line); ++count) {
     const std::string op = line.substr(0, line.find('('));
     INFO(op << ":" << comments[op]);
-    CHECK(comments[op].starts_with(fmt::format(" {} ", nd::describe(op).doc)));
+    CHECK(comments[op].starts_with(ndops::detail::text(" {} ", nd::describe(op).doc)));
   }
   CHECK(count > 100);
 }

@@ -1,8 +1,7 @@
-#include <fmt/format.h>
-
 #include <fstream>
 #include <regex>
 
+#include "shape/fail.hpp"
 #include "tests/support/checks.hpp"
 
 namespace tests {
@@ -40,8 +39,8 @@ TEST_CASE("a family includes only the helpers of another, and what families shar
     const std::string name = entry.path().filename();
     if (!entry.is_directory()) continue;
     const bool is_shared = std::regex_match(name, std::regex(shared));
-    CHECK(includes_matching("ops/" + name, fmt::format(R"(ops/(?!({}|{})/{}))", shared, name,
-                                                       is_shared ? "" : R"(|\w+/helpers\.hpp)")) == none);
+    CHECK(includes_matching("ops/" + name, ndops::detail::text(R"(ops/(?!({}|{})/{}))", shared, name,
+                                                               is_shared ? "" : R"(|\w+/helpers\.hpp)")) == none);
   }
 }
 

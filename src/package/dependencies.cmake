@@ -15,7 +15,7 @@ macro(ndops_require package version archive checksum)
   endblock()
 endmacro()
 
-ndops_require(fmt 10 fmtlib/fmt/archive/12.2.0
+ndops_require(fmt 11 fmtlib/fmt/archive/12.2.0
               8b852bb5aa6e7d8564f9e81394055395dd1d1936d38dfd3a17792a02bebd7af0)
 ndops_require(nlohmann_json 3.11 nlohmann/json/archive/v3.12.0
               4b92eb0c06d10683f7447ce9406cb97cd4b453be18d7279320f7b2f025c10187)
@@ -55,7 +55,11 @@ endif()
 add_library(ndops_dlpack INTERFACE IMPORTED)
 target_include_directories(ndops_dlpack INTERFACE ${NDOPS_DLPACK_DIR})
 
-set(header_libraries fmt::fmt-header-only ndops_dlpack nlohmann_json::nlohmann_json)
+# fmt's own target would define FMT_HEADER_ONLY, and so have every file parse the implementation.
+add_library(ndops_fmt INTERFACE IMPORTED)
+target_include_directories(ndops_fmt INTERFACE $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+
+set(header_libraries ndops_fmt ndops_dlpack nlohmann_json::nlohmann_json)
 set(linked_libraries "")
 foreach(library IN ITEMS hwy::hwy_contrib hwy::hwy miniz::miniz)
   if(NOT TARGET ${library})  # a fetched one may lack the prefix
