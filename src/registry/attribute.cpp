@@ -98,7 +98,9 @@ NamedAttribute NamedAttribute::parse(std::string_view setting) {
 std::string to_string(const Attribute& attribute) {
   if (attribute.number() != nullptr) return to_string(*attribute.number());
   if (attribute.word() != nullptr) return *attribute.word();
-  if (attribute.floats() != nullptr) return text("[{}]", joined(*attribute.floats()));
+  // With their points, so that whole numbers parse as floats again.
+  if (attribute.floats() != nullptr)
+    return text("[{}]", joined(*attribute.floats(), [](double x) { return text("{:#}", x); }));
   return text("[{}]", joined(*attribute.list()));
 }
 

@@ -37,6 +37,7 @@ TEST_CASE("attribute text keeps integers exact") {
   for (const char* text : {"true", "-9223372036854775808", "18446744073709551615", "0.25", "float32"}) {
     CHECK(to_string(nd::Attribute::parse(text)) == text);
   }
+  CHECK(nd::Attribute::parse(to_string(nd::Attribute::parse("-0,4.0"))).floats() != nullptr);
   CHECK(*nd::Attribute::parse("0,-2").list() == Ints{0, -2});
   CHECK(nd::Attribute::parse("").list()->empty());
 }
