@@ -2,6 +2,7 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -119,7 +120,16 @@ Deputy* deputy = nullptr;
   deputy = nullptr;
 });
 
-int default_threads() { return omp_in_parallel() != 0 ? 1 : std::min(omp_get_max_threads(), omp_get_num_procs()); }
+/// LLVM's OpenMP counts the cores only once. The affinity says nothing, though, where OpenMP itself has pinned this
+/// thread.
+int usable_cores() {
+  cpu_set_t cores;
+  const bool follows_affinity =
+      omp_get_proc_bind() == omp_proc_bind_false && sched_getaffinity(0, sizeof cores, &cores) == 0;
+  return follows_affinity ? CPU_COUNT(&cores) : omp_get_num_procs();
+}
+
+int default_threads() { return omp_in_parallel() != 0 ? 1 : std::min(omp_get_max_threads(), usable_cores()); }
 
 }  // namespace
 
