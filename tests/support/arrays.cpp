@@ -59,7 +59,11 @@ Fenced::Fenced(const Tensor& values, Layout layout) : Fenced(values.dtype, value
   nd::switch_dtype(values.dtype, [&]<class T>(T) {
     const auto guard = view_.write<T>();
     auto value = values.values.begin();
-    for_each_offset(view_, [&](std::int64_t offset) { guard.data()[offset] = static_cast<T>(*value++); });
+    for_each_offset(view_, [&](std::int64_t offset) {
+      if constexpr (std::integral<T> && !std::same_as<T, bool>)
+        guard.data()[offset] = static_cast<T>(low_bits(*value++));
+      else guard.data()[offset] = static_cast<T>(*value++);
+    });
   });
   keep_strides_on_gpu();
 }

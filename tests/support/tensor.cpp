@@ -73,6 +73,8 @@ Number rounded(Number value, DType dtype) {
 }
 
 std::uint64_t low_bits(Number integer) {
+  // A reference runs before its op can refuse floats.
+  if (!(integer >= -0x1p63L && integer < 0x1p64L)) return 0;
   return integer < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(integer))
                      : static_cast<std::uint64_t>(integer);
 }
