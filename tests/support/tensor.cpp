@@ -75,8 +75,9 @@ Number rounded(Number value, DType dtype) {
 std::uint64_t low_bits(Number integer) {
   // A reference runs before its op can refuse floats.
   if (!(integer >= -0x1p63L && integer < 0x1p64L)) return 0;
-  return integer < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(integer))
-                     : static_cast<std::uint64_t>(integer);
+  // Each half fits an int64. A cast would branch on the sign and change the x87 rounding mode, both of which are slow.
+  const std::int64_t high = std::llrint(integer * 0x1p-32L), low = std::llrint(integer - high * 0x1p32L);
+  return (static_cast<std::uint64_t>(high) << 32) + static_cast<std::uint64_t>(low);
 }
 
 Number wrapped(std::uint64_t bits, DType dtype) {
