@@ -129,7 +129,11 @@ int usable_cores() {
   return follows_affinity ? CPU_COUNT(&cores) : omp_get_num_procs();
 }
 
-int default_threads() { return omp_in_parallel() != 0 ? 1 : std::min(omp_get_max_threads(), usable_cores()); }
+int default_threads() {
+  const int cores = omp_in_parallel() != 0 ? 1 : usable_cores();
+  // LLVM's OpenMP unpins a thread that asks for the limit, so a thread on one core does not ask.
+  return cores == 1 ? 1 : std::min(omp_get_max_threads(), cores);
+}
 
 }  // namespace
 
