@@ -84,7 +84,7 @@ Number power(DType dtype, const Numbers& x) {
 }
 
 Number inverted(DType dtype, const Numbers& x) { return lowest(dtype) + highest(dtype) - x[0]; }
-bool shifts_out(DType dtype, Number distance) { return distance < 0 || distance >= 8 * size_of(dtype); }
+bool shifts_out(DType dtype, Number distance) { return !(distance >= 0 && distance < 8 * size_of(dtype)); }
 Number shifted_left(DType dtype, const Numbers& x) {
   return shifts_out(dtype, x[1]) ? 0 : wrapped(low_bits(x[0]) << low_bits(x[1]), dtype);
 }

@@ -83,6 +83,7 @@ TEST_CASE_METHOD(Wrapping, "a managed tensor can be imported on any GPU") {
       {1, 0}, nullptr, nullptr, 0, {memory.data(), {kDLCUDAManaged, 0}, 1, {kDLInt, 64, 1}, shape, nullptr, 0}};
   const nd::Context other_gpu = driver.context(1);
   CHECK(ints(increment(nd::from_dlpack(&managed, other_gpu), other_gpu)) == Ints{2, 3});
+  other_gpu.synchronize();  // this releases `managed`, while it still exists
 }
 
 }  // namespace
