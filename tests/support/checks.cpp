@@ -6,6 +6,13 @@
 #include <fstream>
 #include <numeric>
 
+#ifdef NDOPS_SANITIZED
+/// LLVM's OpenMP does not free all of its own bookkeeping. What ndops allocates, on any thread, is still checked.
+extern "C" const char* __lsan_default_suppressions() {  // NOLINT(bugprone-reserved-identifier)
+  return "leak:___kmp_allocate";
+}
+#endif
+
 namespace tests {
 
 nd::Context gpu() {
