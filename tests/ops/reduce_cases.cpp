@@ -144,6 +144,8 @@ std::vector<OpCases> reduce_cases() {
   const auto stdev = [](const Numbers& x, DType dtype, const Settings& s) { return std::sqrt(variance(x, dtype, s)); };
   const auto norm = [](const Numbers& x) { return std::sqrt(sum_of(x, [](Number v) { return v * v; })); };
   constexpr Tolerance kOfASum{128, 1};
+  // The CPU adds up to 4,096 squares in a row. If they are equal, each may round the same way; the root halves that.
+  constexpr Tolerance kOfANorm{128, 1, 1024};
   return {
       reduction("reduce_sum", nd::reduce_sum, widened, folded(0, std::plus()), Data::summands, 8),
       reduction("reduce_prod", nd::reduce_prod, widened, folded(1, std::multiplies()), Data::factors, 0),
@@ -152,7 +154,7 @@ std::vector<OpCases> reduce_cases() {
       reduction("reduce_mean", nd::reduce_mean, floating, plainly(mean), Data::few_distinct, 2, kOfASum),
       reduction("reduce_variance", nd::reduce_variance, floating, variance, Data::narrow_range, 3.5, {2048}),
       reduction("reduce_stdev", nd::reduce_stdev, floating, stdev, Data::summands, 1.87082869, {2048}),
-      reduction("reduce_norm2", nd::reduce_norm2, floating, plainly(norm), Data::summands, 5.47722558, kOfASum),
+      reduction("reduce_norm2", nd::reduce_norm2, floating, plainly(norm), Data::summands, 5.47722558, kOfANorm),
       reduction("reduce_logsumexp", nd::reduce_logsumexp, floating, plainly(logsumexp), Data::awkward, 5.07217242,
                 kOfASum),
       reduction("reduce_all", nd::reduce_all, truth, plainly([](auto& x) -> Number { return nonzeros(x) == x.size(); }),

@@ -117,7 +117,8 @@ std::string difference(const Tensor& got, const Tensor& wanted, Tolerance tolera
   const Number ulp = floating < 0 ? 0 : std::array{0x1p-10L, 0x1p-7L, 0x1p-23L, 0x1p-52L}[floating];
   const Number least_normal = floating < 0 ? 0 : std::array{0x1p-14L, 0x1p-126L, 0x1p-126L, 0x1p-1022L}[floating];
   // 16-bit results are worked out in float32, so they are never off by more than their own rounding.
-  const Number allowed = ulp * (size_of(got.dtype) == 2 ? std::min(tolerance.ulps, 1.0) : tolerance.ulps);
+  const double ulps = got.dtype == DType::float64 ? tolerance.float64_ulps : tolerance.ulps;
+  const Number allowed = ulp * (size_of(got.dtype) == 2 ? std::min(ulps, 1.0) : ulps);
   const auto same = [&](Number a, Number b) {
     if (a == b || (std::isnan(a) && std::isnan(b))) return true;
     return std::isfinite(b) &&

@@ -58,6 +58,8 @@ Number converted(Number value, DType from, DType to);
 /// How far a float may be off: this many units in the last place of its value, or of `scale` if that is larger.
 struct Tolerance {
   double ulps = 0, scale = 0;
+  /// For float64, which has nothing wider to accumulate in.
+  double float64_ulps = ulps;
 };
 
 /// Empty if they are equal, NaN equalling NaN.
