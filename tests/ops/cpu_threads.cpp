@@ -110,12 +110,15 @@ bool holds_in_a_child(const std::function<bool()>& work) {
 }
 
 TEST_CASE_METHOD(OnCpu, "a forked child runs ops on threads of its own, and small ones on none", "[cpu][fork]") {
+#ifdef __SANITIZE_THREAD__
+  SKIP("ThreadSanitizer cannot start threads in the child of a threaded process");
+#endif
   nd::set_cpu_threads(3);
   const nd::NDArray x = counting({1 << 20});
   const auto sorts = [&] { return nd::sort(x.flip())[5].item<int>() == 5; };
   REQUIRE(sorts());
   CHECK(holds_in_a_child([&] {
-    const std::int64_t at_first = threads_in_process();  // ThreadSanitizer has one of its own
+    const std::int64_t at_first = threads_in_process();
     nd::cumsum(nd::sort(x[nd::Range{.stop = 10000}] * 2));
     return threads_in_process() == at_first && sorts() && threads_in_process() == at_first + 3;
   }));
