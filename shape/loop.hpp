@@ -149,4 +149,18 @@ Loop<1 + sizeof...(Others)> loop_over(const ShapeInfo& first, const Others&... o
   return loop_around(-1, first, others...);
 }
 
+/// The loops over a shape in C order, whose offsets are its coordinates.
+template <class... Extents>
+Loop<sizeof...(Extents)> counted_loop(Extents... extents) {
+  constexpr int kRank = sizeof...(Extents);
+  const std::int64_t shape[] = {extents...};
+  Loop<kRank> loop;
+  for (int axis = kRank - 1; axis >= 0; --axis) {
+    LoopAxis<kRank> counter{shape[axis]};
+    counter.strides[axis] = 1;
+    loop.add(counter);
+  }
+  return loop;
+}
+
 }  // namespace ndops::detail

@@ -3,7 +3,7 @@ ndops_require(Catch2 3.4 catchorg/Catch2/archive/v3.16.0
 set(NDOPS_TEST_LIBRARY_DIR "" CACHE PATH "Holds the C++ runtime that Catch2 was built for, if that is not the system's")
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/tests/(bench|fuzz|install|programs)/")
+list(FILTER test_sources EXCLUDE REGEX "/tests/(arrow|bench|fuzz|install|programs)/")
 if(NOT NDOPS_CUDA)
   list(FILTER test_sources EXCLUDE REGEX "/tests/cuda/")
 endif()
@@ -28,6 +28,19 @@ add_test(NAME ndops COMMAND ndops_tests)
 add_executable(ndops_c_tests interop/c_api.c)
 target_compile_options(ndops_c_tests PRIVATE -pedantic)
 target_link_libraries(ndops_c_tests PRIVATE ndops)
+
+# A program of its own, so that the other tests run where there is no Arrow.
+find_package(Parquet CONFIG QUIET)
+if(Parquet_FOUND)
+  add_executable(ndops_arrow_tests arrow/tables.cpp support/checks.cpp)
+  target_include_directories(ndops_arrow_tests PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(ndops_arrow_tests PRIVATE -O0)
+  target_link_libraries(ndops_arrow_tests PRIVATE ndops Catch2::Catch2WithMain Parquet::parquet_shared)
+  target_link_directories(ndops_arrow_tests PRIVATE ${NDOPS_TEST_LIBRARY_DIR})
+  add_dependencies(ndops_arrow_tests example_analytics)
+  add_dependencies(ndops_tests ndops_arrow_tests)
+  add_test(NAME ndops_arrow COMMAND ndops_arrow_tests)
+endif()
 
 foreach(program exit fork)
   add_executable(ndops_${program}_test programs/${program}.cpp)

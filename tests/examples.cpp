@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "docs/examples/detection.hpp"
 #include "docs/examples/neighbours.hpp"
 #include "docs/examples/roc_auc.hpp"
-#include "docs/examples/sampling.hpp"
 #include "tests/support/checks.hpp"
 
 namespace tests {
@@ -44,12 +44,25 @@ TEST_CASE("sampling keeps the likeliest tokens that reach p, and never a masked 
     const nd::NDArray chances = nd::NDArray::from<float>({.125, .5, .0625, .25, .0625, 0});
     const nd::NDArray logits = nd::cast(nd::log(chances), {.dtype = DType::bfloat16}).broadcast_to({4, 6});
     const nd::NDArray draws = nd::NDArray::from<float>({0, 0.6, 0.99, 1 - 0x1p-24});
-    CHECK(ints(examples::sample_tokens(logits, draws, 5, 0.8)) == Ints{1, 3, 0, 0});
-    CHECK(ints(examples::sample_tokens(logits, draws, 6, 2)) == Ints{1, 3, 4, 4});
-    CHECK(ints(examples::sample_tokens(logits, draws, 1, 0.8)) == Ints{1, 1, 1, 1});
+    CHECK(ints(nd::sample(logits, draws, {.top_k = 5, .top_p = 0.8})) == Ints{1, 3, 0, 0});
+    CHECK(ints(nd::sample(logits, draws)) == Ints{1, 3, 4, 4});
+    CHECK(ints(nd::sample(logits, draws, {.top_k = 1, .top_p = 0.8})) == Ints{1, 1, 1, 1});
   });
   CHECK(run_program("example_sampling", "").out.starts_with("tokens: ["));
   CHECK(std::ranges::count(run_program("example_graph", "").out, '[') == 3);
+}
+
+TEST_CASE("detection keeps the best box of each cluster, for each class that passes the threshold") {
+  on_each_backend([] {
+    const nd::NDArray boxes = nd::NDArray::from<float>({3, 4}, {0, 0, 9, 9, 1, 0, 9, 9, 20, 20, 30, 30});
+    const nd::NDArray scores = nd::NDArray::from<float>({3, 2}, {.5, .75, .875, 0, .25, .01});
+    const examples::Detections found = examples::detect(boxes, scores);
+    CHECK(found.scores.to_vector<float>() == std::vector<float>{.875, .75, .25});
+    CHECK(ints(found.classes) == Ints{0, 1, 0});
+    CHECK(ints(found.boxes.slice(nd::all, 0)) == Ints{1, 0, 20});
+    CHECK(examples::detect(boxes, scores * 0).boxes.shape() == nd::Shape{0, 4});
+  });
+  CHECK(mentions(run_program("example_detection", "").out, {"100 detections"}));
 }
 
 TEST_CASE("ROC-AUC counts ties as half, and needs both classes") {

@@ -7,10 +7,13 @@
 namespace tests {
 namespace {
 
+void skip_without_sources() {
+  if (!std::filesystem::exists(NDOPS_SOURCE_DIR "/ops")) SKIP("the sources are not here");
+}
+
 /// The #include lines, under `folder`, whose paths match `pattern`.
 std::vector<std::string> includes_matching(const std::string& folder, const std::string& pattern) {
   const auto root = std::filesystem::path(NDOPS_SOURCE_DIR) / folder;
-  if (!exists(root)) SKIP("the sources are not here");
   const std::regex include("#include [<\"](" + pattern + ")");
   std::vector<std::string> found;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(root)) {
@@ -23,6 +26,7 @@ std::vector<std::string> includes_matching(const std::string& folder, const std:
 }
 
 TEST_CASE("includes run one way, from ops to src to shape") {
+  skip_without_sources();
   const std::vector<std::string> none;
   CHECK(includes_matching("ops", "src/") != none);
   CHECK(includes_matching("ops", "tests/") == none);
@@ -32,6 +36,7 @@ TEST_CASE("includes run one way, from ops to src to shape") {
 }
 
 TEST_CASE("a family includes only the helpers of another, and what families share includes none") {
+  skip_without_sources();
   const std::string shared = "declare|element|engine|vendor";
   const std::vector<std::string> none;
   CHECK(includes_matching("ops/sort", "ops/scan/helpers") != none);
@@ -45,7 +50,7 @@ TEST_CASE("a family includes only the helpers of another, and what families shar
 }
 
 TEST_CASE("a header that both backends share includes each engine that it calls") {
-  if (!std::filesystem::exists(NDOPS_SOURCE_DIR "/ops")) SKIP("the sources are not here");
+  skip_without_sources();
   const std::pair<std::regex, std::string> engines[] = {{std::regex(R"(\bmap<.*\(launch)"), "ops/engine/map.hpp"},
                                                         {std::regex(R"(\breduce\(launch)"), "ops/engine/reduce.hpp"},
                                                         {std::regex(R"(\bvisit_all\()"), "ops/engine/visit.hpp"}};

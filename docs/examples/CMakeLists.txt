@@ -1,6 +1,12 @@
 add_subdirectory(custom_op)
 add_custom_target(ndops_examples DEPENDS example_custom_op example_blend)
 
+find_package(Parquet CONFIG QUIET)
+if(Parquet_FOUND)
+  add_subdirectory(analytics)
+  add_dependencies(ndops_examples example_analytics)
+endif()
+
 file(GLOB examples CONFIGURE_DEPENDS *.c *.cpp *.cu)
 if(NOT NDOPS_CUDA)
   list(FILTER examples EXCLUDE REGEX "\\.cu$")

@@ -1,7 +1,6 @@
 // Records a step of sampling as a CUDA graph, and replays it on new logits.
 #include <iostream>
-
-#include "sampling.hpp"
+#include <ndops/ndops.hpp>
 
 namespace nd = ndops;
 
@@ -10,7 +9,7 @@ int main() try {
   const nd::NDArray counter = nd::NDArray::scalar(0);
   nd::Graph sample([=] {
     const nd::NDArray draws = nd::random_uniform(counter += 1, {.shape = {8}, .seed = 1});
-    return nd::Arrays{examples::sample_tokens(logits, draws, 50, 0.9)};
+    return nd::Arrays{nd::sample(logits, draws, {.top_k = 50, .top_p = 0.9})};
   });
   for (int step = 0; step < 3; ++step) {
     logits.assign(nd::random_normal({.shape = logits.shape(), .seed = step}));

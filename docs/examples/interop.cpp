@@ -16,6 +16,12 @@ int main() try {
   DLManagedTensorVersioned* tensor = nd::to_dlpack(x, nd::Context::cpu());
   const nd::NDArray same_memory = nd::from_dlpack(tensor);
 
+  ArrowSchema schema;
+  ArrowArray batch;
+  nd::to_arrow({{"pixel", x}, {"rank", nd::argsort(x)}}, &schema, &batch);
+  const nd::NamedArrays table = nd::from_arrow(&schema, &batch);
+  std::cout << table["rank"] << '\n';  // [0 1 2]
+
   const auto path = std::filesystem::temp_directory_path() / ("ndops-example-" + std::to_string(getpid()));
   nd::save_safetensors(path, {{"x", x}, {"order", nd::argsort(x)}});
   const nd::NamedArrays arrays = nd::load_safetensors(path, {.names = {"x"}});

@@ -1,8 +1,7 @@
 // Top-k and top-p sampling of a language model's next tokens, from random logits of which the first half is masked.
-#include "sampling.hpp"
-
 #include <cmath>
 #include <iostream>
+#include <ndops/ndops.hpp>
 
 namespace nd = ndops;
 
@@ -13,7 +12,7 @@ int main() try {
   logits.slice(nd::all, nd::Range{.stop = kVocabulary / 2}).fill(-INFINITY);
 
   const nd::NDArray draws = nd::random_uniform({.shape = {kBatch}, .seed = 2});
-  std::cout << "tokens: " << examples::sample_tokens(logits, draws, 50, 0.9) << '\n';
+  std::cout << "tokens: " << nd::sample(logits, draws, {.top_k = 50, .top_p = 0.9}) << '\n';
 } catch (const nd::Error& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -22,4 +22,8 @@ struct ToDlpackOptions {
 /// Until then that memory is the only copy of the array, and a borrowed stream must stay alive.
 DLManagedTensorVersioned* to_dlpack(const NDArray& array, const Context& context, const ToDlpackOptions& options = {});
 
+/// Throws IndexError if the GPU computed any of the elements from a bad index, which a receiver on the GPU would never
+/// learn. It waits only for an array that depends on an op that can meet one.
+void check_indices(const NDArray& array);
+
 }  // namespace NDOPS_API ndops

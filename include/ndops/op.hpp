@@ -29,6 +29,8 @@ class Inference {
   /// Says that the helper takes any nonzero byte of a bool input as true. Otherwise bools that others may have written
   /// are copied first, so that each is 0 or 1.
   virtual void accept_any_bool_byte(int i) = 0;
+  /// Has the helper run even if every output is empty, so that it can report bad data.
+  virtual void always_run() = 0;
 
  protected:
   ~Inference() = default;

@@ -61,4 +61,14 @@ Option<Options> index_dtype_option() {
   return {"index_dtype", &Options::index_dtype, "int64, or int32 where that cannot overflow."};
 }
 
+template <class Options>
+Option<Options> descending_option() {
+  return {"descending", &Options::descending, "Put the largest first. Ties still keep their order."};
+}
+
+template <class Options>
+Option<Options> skip_nan_option() {
+  return {"skip_nan", &Options::skip_nan, "Leave NaNs out."};
+}
+
 }  // namespace ndops::detail

@@ -6,6 +6,8 @@
 namespace ndops::detail {
 
 std::vector<AnyOp> band_ops();
+std::vector<AnyOp> composed_ops();
+std::vector<AnyOp> coordinate_ops();
 std::vector<AnyOp> copy_ops();
 std::vector<AnyOp> create_ops();
 std::vector<AnyOp> diagonal_ops();
@@ -14,12 +16,18 @@ std::vector<AnyOp> index_ops();
 std::vector<AnyOp> join_ops();
 std::vector<AnyOp> group_ops();
 std::vector<AnyOp> linalg_ops();
+std::vector<AnyOp> match_ops();
 std::vector<AnyOp> normalize_ops();
+std::vector<AnyOp> order_ops();
+std::vector<AnyOp> pick_ops();
+std::vector<AnyOp> ragged_ops();
 std::vector<AnyOp> random_ops();
 std::vector<AnyOp> reduce_ops();
+std::vector<AnyOp> run_ops();
 std::vector<AnyOp> scan_ops();
 std::vector<AnyOp> search_ops();
 std::vector<AnyOp> sort_ops();
+std::vector<AnyOp> statistic_ops();
 std::vector<AnyOp> view_ops();
 
 }  // namespace ndops::detail

@@ -17,6 +17,16 @@ inline Scalar integer_scalar(__int128 value) {
   return value < 0 ? Scalar(static_cast<std::int64_t>(value)) : Scalar(static_cast<std::uint64_t>(value));
 }
 
+/// A float may round to a floating dtype, but any other dtype must hold the number exactly.
+inline void check_can_hold(const char* name, Scalar number, DType dtype) {
+  const auto value = number_as<double>(number);
+  const bool is_whole = value == std::trunc(value);
+  if (is_floating(dtype) ||
+      (dtype == DType::boolean ? value == 0 || value == 1 : is_whole && truncates_into(number, dtype)))
+    return;
+  fail<ArgumentError>("'{}' must fit {}, got {}", name, dtype, to_string(number));
+}
+
 /// The dtype of a number that is compared with an array of `beside`. As in arithmetic a float rounds to a float array's
 /// dtype, so that `x == 0.1` finds what `x.fill(0.1)` wrote. But no integer changes, and nothing turns to 0 or
 /// infinity.

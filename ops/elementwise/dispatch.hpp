@@ -4,21 +4,16 @@
 #include "ops/element/storage_switch.hpp"
 #include "ops/elementwise/helpers.hpp"
 #include "ops/engine/copy.hpp"
+#include "ops/engine/cpu/conversion.hpp"
 #include "ops/engine/map.hpp"
-#include "ops/engine/staging.hpp"
 
 namespace ndops::detail::elementwise {
 
 /// Calls `f(T{})` with the type in which F works on `dtype`. It compiles nothing for those outside F's domain.
 template <class F, class Use>
 void switch_domain(DType dtype, Use f) {
-  using enum Domain;
-  constexpr Domain kDomain = F::kDomain;
   const auto if_inside = [&]<class T>(T element) {
-    constexpr bool kFloats = kDomain == any || kDomain == numbers || kDomain == real || kDomain == rounded;
-    constexpr bool kIntegers = kDomain == any || kDomain == numbers || kDomain == bits || kDomain == integers;
-    constexpr bool kBools = kDomain == any || kDomain == bits || kDomain == logical;
-    if constexpr (Floating<T> ? kFloats : std::same_as<T, bool> ? kBools : kIntegers) f(element);
+    if constexpr (works_in<T>(F::kDomain)) f(element);
   };
   if constexpr (F::kSigns == Signs::matter) switch_dtype(dtype, if_inside);
   else if (dtype == DType::boolean) if_inside(bool{});
@@ -29,32 +24,39 @@ template <class F, class Out>
 struct OnWidened {
   template <class... In>
   NDOPS_HOST_DEVICE Out operator()(In... in) const {
-    return convert<Out>(functor(widen(in)...));
+    if constexpr (kIsDeviceCode && HalfFloat<Out> && requires { &F::for_halves; })
+      return convert<Out>(F::for_halves(widen(in)...));
+    else return convert<Out>(functor(widen(in)...));
   }
   F functor;
 };
 
-/// For two different dtypes among int64, uint64 and float64. Swapping the inputs halves the number of kernels.
-template <class Backend>
-void compare_mixed(Backend launch, Comparison comparison, const Operand& out, const Operand& a, const Operand& b) {
-  if (a.dtype > b.dtype)
-    return compare_mixed(launch, {{}, comparison.above, comparison.same, comparison.below}, out, b, a);
-  if (b.dtype == DType::uint64) map<bool, std::int64_t, std::uint64_t>(launch, comparison, out, a, b);
-  else if (a.dtype == DType::int64) map<bool, std::int64_t, double>(launch, comparison, out, a, b);
-  else map<bool, std::uint64_t, double>(launch, comparison, out, a, b);
-}
+/// An input as the backend's `map` takes it. The GPU's mixed jobs go to kernels of their own, and do not come here.
+inline CastOperand input_of(Cpu /*launch*/, const MapJob& job, int i) { return {*job.inputs[i], job.dtypes[i]}; }
+#ifdef NDOPS_WITH_CUDA
+inline const Operand& input_of(Cuda /*launch*/, const MapJob& job, int i) { return *job.inputs[i]; }
+#endif
 
 /// Switches on the dtype, and maps the functor over the job.
 template <class Backend, class F>
 void map_functor(Backend launch, F functor, const MapJob& job) {
+  constexpr bool kConverts = std::same_as<Backend, Cpu>;
   const Operand& out = job.out;
-  const auto in = [&](int i) -> decltype(auto) { return aligned_with(launch, out, *job.inputs[i]); };
-  const DType dtype = job.inputs[F::kInputs - 1]->dtype;
-  if constexpr (F::kIsComparison) {
-    if (job.inputs[0]->dtype != dtype) return compare_mixed(launch, functor, out, in(0), in(1));
+  const auto in = [&](int i) -> decltype(auto) { return input_of(launch, job, i); };
+  const DType dtype = job.dtypes[F::kInputs - 1];
+  if constexpr (F::kIsComparison && kConverts) {
+    if (job.compares_kinds) {
+      return switch_widest_pair(functor, job, [&]<class A, class B>(A, B, Comparison comparison, int first) {
+        map<bool, A, B>(launch, comparison, out, in(first), in(1 - first));
+      });
+    }
   }
   if constexpr (F::kHasCondition) {
-    switch_width(dtype, [&]<class T>(T) { map<T, bool, T, T>(launch, functor, out, in(0), in(1), in(2)); });
+    const auto choose = [&]<class T>(T) { map<T, std::uint8_t, T, T>(launch, functor, out, in(0), in(1), in(2)); };
+    if constexpr (kConverts) {  // what is converted to a 16-bit float comes as a float
+      if (is_floating(dtype) && size_of(dtype) == 2 && job.is_mixed()) return choose(std::uint32_t{});
+    }
+    switch_width(dtype, choose);
   } else if (F::kDomain == Domain::rounded && !is_floating(dtype)) {
     helpers::copy(launch, out, *job.inputs[0]);
   } else {

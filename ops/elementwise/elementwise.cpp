@@ -31,7 +31,8 @@ struct Rules {
     return domain == Domain::numbers && inputs == 1 ? DTypeSet::integers() | DTypeSet::floats() : DTypeSet::all();
   }
 
-  DType working_dtype(const Inference& op) const {
+  /// `op` is an Inference or a Launch.
+  DType working_dtype(const auto& op) const {
     if (domain == Domain::logical) return DType::boolean;
     bool needs_floats = domain == Domain::real;
     for (int i = 0; needs_floats && i < inputs; ++i) needs_floats = !is_floating(op.input(i).dtype);
@@ -44,6 +45,24 @@ struct Rules {
     return dtype;
   }
 
+  /// The dtype in which the functor takes each input. Casting an input to its own changes none of them.
+  std::array<DType, 3> working_dtypes(const auto& op) const {
+    if (is_comparison) {
+      const DType a = op.input(0).dtype, b = op.input(1).dtype;
+      const std::optional<DType> common = lossless_dtype(a, b);
+      return {common.value_or(widest_dtype(a)), common.value_or(widest_dtype(b))};
+    }
+    const DType dtype = working_dtype(op);
+    return {has_condition ? DType::boolean : dtype, dtype, dtype};
+  }
+
+  /// Other inputs are converted as they load. One element is cast first, so that the others need no conversion. So is
+  /// what becomes a bool, or may round to a 16-bit float, for which the kernels have no type.
+  static bool is_cast_first(const ArrayInfo& input, DType dtype) {
+    return input.dtype != dtype && (input.size() == 1 || dtype == DType::boolean ||
+                                    (is_floating(dtype) && size_of(dtype) == 2 && size_of(input.dtype) > 1));
+  }
+
   void infer(Inference& op) const {
     Shape shape = op.input(0).shape();
     for (int i = 1; i < inputs; ++i) {
@@ -53,14 +72,12 @@ struct Rules {
       if (!wider) fail<ShapeError>("'{}' must broadcast with {}, got {}", name_of(i), shape, own);
       shape = *wider;
     }
-    if (is_comparison) {
-      const std::optional<DType> common = lossless_dtype(op.input(0).dtype, op.input(1).dtype);
-      for (const int i : {0, 1}) op.cast_input(i, common.value_or(widest_dtype(op.input(i).dtype)));
-      return op.add_output(DType::boolean, shape);
+    const std::array<DType, 3> dtypes = working_dtypes(op);
+    for (int i = 0; i < inputs; ++i) {
+      if (is_cast_first(op.input(i), dtypes[i])) op.cast_input(i, dtypes[i]);
+      else if (dtypes[i] != DType::boolean || (has_condition && i == 0)) op.accept_any_bool_byte(i);
     }
-    const DType dtype = working_dtype(op);
-    for (int i = 0; i < inputs; ++i) op.cast_input(i, has_condition && i == 0 ? DType::boolean : dtype);
-    op.add_output(returns_bool ? DType::boolean : dtype, shape);
+    op.add_output(returns_bool ? DType::boolean : dtypes[inputs - 1], shape);
   }
 
   DType number_dtype(Arguments given, int position) const {
@@ -92,9 +109,10 @@ Op<NoOptions> declare(const List& functor) {
                                      .number_dtype = std::bind_front(&Rules::number_dtype, rules)};
   if (rules.doc.synonym != nullptr) declaration.synonyms = {rules.doc.synonym};
   for (int i = 0; i < rules.inputs; ++i) declaration.inputs.push_back({rules.name_of(i), rules.accepted()});
-  return kernel_op(std::move(declaration), [functor, count = rules.inputs](auto launch, NoOptions) {
-    MapJob job{launch->output(0), {}};
-    for (int i = 0; i < count; ++i) job.inputs[i] = &launch->input(i);
+  return kernel_op(std::move(declaration), [functor, rules](auto launch, NoOptions) {
+    const std::array<DType, 3> dtypes = rules.working_dtypes(*launch);
+    MapJob job{launch->output(0), {}, dtypes, rules.is_comparison && dtypes[0] != dtypes[1]};
+    for (int i = 0; i < rules.inputs; ++i) job.inputs[i] = &launch->input(i);
     helpers::apply(launch, functor, job);
   });
 }

@@ -1,4 +1,5 @@
 // An elementwise op is a functor that derives from Functor, with a `kDoc`. It sees 16-bit floats as floats.
+// One may have a static `for_halves`, a quicker form that is only as accurate as those need, which the GPU then uses.
 #pragma once
 
 #include "ops/element/arithmetic.hpp"
@@ -20,6 +21,15 @@ enum class Domain : std::uint8_t {
   /// Works in bool, to which others are cast.
   logical,
 };
+
+/// Whether an op of this domain has a kernel for T.
+template <class T>
+constexpr bool works_in(Domain domain) {
+  using enum Domain;
+  if (Floating<T>) return domain == any || domain == numbers || domain == real || domain == rounded;
+  if (std::same_as<T, bool>) return domain == any || domain == bits || domain == logical;
+  return domain == any || domain == numbers || domain == bits || domain == integers;
+}
 
 /// If an op gives the same bits for both, signed integers come to it as unsigned ones.
 enum class Signs : std::uint8_t { ignored, matter };

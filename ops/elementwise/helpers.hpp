@@ -8,11 +8,33 @@
 
 namespace ndops::detail::elementwise {
 
-/// The inputs broadcast to `out`, and have the dtype that the functor works in. Those that it lacks are null.
+/// The inputs broadcast to `out`. Those that the functor lacks are null.
 struct MapJob {
   const Operand& out;
   std::array<const Operand*, 3> inputs;
+  /// The dtype to which each input is converted as it loads.
+  std::array<DType, 3> dtypes;
+  /// Whether a comparison has no one dtype for its inputs.
+  bool compares_kinds;
+
+  bool is_mixed() const {
+    for (int i = 0; i < 3 && inputs[i] != nullptr; ++i) {
+      if (inputs[i]->dtype != dtypes[i]) return true;
+    }
+    return compares_kinds;
+  }
 };
+
+/// For a job that `compares_kinds`, whose dtypes are two of int64, uint64 and float64. Calls `f(A{}, B{}, comparison,
+/// first)`, where input `first` is the one to take as an A. Swapping the inputs halves the number of kernels.
+template <class F>
+void switch_widest_pair(Comparison comparison, const MapJob& job, F f) {
+  const int first = job.dtypes[0] < job.dtypes[1] ? 0 : 1;
+  if (first == 1) std::swap(comparison.below, comparison.above);
+  if (job.dtypes[1 - first] == DType::uint64) f(std::int64_t{}, std::uint64_t{}, comparison, first);
+  else if (job.dtypes[first] == DType::int64) f(std::int64_t{}, double{}, comparison, first);
+  else f(std::uint64_t{}, double{}, comparison, first);
+}
 
 }  // namespace ndops::detail::elementwise
 

@@ -111,7 +111,9 @@ struct BitwiseRightShift : Functor<2, Domain::integers, Signs::matter> {
 struct Where : Functor<3, Domain::any> {
   static constexpr OpDoc kDoc{"where", "a where the condition is nonzero, and b elsewhere."};
   static constexpr bool kHasCondition = true;
-  template <class T> NDOPS_HOST_DEVICE T operator()(bool condition, T a, T b) const { return condition ? a : b; }
+  template <class Condition, class T> NDOPS_HOST_DEVICE T operator()(Condition condition, T a, T b) const {
+    return condition != 0 ? a : b;
+  }
 };
 // clang-format on
 

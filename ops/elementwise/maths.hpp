@@ -102,13 +102,37 @@ struct Sigmoid : Functor<1, Domain::real> {
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const {
     return x < 0 ? std::exp(x) / (1 + std::exp(x)) : 1 / (1 + std::exp(-x));
   }
+#ifdef __CUDACC__
+  __device__ static float for_halves(float x) {
+    const float power = __expf(-std::fabs(x));
+    return __fdividef(x < 0 ? power : 1, 1 + power);
+  }
+#endif
 };
 struct Gelu : Functor<1, Domain::real> {
   static constexpr OpDoc kDoc{"gelu", "x times the normal distribution function of x: the erf form."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const {
     const T finite = x < -100 ? T(-100) : x;  // the other factor is 0 there, and -inf times that would be NaN
-    return finite / 2 * std::erfc(x * T(-0.70710678118654752));
+    // The tail magnifies the rounding of erfc's argument by about twice that argument, so that is put back.
+    constexpr T kScale = -0.70710678118654752, kScaleRest = (-0.70710678118654752 - kScale) + 4.833646656726457e-17;
+    const T negative = x < 0 ? finite : 0, argument = negative * kScale;
+    const T rounding = std::fma(negative, kScaleRest, std::fma(negative, kScale, -argument));
+    return finite / 2 * std::erfc(x * kScale) * (1 - 2 * argument * rounding);
   }
+#ifdef __CUDACC__
+  /// A minimax polynomial for the logarithm of the normal tail. The tail's relative error is under 2e-5 as far as
+  /// float16 reaches, and 2e-4 as far as bfloat16 does.
+  __device__ static float for_halves(float x) {
+    const float distance = std::fmin(std::fabs(x), 14.5F);
+    float power = -1.80545645e-09F;
+    for (const float coefficient : {1.35160477e-07F, -4.41941393e-06F, 8.35604369e-05F, -0.00102386705F, 0.0086942967F,
+                                    -0.0540551804F, -0.458637416F, -1.15106785F, -1.00002265F}) {
+      power = std::fma(power, distance, coefficient);
+    }
+    const float tail = std::exp2(power);
+    return x < 0 ? -distance * tail : x * (1 - tail);
+  }
+#endif
 };
 struct Atan2 : Functor<2, Domain::real> {
   static constexpr OpDoc kDoc{"atan2", "The angle of the point (b, a).", "tf_atan2"};

@@ -28,6 +28,15 @@ void copy_or_cast(Backend launch, const Operand& target, const Operand& source) 
 bool runs_across(const Operand& target, const Operand& source);
 #endif
 
+/// The bits that a copy of floats gives in place of each kind that is not finite.
+struct Replacements {
+  std::uint64_t nan, plus_infinity, minus_infinity;
+  /// Whether the finite ones change sign.
+  bool negates = false;
+};
+void replace(Cpu launch, const Operand& out, const Operand& x, const Replacements& with);
+void replace(Cuda launch, const Operand& out, const Operand& x, const Replacements& with);
+
 /// Sets every element to the low bytes of `bits`.
 template <class Backend>
 void fill_bits(Backend launch, const Operand& target, std::uint64_t bits) {

@@ -70,6 +70,19 @@ Operand dense(Backend launch, const Operand& source) {
   return Staged(launch, source, in_c_order(source)).load();
 }
 
+/// An input in C order with another shape: a view if its strides allow one, else a copy.
+template <class Backend>
+Operand with_shape(Backend launch, const Operand& source, const Shape& shape) {
+  const std::optional<ShapeInfo> layout = reshaped(source.layout, shape);
+  return layout ? source.view(*layout) : dense(launch, source).view(ShapeInfo(shape));
+}
+
+/// The same, with every axis after the first joined into one.
+template <class Backend>
+Operand as_matrix(Backend launch, const Operand& source) {
+  return with_shape(launch, source, {source.shape()[0], ShapeInfo(source.shape().without(0)).size()});
+}
+
 /// An input that does not run across `target`. The CPU's tiles take any.
 inline const Operand& aligned_with(Cpu /*launch*/, const Operand& /*target*/, const Operand& source) {
   return source;  // NOLINT(bugprone-return-const-ref-from-parameter)

@@ -9,11 +9,34 @@
 
 namespace ndops::detail {
 
-// Maps on the GPU: add-same, add-row and cast-f32-f16. No workload times visits.
+// Maps on the GPU: add-same, add-row, cast-f32-f16 and map/*. Visits: index/*.
 namespace mapping {
+
 inline constexpr int kThreads = 256;
-}
+/// The halves of a long row meet on a cache line.
+inline constexpr int kPacksPerLine = 8;
+/// Shorter rows are joined. The second limit is for rows of whole packs.
+inline constexpr int kMinRow = 4096, kMinWholePacks = 16;
+/// The threads along a row of a tile. Narrow elements need more rows to fill a sector.
+constexpr int tile_width_for(int per_pack) { return per_pack > 4 ? 4 : 8; }
+
+}  // namespace mapping
 inline constexpr int kVisitThreads = 256;
+
+// Walks over an output on the GPU: join/*.
+namespace walking {
+inline constexpr int kThreads = 256, kPacksInFlight = 4, kPacksPerBlock = kThreads * kPacksInFlight;
+}
+
+// Visits that are combined by key on the GPU: index/bincount-* and index/put-along-*.
+namespace combining {
+
+/// The lines are a prime number, so that keys at any regular stride spread over them.
+inline constexpr int kThreads = 512, kKeysInFlight = 4, kCacheLines = 4093;
+/// A block takes as many visits as leave this many blocks for each multiprocessor, up to a limit.
+inline constexpr int kBlocksPerMultiprocessor = 4, kMaxPerBlock = 1 << 15;
+
+}  // namespace combining
 
 // Copies of tiles on the GPU: transpose-*, and the `slices` suite.
 namespace tile_copy {
@@ -59,6 +82,8 @@ inline constexpr int kLongEnough = 256;
 /// Given this many short slices, a thread reduces that many whole ones.
 inline constexpr std::int64_t kManySlices = 1 << 16;
 inline constexpr int kSlicesPerThread = 8;
+/// From this size, the elements before and after a slice's aligned packs cost little.
+inline constexpr int kLongSliceBytes = 4096;
 /// Reading this much for each result hides a scattered write.
 inline constexpr int kHeavyTadBytes = 1024;
 

@@ -1,13 +1,27 @@
-// The group family's tuning constants. They suit an H100, but no workload has tuned them.
+// The group family's tuning constants for the GPU, chosen on an H100 with the benchmark's index/bincount-* and
+// index/unique-* workloads.
 #pragma once
 
 #include <cstdint>
 
 namespace ndops::detail::grouping {
 
-inline constexpr int kThreads = 512;
-inline constexpr int kElementsPerBlock = 1 << 16;
-/// As many bins as fit the 48 KB of shared memory that every GPU gives a block.
-inline constexpr int kMaxSharedBins = 12 << 10;
+inline constexpr int kThreads = 1024, kElementsInFlight = 8;
+/// With fewer elements than this for each bin, it does not pay to privatise all the bins.
+inline constexpr int kElementsPerBin = 16;
+
+/// Groups' extremes are found from runs of this many elements, and this many runs are spread over the whole input.
+inline constexpr std::int64_t kExtremeRun = 2048, kExtremeSpread = 128;
+
+// unique by a hash table.
+
+/// Fewer elements are sorted in less time.
+inline constexpr std::int64_t kMinHashed = 1 << 12;
+/// So are those that have more distinct values than this, and more than one for every so many.
+inline constexpr std::int64_t kFewValues = 1 << 17, kElementsPerValue = 4;
+/// The table's 16 MB stay in L2. It is given up when three quarters full, or when a key's probes run this long.
+inline constexpr std::int64_t kMaxSlots = 1 << 21;
+inline constexpr int kMaxProbes = 128;
+inline constexpr int kInsertThreads = 256, kInsertsInFlight = 4, kRanksInFlight = 2;
 
 }  // namespace ndops::detail::grouping

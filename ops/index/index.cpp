@@ -1,12 +1,14 @@
 // Declares the gathers and scatters: their options, their checks and their typed calls.
 #include <ndops/ops/index.hpp>
-#include <ndops/ops/search.hpp>
 
 #include "ops/declare/declare.hpp"
 #include "ops/declare/numbers.hpp"
 #include "ops/engine/copy.hpp"
+#include "ops/engine/staging.hpp"
 #include "ops/index/helpers.hpp"
+#include "ops/search/helpers.hpp"
 #include "shape/broadcast.hpp"
+#include "shape/views.hpp"
 
 namespace ndops {
 
@@ -21,18 +23,9 @@ Option<Options> axis_option() {
   return {"axis", &Options::axis, "The axis that the indices run along."};
 }
 
-/// `dims` with the entry at `axis` replaced by all of `inserted`.
-Dims spliced(const Dims& dims, int axis, const Dims& inserted) {
-  Dims result;
-  for (int i = 0; i < dims.size(); ++i) {
-    for (const std::int64_t entry : i == axis ? inserted : Dims{dims[i]}) result.push_back(entry);
-  }
-  return result;
-}
-
-Shape taken_shape(const Inference& op, const TakeOptions& options) {
+Shape taken_shape(const Inference& op, std::int64_t given_axis) {
   const Shape& x = op.input(0).shape();
-  const int axis = resolve_axis(options.axis, x.size());
+  const int axis = resolve_axis(given_axis, x.size());
   check_can_index(op.input(1), x[axis]);
   return spliced(x, axis, op.input(1).shape());
 }
@@ -47,13 +40,6 @@ Shape shape_along_axis(const Inference& op, const TakeAlongAxisOptions& options)
   return *shape;
 }
 
-/// `array` reached along an axis at the places of `shape`.
-Indexed along_axis(const Operand& array, int axis, const Shape& shape, const Operand& layout_of,
-                   const Indices& indices) {
-  const ShapeInfo starts(array.shape().with(axis, 1), array.layout.strides());
-  return {array.view(broadcast_layout(starts, shape)), array.layout.stride(axis), layout_of.layout, indices};
-}
-
 void infer_update(Inference& op, const Shape& places) {
   const ArrayInfo &x = op.input(0), &values = op.input(2);
   if (!broadcasts_to(values.shape(), places))
@@ -65,6 +51,13 @@ void infer_update(Inference& op, const Shape& places) {
   op.add_output(x.dtype, x.shape());
 }
 
+void infer_take(Inference& op, const TakeOptions& options) {
+  const ArrayInfo& x = op.input(0);
+  if (!options.fill) return op.add_output(x.dtype, taken_shape(op, options.axis));
+  check_can_hold("fill", *options.fill, x.dtype);
+  op.add_output(x.dtype, spliced(x.shape(), resolve_axis(options.axis, x.rank()), op.input(1).shape()));
+}
+
 const auto& take_op() {
   static const auto kOp = kernel_op<TakeOptions>(
       {.name = "take",
@@ -72,17 +65,15 @@ const auto& take_op() {
        .doc = "The slices of x at the indices, whose shape replaces the axis.",
        .inputs = {{"x"}, indices_input()},
        .outputs = {"result"},
-       .options = {axis_option<TakeOptions>()},
-       .infer = [](Inference& op,
-                   const TakeOptions& options) { op.add_output(op.input(0).dtype, taken_shape(op, options)); }},
+       .options = {axis_option<TakeOptions>(),
+                   {"fill", &TakeOptions::fill, "What a negative index gives. Without it, one counts from the end."}},
+       .infer = infer_take},
       [](auto launch, const TakeOptions& options) {
-        const Operand &x = launch->input(0), &indices = launch->input(1), &out = launch->output(0);
-        const int axis = resolve_axis(options.axis, x.rank());
-        const ShapeInfo starts(out.shape(), spliced(x.layout.strides(), axis, Dims::filled(indices.rank(), 0)));
-        const ShapeInfo index_layout(out.shape(), spliced(Dims::filled(x.rank(), 0), axis, indices.layout.strides()));
-        helpers::gather(
-            launch, out,
-            {x.view(starts), x.layout.stride(axis), index_layout, {launch, indices, x.layout.extent(axis)}});
+        const Operand &x = launch->input(0), &out = launch->output(0);
+        const Indexed from = taken(launch, x, resolve_axis(options.axis, x.rank()), launch->input(1), out.shape(),
+                                   options.fill ? Negatives::are_skipped : Negatives::count_from_end);
+        if (options.fill) helpers::gather_or_fill(launch, out, from, helpers::bits_of(*options.fill, out.dtype));
+        else helpers::gather(launch, out, from);
       });
   return kOp;
 }
@@ -95,13 +86,45 @@ const auto& scatter_add_op() {
        .outputs = {"result"},
        .options = {axis_option<ScatterAddOptions>()},
        .in_place = InPlace::matching_input,
-       .infer = [](Inference& op, const ScatterAddOptions& options) { infer_update(op, taken_shape(op, options)); }},
+       .infer = [](Inference& op,
+                   const ScatterAddOptions& options) { infer_update(op, taken_shape(op, options.axis)); }},
       [](auto launch, const ScatterAddOptions& options) {
         const Operand &x = launch->input(0), &indices = launch->input(1), &values = launch->input(2);
         const int axis = resolve_axis(options.axis, x.rank());
         helpers::scatter_add(launch, launch->output(0), x, axis, indices,
-                             values.view(broadcast_layout(values.layout, spliced(x.shape(), axis, indices.shape()))));
+                             values.view(broadcast_layout(values.layout, spliced(x.shape(), axis, indices.shape()))),
+                             Negatives::count_from_end);
       });
+  return kOp;
+}
+
+/// A put along the axis, with the indices' axes joined into one.
+template <class Backend>
+void run_put(Backend launch, const PutOptions& options) {
+  const Operand &x = launch->input(0), &given = launch->input(1), &values = launch->input(2);
+  const int axis = resolve_axis(options.axis, x.rank());
+  const Operand indices = with_shape(launch, given, {given.size()});
+  const Shape places = x.shape().with(axis, indices.size());
+  const Operand spread = values.view(broadcast_layout(values.layout, spliced(x.shape(), axis, given.shape())));
+  helpers::put(launch, {launch->output(0),
+                        x,
+                        axis,
+                        places,
+                        indices_of_taken(indices.layout, axis, places),
+                        {launch, indices, x.layout.extent(axis)},
+                        values.size() == 1 ? values.view({}) : with_shape(launch, spread, places)});
+}
+
+const auto& put_op() {
+  static const auto kOp = kernel_op<PutOptions>(
+      {.name = "put",
+       .doc = "x with the values at the slices that take would read. Of duplicates, the last wins.",
+       .inputs = {{"x"}, indices_input(), {"values"}},
+       .outputs = {"result"},
+       .options = {axis_option<PutOptions>()},
+       .in_place = InPlace::matching_input,
+       .infer = [](Inference& op, const PutOptions& options) { infer_update(op, taken_shape(op, options.axis)); }},
+      [](auto launch, const PutOptions& options) { run_put(launch, options); });
   return kOp;
 }
 
@@ -119,7 +142,10 @@ const auto& take_along_axis_op() {
         const Operand &x = launch->input(0), &indices = launch->input(1), &out = launch->output(0);
         const int axis = resolve_axis(options.axis, x.rank());
         helpers::gather(launch, out,
-                        along_axis(x, axis, out.shape(), indices, {launch, indices, x.layout.extent(axis)}));
+                        {x.view(starts_along(x.layout, axis, out.shape())),
+                         x.layout.stride(axis),
+                         indices.layout,
+                         {launch, indices, x.layout.extent(axis)}});
       });
   return kOp;
 }
@@ -134,21 +160,17 @@ const auto& put_along_axis_op() {
        .options = {axis_option<Options>()},
        .in_place = InPlace::matching_input,
        .infer = [](Inference& op, const Options& options) { infer_update(op, shape_along_axis(op, options)); }},
-      []<class Backend>(Backend launch, const Options& options) {
-        const Operand &x = launch->input(0), &given = launch->input(1), &out = launch->output(0);
+      [](auto launch, const Options& options) {
+        const Operand &x = launch->input(0), &given = launch->input(1);
         const int axis = resolve_axis(options.axis, x.rank());
         const Shape places = broadcast_shapes(x.shape().with(axis, 1), given.shape()).value_or(Shape());
-        const Indices indices(launch, given, x.layout.extent(axis));
-        std::optional<Indexed> winners;
-        if (!std::same_as<Backend, Cpu> &&
-            launch->input(2).size() > 1) {  // it cannot matter which of equal values wins
-          const Operand scratch = launch->scratch(DType::uint64, x.shape());
-          helpers::fill_bits(launch, scratch, 0);
-          winners = along_axis(scratch, axis, places, given, indices);
-        }
-        if (out.data != x.data) helpers::copy(launch, out, x);
-        helpers::put(launch, along_axis(out, axis, places, given, indices), launch->input(2),
-                     winners ? &*winners : nullptr);
+        helpers::put(launch, {launch->output(0),
+                              x,
+                              axis,
+                              places,
+                              given.layout,
+                              {launch, given, x.layout.extent(axis)},
+                              launch->input(2)});
       });
   return kOp;
 }
@@ -173,43 +195,49 @@ const auto& one_hot_op() {
        .infer = infer_one_hot},
       [](auto launch, const OneHotOptions& options) {
         const Operand &given = launch->input(0), &out = launch->output(0);
-        const Indexed places{out.view({given.shape(), out.layout.strides().without(given.rank())}),
-                             out.layout.stride(given.rank()),
-                             given.layout,
-                             {launch, given, *options.depth}};
+        const ShapeInfo places = expanded(given.layout, -1);
+        const Indices indices(launch, given, *options.depth);
         std::uint64_t one = helpers::bits_of(1, out.dtype);
         helpers::fill_bits(launch, out, 0);
-        helpers::put(launch, places, {{out.dtype, {}}, &one, true}, nullptr);
+        helpers::put(launch, {out, out, given.rank(), places.shape(), places, indices, {{out.dtype, {}}, &one, true}});
       });
   return kOp;
 }
 
-Arrays compose_boolean_mask(std::span<const NDArray> inputs, NoOptions /*options*/, const Context& context) {
-  const NDArray &x = inputs[0], &mask = inputs[1];
+void infer_boolean_mask(Inference& op, NoOptions /*options*/) {
+  const ArrayInfo &x = op.input(0), &mask = op.input(1);
   if (mask.rank() > x.rank() || !std::equal(mask.shape().begin(), mask.shape().end(), x.shape().begin())) {
     fail<ShapeError>("'mask' must have the leading axes of 'x' {}, got {}", x.shape(), mask.shape());
   }
-  Shape rows{mask.size()};
-  for (int axis = mask.rank(); axis < x.rank(); ++axis) rows.push_back(x.shape()[axis]);
-  const Call call{.context = context};
-  return {take(x.reshape(rows, context), nonzero(mask.reshape({mask.size()}, context), {}, call).squeeze(1), {}, call)};
+  op.accept_any_bool_byte(1);
+  op.add_unsized_output(x.dtype);
+}
+
+template <class Backend>
+void run_boolean_mask(Backend launch) {
+  const Operand &x = launch->input(0), &mask = launch->input(1);
+  Shape slice;
+  for (int axis = mask.rank(); axis < x.rank(); ++axis) slice.push_back(x.shape()[axis]);
+  helpers::compress(launch, {with_shape(launch, x, {mask.size(), ShapeInfo(slice).size()}), mask, slice});
 }
 
 const auto& boolean_mask_op() {
-  static const Op<NoOptions> kOp(
+  static const auto kOp = kernel_op<NoOptions>(
       {.name = "boolean_mask",
        .doc = "The slices of x where the mask, which has its leading axes, is true. Waits for the GPU to count them.",
        .inputs = {{"x"}, {"mask", {DType::boolean}}},
        .outputs = {"result"},
-       .compose = compose_boolean_mask,
-       .waits = true});
+       .infer = infer_boolean_mask,
+       .waits = true},
+      [](auto launch, NoOptions /*options*/) { run_boolean_mask(launch); });
   return kOp;
 }
 
 }  // namespace
 
 std::vector<AnyOp> detail::index_ops() {
-  return {take_op(), scatter_add_op(), take_along_axis_op(), put_along_axis_op(), one_hot_op(), boolean_mask_op()};
+  return {take_op(),           scatter_add_op(), put_op(),         take_along_axis_op(),
+          put_along_axis_op(), one_hot_op(),     boolean_mask_op()};
 }
 
 NDArray take(const NDArray& x, Argument indices, const TakeOptions& options, const Call& call) {
@@ -218,6 +246,9 @@ NDArray take(const NDArray& x, Argument indices, const TakeOptions& options, con
 NDArray scatter_add(const NDArray& x, Argument indices, Argument values, const ScatterAddOptions& options,
                     const Call& call) {
   return only(scatter_add_op()({x, indices, values}, options, call));
+}
+NDArray put(const NDArray& x, Argument indices, Argument values, const PutOptions& options, const Call& call) {
+  return only(put_op()({x, indices, values}, options, call));
 }
 NDArray take_along_axis(const NDArray& x, const NDArray& indices, const TakeAlongAxisOptions& options,
                         const Call& call) {

@@ -25,6 +25,10 @@ struct Resolve {
   std::int64_t* sources;
 };
 
+/// Sorts both arrays by `slices`, which are below `extent`. Returns false, having done nothing, if a comparison sort
+/// would be quicker.
+bool sort_by_counting(Cpu launch, Operand& slices, Operand& sources, std::int64_t extent);
+
 /// For each index, by rising slice: that slice of the output, or -1, and the offset of the values for it.
 struct SortedAdditions {
   Operand slices, sources;
@@ -33,7 +37,8 @@ struct SortedAdditions {
   Loop<2> columns;
 
   template <class Backend>
-  SortedAdditions(Backend launch, const Operand& out, int axis, const Operand& indices, const Operand& values)
+  SortedAdditions(Backend launch, const Operand& out, int axis, const Operand& indices, const Operand& values,
+                  Negatives negatives)
       : slices(launch->scratch(out.layout.extent(axis) <= INT32_MAX ? DType::int32 : DType::int64, {indices.size()})),
         sources(launch->scratch(DType::int64, {indices.size()})),
         slice_stride(out.layout.stride(axis)) {
@@ -42,10 +47,13 @@ struct SortedAdditions {
     const auto [by_index, by_column] = tads_of(values.layout, {index_axes, values.rank()});
     columns = loop_over(tads_of(out.layout, {axis, out.rank()}).starts, by_column).in_memory_order(0);
     visit_all(launch, loop_over(indices.layout, by_index).merged(),
-              Resolve{{launch, indices, out.layout.extent(axis)},
+              Resolve{{launch, indices, out.layout.extent(axis), negatives},
                       slices.dtype == DType::int32,
                       slices.data,
                       sources.as<std::int64_t>()});
+    if constexpr (std::same_as<Backend, Cpu>) {
+      if (sort_by_counting(launch, slices, sources, out.layout.extent(axis))) return;
+    }
     if (indices.size() > 0) helpers::sort(launch, {slices, 0, false, &slices, &sources, &sources});
   }
 };

@@ -1,10 +1,11 @@
-// Every op here is copies between views, so it needs no helpers of its own.
+// Declares the ops that join, split, repeat, pad and roll arrays.
 #include <ndops/ops/join.hpp>
 
 #include "ops/declare/declare.hpp"
 #include "ops/declare/numbers.hpp"
 #include "ops/engine/copy.hpp"
 #include "ops/engine/staging.hpp"
+#include "ops/join/by_copies.hpp"
 #include "shape/loop.hpp"
 #include "shape/views.hpp"
 
@@ -14,28 +15,24 @@ using namespace detail;
 
 namespace {
 
-Operand part_of(const Operand& array, int axis, std::int64_t first, std::int64_t count) {
-  return array.view({array.shape().with(axis, count), array.layout.strides()}, first * array.layout.stride(axis));
-}
+using joining::part_of;
 
 std::int64_t checked_sum(std::int64_t a, std::int64_t b) {
   if (b > INT64_MAX - a) fail<ShapeError>("the result's size overflows: an extent is {} + {}", a, b);
   return a + b;
 }
 
-/// The shape of an input as it is joined: with a new axis if it is stacked.
-ShapeInfo as_joined(const ShapeInfo& layout, bool stacks, std::int64_t axis) {
-  return stacks ? expanded(layout, resolve_axis(axis, layout.rank() + 1)) : layout;
-}
-
 /// NumPy's promotion, under which an integer beside a float keeps its value where a float can. Empty inputs have no
 /// say, unless all are empty.
 DType joined_dtype(const Inference& op) {
   std::vector<DType> dtypes;
-  for (int i = 0; i < op.input_count(); ++i) {
-    if (op.input(i).size() > 0) dtypes.push_back(op.input(i).dtype);
+  for (const bool takes_empty : {false, true}) {
+    if (!dtypes.empty()) break;
+    for (int i = 0; i < op.input_count(); ++i) {
+      const ArrayInfo& x = op.input(i);
+      if ((takes_empty || x.size() > 0) && std::ranges::count(dtypes, x.dtype) == 0) dtypes.push_back(x.dtype);
+    }
   }
-  for (int i = dtypes.empty() ? 0 : op.input_count(); i < op.input_count(); ++i) dtypes.push_back(op.input(i).dtype);
   DType result = std::ranges::max(dtypes, {}, kind_of);
   for (const DType dtype : dtypes) {
     result = is_floating(result) ? lossless_dtype(result, dtype).value_or(DType::float64) : promote(result, dtype);
@@ -44,20 +41,20 @@ DType joined_dtype(const Inference& op) {
 }
 
 void infer_join(Inference& op, bool stacks, std::int64_t given_axis) {
-  Shape shape = as_joined(op.input(0).layout, stacks, given_axis).shape();
-  const int axis = resolve_axis(given_axis, shape.size());
+  const ShapeInfo& first = op.input(0).layout;
+  const int axis = resolve_axis(given_axis, first.rank() + (stacks ? 1 : 0));
+  Shape shape = stacks ? expanded(first, axis).shape() : first.shape();
   for (int i = 1; i < op.input_count(); ++i) {
     const ArrayInfo& x = op.input(i);
-    const Shape own = x.rank() == op.input(0).rank() ? as_joined(x.layout, stacks, axis).shape() : Shape();
-    if (own.empty() || own.without(axis) != shape.without(axis)) {
-      fail<ShapeError>("each of 'xs' must have the first's shape {}{}, got {}", op.input(0).shape(),
+    bool matches = x.rank() == first.rank();
+    for (int k = 0; matches && k < x.rank(); ++k) matches = x.shape()[k] == first.extent(k) || (!stacks && k == axis);
+    if (!matches) {
+      fail<ShapeError>("each of 'xs' must have the first's shape {}{}, got {}", first.shape(),
                        stacks ? "" : text(" but for axis {}", axis), x.shape());
     }
-    shape[axis] = checked_sum(shape[axis], own[axis]);
+    shape[axis] = checked_sum(shape[axis], stacks ? 1 : x.shape()[axis]);
   }
-  const DType dtype = joined_dtype(op);
-  for (int i = 0; i < op.input_count(); ++i) op.cast_input(i, dtype);
-  op.add_output(dtype, shape);
+  op.add_output(joined_dtype(op), shape);
 }
 
 Op<ConcatOptions> join_op(bool stacks, const char* name, const char* doc) {
@@ -68,14 +65,10 @@ Op<ConcatOptions> join_op(bool stacks, const char* name, const char* doc) {
        .outputs = {"result"},
        .options = {{"axis", &ConcatOptions::axis, "The result's axis along which they follow each other."}},
        .infer = [stacks](Inference& op, const ConcatOptions& options) { infer_join(op, stacks, options.axis); }},
-      [stacks](auto launch, const ConcatOptions& options) {
-        const int axis = resolve_axis(options.axis, launch->output(0).rank());
-        std::int64_t first = 0;
-        for (int i = 0; i < launch->input_count(); ++i) {
-          const Operand x = launch->input(i).view(as_joined(launch->input(i).layout, stacks, axis));
-          helpers::copy(launch, part_of(launch->output(0), axis, first, x.shape()[axis]), x);
-          first += x.shape()[axis];
-        }
+      [](auto launch, const ConcatOptions& options) {
+        std::vector<const Operand*> parts(launch->input_count());
+        for (int i = 0; i < launch->input_count(); ++i) parts[i] = &launch->input(i);
+        helpers::concat(launch, {launch->output(0), resolve_axis(options.axis, launch->output(0).rank()), parts});
       });
 }
 
@@ -208,24 +201,16 @@ const auto& pad_op() {
        .infer = infer_pad},
       [](auto launch, const PadOptions& options) {
         const Operand& x = launch->input(0);
-        const Dims before = padding("before", *options.before, x.rank());
-        const std::uint64_t bits = helpers::bits_of(options.value, x.dtype);
-        Operand inside = launch->output(0);
-        for (int axis = 0; axis < x.rank(); ++axis) {
-          const std::int64_t end = before[axis] + x.shape()[axis];
-          helpers::fill_bits(launch, part_of(inside, axis, 0, before[axis]), bits);
-          helpers::fill_bits(launch, part_of(inside, axis, end, inside.shape()[axis] - end), bits);
-          inside = part_of(inside, axis, before[axis], x.shape()[axis]);
-        }
-        helpers::copy(launch, inside, x);
+        helpers::pad(launch, launch->output(0), x, padding("before", *options.before, x.rank()),
+                     helpers::bits_of(options.value, x.dtype));
       });
   return kOp;
 }
 
 void roll_along(auto launch, const Operand& out, const Operand& x, int axis, std::int64_t shift) {
   const std::int64_t extent = x.shape()[axis], wrapped = shift % extent + (shift % extent < 0 ? extent : 0);
-  helpers::copy(launch, part_of(out, axis, 0, wrapped), part_of(x, axis, extent - wrapped, wrapped));
-  helpers::copy(launch, part_of(out, axis, wrapped, extent - wrapped), part_of(x, axis, 0, extent - wrapped));
+  const Operand tail = part_of(x, axis, extent - wrapped, wrapped), head = part_of(x, axis, 0, extent - wrapped);
+  helpers::concat(launch, {out, axis, std::array{&tail, &head}});
 }
 
 void infer_roll(Inference& op, const RollOptions& options) {

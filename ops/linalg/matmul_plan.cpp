@@ -3,6 +3,7 @@
 
 #include "ops/engine/copy.hpp"
 #include "ops/engine/staging.hpp"
+#include "ops/linalg/cuda/tuning.hpp"
 #include "ops/linalg/helpers.hpp"
 #include "shape/broadcast.hpp"
 
@@ -21,10 +22,23 @@ std::optional<BlasMatrix> as_blas(const Operand& matrices) {
   return std::nullopt;
 }
 
-/// `matrices` in `dtype` and in a layout that BLAS takes. A copy does not repeat what the batch broadcasts.
+/// How many products one call of BLAS can take along an axis.
+std::int64_t usable_length(const LoopAxis<3>& axis) { return std::ranges::min(axis.strides) < 0 ? 1 : axis.extent; }
+
+/// Whether the batch as it lies would take so many small calls on the GPU that copying it to C order costs less.
+bool needs_many_launches(const Operand& c, const Operand& a, const Operand& b) {
+  const Loop<3> batches = batches_of(c, a, b);
+  std::int64_t per_call = 1;
+  for (const LoopAxis<3>& axis : batches) per_call = std::max(per_call, usable_length(axis));
+  const std::int64_t calls = batches.size() / per_call;
+  return calls > kFewGemms && (c.size() + a.size() + b.size()) * size_of(c.dtype) / calls < kBytesPerGemm;
+}
+
+/// `matrices` in `dtype` and in a layout that BLAS takes, which is C order if `reorders` is set. A copy does not repeat
+/// what the batch broadcasts.
 template <class Backend>
-Operand addressable(Backend launch, const Operand& matrices, DType dtype) {
-  if (matrices.dtype == dtype && as_blas(matrices)) return matrices;
+Operand addressable(Backend launch, const Operand& matrices, DType dtype, bool reorders) {
+  if (matrices.dtype == dtype && as_blas(matrices) && (!reorders || matrices.layout.is_dense())) return matrices;
   Shape distinct = matrices.shape();
   for (int axis = 0; axis < matrices.rank() - 2; ++axis)
     distinct[axis] = matrices.layout.stride(axis) == 0 ? 1 : distinct[axis];
@@ -36,11 +50,12 @@ Operand addressable(Backend launch, const Operand& matrices, DType dtype) {
 
 template <class Backend>
 void multiply(Backend launch, const Operand& out, const Operand& left, const Operand& right, DType dtype, bool tf32) {
-  const bool is_addressable = out.dtype == dtype && as_blas(out);
+  const bool reorders = !std::same_as<Backend, Cpu> && needs_many_launches(out, left, right);
+  const bool is_addressable = out.dtype == dtype && as_blas(out) && (!reorders || out.layout.is_dense());
   const Staged result(launch, out,
                       is_addressable ? std::nullopt : std::optional(ArrayInfo{dtype, ShapeInfo(out.shape())}));
   const Operand& c = result.operand();
-  Operand a = addressable(launch, left, dtype), b = addressable(launch, right, dtype);
+  Operand a = addressable(launch, left, dtype, reorders), b = addressable(launch, right, dtype, reorders);
   const auto blas = [](const Operand& matrices) { return as_blas(matrices).value_or(BlasMatrix()); };
   const int rank = c.rank();
   Gemm job{dtype,  c.shape()[rank - 2], c.shape().back(), a.shape().back(), blas(c), blas(a), blas(b), {}, tf32,
@@ -53,18 +68,13 @@ void multiply(Backend launch, const Operand& out, const Operand& left, const Ope
     for (BlasMatrix* matrix : {&job.c, &job.a, &job.b}) matrix->transposed = !matrix->transposed;
   }
 
-  Loop<3> batches;
-  for (int axis = rank - 3; axis >= 0; --axis) batches.add(axis_of(axis, c.layout, a.layout, b.layout));
-  batches = batches.in_memory_order(0);
+  Loop<3> batches = batches_of(c, a, b);
   if (batches.rank() > 0 && !job.a.transposed &&
       batches[0].strides == Offsets<3>{job.rows * job.c.pitch, job.rows * job.a.pitch, 0}) {
     job.rows *= batches.take(0).extent;  // one b for all, so they are one tall product
   }
-  const auto usable_length = [](const LoopAxis<3>& axis) {
-    return std::ranges::min(axis.strides) < 0 ? 0 : axis.extent;
-  };
   const auto* longest = std::ranges::max_element(batches, {}, usable_length);
-  if (longest != batches.end() && usable_length(*longest) > 0)
+  if (longest != batches.end() && usable_length(*longest) > 1)
     job.batch = batches.take(static_cast<int>(longest - batches.begin()));
   batches.for_each([&](const Offsets<3>& at) {
     job.c.data = c.view({}, at[0]).data;
@@ -78,11 +88,13 @@ void multiply(Backend launch, const Operand& out, const Operand& left, const Ope
 }  // namespace
 
 void helpers::matmul(Cpu launch, const Operand& out, const Operand& a, const Operand& b, bool tf32) {
+  if (matmul_without_blas(launch, out, a, b)) return;
   multiply(launch, out, a, b, size_of(out.dtype) == 2 ? DType::float32 : out.dtype, tf32);
 }
 
 #ifdef NDOPS_WITH_CUDA
 void helpers::matmul(Cuda launch, const Operand& out, const Operand& a, const Operand& b, bool tf32) {
+  if (multiply_tiny(launch, out, a, b)) return;
   multiply(launch, out, a, b, out.dtype, tf32);
 }
 #endif

@@ -33,34 +33,72 @@ NDOPS_HOST_DEVICE Real fraction(std::uint64_t word) {
   return static_cast<Real>(word >> (64 - Bits)) / static_cast<Real>(std::uint64_t{1} << Bits);
 }
 
-template <class T>
-struct Drawn {
-  NDOPS_HOST_DEVICE T operator()(Position position) const {
+/// A functor for each kind of draw lets the compiler drop the words of the last rounds that it does not use.
+struct Generator {
+  NDOPS_HOST_DEVICE std::array<std::uint64_t, 2> words_at(Position position) const {
     const std::int64_t counter = draw.counter != nullptr ? load_integer(draw.counter, draw.counter_dtype, 0) : 0;
-    const auto [one, two] = philox(position.offset, counter, draw.seed);
-    if constexpr (!Floating<T>) {  // the top 64 bits of a 128-bit fraction times the span, whose bias is under 2^-64
-      using Wide = unsigned __int128;
-      return static_cast<T>(draw.low +
-                            static_cast<std::uint64_t>((Wide{one} * draw.span + (Wide{two} * draw.span >> 64)) >> 64));
-    } else if (draw.kind == Draw::Kind::uniform) {
-      constexpr int kDigits = sizeof(T) == 8 ? 53 : sizeof(T) == 4 ? 24 : std::same_as<T, float16> ? 11 : 8;
-      const T value = convert<T>(std::fma(fraction<kDigits, double>(one), draw.second - draw.first, draw.first));
-      return widen(value) < draw.second ? value : convert<T>(draw.first);  // rounding may reach `high`
-    } else {                                                               // Box and Muller's transform
-      using Real = Widened<T>;
-      const Real radius = std::sqrt(-2 * std::log(fraction<63, Real>(one) + Real(0x1p-64)));
-      const Real normal = radius * std::cos(Real(6.283185307179586) * fraction<63, Real>(two));
-      return convert<T>(static_cast<Real>(draw.first) + static_cast<Real>(draw.second) * normal);
-    }
+    return philox(position.offset, counter, draw.seed);
   }
 
   Draw draw;
 };
 
+/// The top 64 bits of a 128-bit fraction times the span, whose bias is under 2^-64.
+template <class T>
+struct Integers : Generator {
+  NDOPS_HOST_DEVICE T operator()(Position position) const {
+    using Wide = unsigned __int128;
+    const auto [one, two] = words_at(position);
+    return static_cast<T>(draw.low +
+                          static_cast<std::uint64_t>((Wide{one} * draw.span + (Wide{two} * draw.span >> 64)) >> 64));
+  }
+};
+
+template <class T>
+struct Uniform : Generator {
+  using Real = Widened<T>;
+  static constexpr int kDigits = sizeof(T) == 8 ? 53 : sizeof(T) == 4 ? 24 : std::same_as<T, float16> ? 11 : 8;
+
+  explicit Uniform(const Draw& given)
+      : Generator{given}, low(convert<T>(given.first)), high(static_cast<Real>(given.second)) {
+    if (high < given.second) high = std::nextafter(high, std::numeric_limits<Real>::infinity());
+  }
+
+  NDOPS_HOST_DEVICE T operator()(Position position) const {
+    const T value = convert<T>(std::fma(exact_fraction(words_at(position)[0]), draw.second - draw.first, draw.first));
+    return widen(value) < high ? value : low;  // rounding may reach `high`
+  }
+
+  /// Putting the bits below the point of 1.0 spares a conversion, at which the GPU is slow.
+  NDOPS_HOST_DEVICE static double exact_fraction(std::uint64_t word) {
+    if constexpr (kDigits > 52) return fraction<kDigits, double>(word);
+    else return std::bit_cast<double>(std::bit_cast<std::uint64_t>(1.0) | word >> (64 - kDigits) << (52 - kDigits)) - 1;
+  }
+
+  T low;
+  /// Rounded up, so that comparing with it is exact.
+  Real high;
+};
+
+/// Box and Muller's transform.
+template <class T>
+struct Normal : Generator {
+  NDOPS_HOST_DEVICE T operator()(Position position) const {
+    using Real = Widened<T>;
+    const auto [one, two] = words_at(position);
+    const Real radius = std::sqrt(-2 * std::log(fraction<63, Real>(one) + Real(0x1p-64)));
+    const Real normal = radius * std::cos(Real(6.283185307179586) * fraction<63, Real>(two));
+    return convert<T>(static_cast<Real>(draw.first) + static_cast<Real>(draw.second) * normal);
+  }
+};
+
 template <class Backend>
 void draw_into(Backend launch, const Operand& out, const Draw& draw) {
   switch_storage(out.dtype, [&]<class T>(T) {
-    map<T, Position>(launch, Drawn<T>{draw}, out, positions_in(ShapeInfo(out.shape())));
+    const auto run = [&](auto f) { map<T, Position>(launch, f, out, positions_in(ShapeInfo(out.shape()))); };
+    if constexpr (!Floating<T>) run(Integers<T>{{draw}});
+    else if (draw.kind == Draw::Kind::uniform) run(Uniform<T>(draw));
+    else run(Normal<T>{{draw}});
   });
 }
 

@@ -1,6 +1,7 @@
 // Declares the random ops: their options, their checks and their typed calls.
 #include <cmath>
 #include <ndops/ops/random.hpp>
+#include <ndops/ops/sort.hpp>
 
 #include "ops/declare/declare.hpp"
 #include "ops/declare/numbers.hpp"
@@ -112,9 +113,30 @@ const auto& normal_op() {
   return kOp;
 }
 
+Arrays compose_permutation(std::span<const NDArray> in, const RandomPermutationOptions& options,
+                           const Context& context) {
+  if (*options.count < 0) fail<ArgumentError>("'count' must be 0 or more, got {}", *options.count);
+  const RandomIntegersOptions keys{
+      .shape = {*options.count}, .seed = options.seed, .high = UINT64_MAX, .dtype = DType::uint64};
+  return {argsort(only(integers_op()(in, keys, {.context = context})), {}, {.context = context})};
+}
+
+const auto& permutation_op() {
+  using Options = RandomPermutationOptions;
+  static const Op<Options> kOp(
+      {.name = "random_permutation",
+       .doc = "The numbers from 0 to count - 1 in a random order, the same on the CPU and the GPU.",
+       .inputs = {{"counter", DTypeSet::integers(), InputCount::optional}},
+       .outputs = {"result"},
+       .options = {{"count", &Options::count, "How many numbers there are."},
+                   {"seed", &Options::seed, "Any integer of up to 64 bits."}},
+       .compose = compose_permutation});
+  return kOp;
+}
+
 }  // namespace
 
-std::vector<AnyOp> detail::random_ops() { return {uniform_op(), integers_op(), normal_op()}; }
+std::vector<AnyOp> detail::random_ops() { return {uniform_op(), integers_op(), normal_op(), permutation_op()}; }
 
 NDArray random_uniform(const RandomUniformOptions& options, const Call& call) {
   return only(uniform_op()({}, options, call));
@@ -133,6 +155,12 @@ NDArray random_normal(const RandomNormalOptions& options, const Call& call) {
 }
 NDArray random_normal(Argument counter, const RandomNormalOptions& options, const Call& call) {
   return only(normal_op()({counter}, options, call));
+}
+NDArray random_permutation(const RandomPermutationOptions& options, const Call& call) {
+  return only(permutation_op()({}, options, call));
+}
+NDArray random_permutation(Argument counter, const RandomPermutationOptions& options, const Call& call) {
+  return only(permutation_op()({counter}, options, call));
 }
 
 }  // namespace ndops

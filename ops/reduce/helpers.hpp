@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/engine/backend.hpp"
+#include "ops/engine/monoids.hpp"
 #include "ops/engine/reduction.hpp"
 
 namespace ndops::detail {
@@ -16,6 +17,9 @@ void reduce_total(Cpu launch, const Reduction& job, Total kind);
 void reduce_total(Cuda launch, const Reduction& job, Total kind);
 void reduce_moment(Cpu launch, const Reduction& job, Moment kind, std::int64_t ddof);
 void reduce_moment(Cuda launch, const Reduction& job, Moment kind, std::int64_t ddof);
+/// Leaves NaNs out of any aggregate but a product. The input and the output are floating.
+void reduce_numbers(Cpu launch, const Reduction& job, const Aggregation& how);
+void reduce_numbers(Cuda launch, const Reduction& job, const Aggregation& how);
 
 }  // namespace helpers
 }  // namespace ndops::detail

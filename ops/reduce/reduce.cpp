@@ -3,7 +3,7 @@
 #include <ndops/ops/reduce.hpp>
 
 #include "ops/declare/declare.hpp"
-#include "ops/engine/copy.hpp"
+#include "ops/engine/staging.hpp"
 #include "ops/reduce/helpers.hpp"
 
 namespace ndops {
@@ -51,6 +51,37 @@ void run(auto launch, const Reduction& job, Moment kind, const auto& options) {
   else helpers::reduce_moment(launch, job, kind, 0);
 }
 
+/// None for the kinds that have no reducer which skips NaNs.
+std::optional<Aggregate> skipping_form(Total kind) {
+  switch (kind) {
+    case Total::sum: return Aggregate::sum;
+    case Total::mean: return Aggregate::mean;
+    case Total::minimum: return Aggregate::min;
+    case Total::maximum: return Aggregate::max;
+    default: return std::nullopt;
+  }
+}
+std::optional<Aggregate> skipping_form(Moment kind) {
+  if (kind == Moment::logsumexp) return std::nullopt;
+  return kind == Moment::stdev ? Aggregate::stdev : Aggregate::variance;
+}
+
+/// The other kinds run on a copy in which NaN has become `neutral`.
+template <class Options>
+void run_skipping(auto launch, const Reduction& job, auto kind, const Options& options, double neutral) {
+  if (const std::optional<Aggregate> form = skipping_form(kind); form && is_floating(job.out.dtype)) {
+    Aggregation how{*form, true};
+    if constexpr (requires { options.ddof; }) how.correction = options.ddof;
+    return helpers::reduce_numbers(launch, job, how);
+  }
+  const DType dtype = job.in.dtype, wanted = dtypes_for(kind, dtype, options).read;
+  const Operand numbers = launch->scratch(dtype, job.in.shape());
+  const std::uint64_t infinity = infinity_bits(dtype);
+  helpers::replace(launch, numbers, job.in, {helpers::bits_of(neutral, dtype), infinity, infinity | sign_bit(dtype)});
+  const Staged read(launch, numbers, wanted == dtype ? std::nullopt : std::optional(ArrayInfo{wanted, numbers.layout}));
+  run(launch, Reduction(job.out, read.load(), job.axes), kind, options);
+}
+
 /// `of_nothing` is the result for an empty TAD, if there is one.
 template <class Options, class Kind>
 Op<Options> reduction_op(Kind kind, const char* name, const char* doc, std::optional<double> of_nothing) {
@@ -67,21 +98,25 @@ Op<Options> reduction_op(Kind kind, const char* name, const char* doc, std::opti
   if constexpr (requires { &Options::ddof; }) {
     declaration.options.emplace_back("ddof", &Options::ddof, "The divisor is the number of elements less this.");
   }
+  declaration.options.push_back(skip_nan_option<Options>());
   declaration.infer = [=](Inference& op, const Options& options) {
     const ArrayInfo& x = op.input(0);
     const AxisSet axes(options.axes, x.rank());
     if (!of_nothing) check_tads_have_elements(x, axes);
     const auto [read, result] = dtypes_for(kind, x.dtype, options);
-    op.cast_input(0, read);
+    // NaNs must be met before a cast to integers hides them.
+    if (!options.skip_nan || !is_floating(x.dtype) || is_floating(read)) op.cast_input(0, read);
     if constexpr (std::same_as<Kind, Total>) {
-      if (kind == Total::count || kind == Total::any || kind == Total::all) op.accept_any_bool_byte(0);
+      if (kind != Total::minimum && kind != Total::maximum && kind != Total::product) op.accept_any_bool_byte(0);
     }
     op.add_output(result, reduced_shape(x.shape(), axes, options.keep_dims));
   };
   return kernel_op(std::move(declaration), [=](auto launch, const Options& options) {
     const Operand &out = launch->output(0), &x = launch->input(0);
     if (x.size() == 0) helpers::fill_bits(launch, out, helpers::bits_of(of_nothing.value_or(0), out.dtype));
-    else run(launch, Reduction(out, x, {options.axes, x.rank()}), kind, options);
+    else if (const Reduction job(out, x, {options.axes, x.rank()}); options.skip_nan && is_floating(x.dtype))
+      run_skipping(launch, job, kind, options, of_nothing.value_or(0));
+    else run(launch, job, kind, options);
   });
 }
 

@@ -8,8 +8,8 @@
 #include "ops/element/storage_switch.hpp"
 #include "ops/engine/reduce.hpp"
 #include "ops/engine/reducers.hpp"
+#include "ops/engine/squares.hpp"
 #include "ops/reduce/helpers.hpp"
-#include "ops/reduce/squares.hpp"
 
 namespace ndops::detail::reducers {
 
@@ -91,6 +91,13 @@ template <class Real> struct Factor {
 };
 template <class T> struct Nonzero {
   NDOPS_HOST_DEVICE std::uint64_t operator()(T bits) const { return (bits & magnitude) != 0 ? 1 : 0; }
+#ifdef __CUDACC__
+  /// The sum for a pack of bytes, four at a time: adding to a byte's low bits carries any of them to its top one.
+  __device__ std::uint64_t of_pack(uint4 pack) const requires(sizeof(T) == 1) {
+    const auto count = [](unsigned word) { return __popc((((word & 0x7F7F7F7F) + 0x7F7F7F7F) | word) & 0x80808080); };
+    return count(pack.x) + count(pack.y) + count(pack.z) + count(pack.w);
+  }
+#endif
   T magnitude;
 };
 template <class T> struct Ranked {
@@ -112,7 +119,7 @@ void reduce_total(Backend launch, const Reduction& job, Total kind) {
       run(element, Highest<T>{extreme}, Ranked<T>{extreme});
     });
   }
-  if (kind == Total::count || kind == Total::any || kind == Total::all) {
+  if (kind == Total::count || kind == Total::any || kind == Total::all || dtype == DType::boolean) {
     return switch_width(dtype, [&]<class T>(T element) {
       run(element, Adding<std::uint64_t>{ending}, Nonzero<T>{static_cast<T>(magnitude_bits(dtype))});
     });

@@ -19,7 +19,29 @@ struct NonzeroJob {
   }
 };
 
+/// What boolean_mask is asked for. The result is the launch's first output, which is dense once it is resolved.
+struct CompressJob {
+  /// Of rank 2: a row for each element of the mask, in C order.
+  Operand slices;
+  const Operand& mask;
+  /// What each row stands for.
+  Shape slice_shape;
+
+  std::int64_t pitch() const { return slices.layout.stride(0); }
+  std::int64_t length() const { return slices.layout.extent(1); }
+  std::int64_t stride() const { return slices.layout.stride(1); }
+  Shape result_shape(std::int64_t found) const {
+    Shape shape{found};
+    for (const std::int64_t extent : slice_shape) shape.push_back(extent);
+    return shape;
+  }
+};
+
 namespace helpers {
+
+/// Copies the slices at which the mask is true.
+void compress(Cpu launch, const CompressJob& job);
+void compress(Cuda launch, const CompressJob& job);
 
 void nonzero(Cpu launch, const NonzeroJob& job);
 void nonzero(Cuda launch, const NonzeroJob& job);
@@ -27,6 +49,10 @@ void nonzero(Cuda launch, const NonzeroJob& job);
 /// The output is int64, or uint8 if no TAD has more than 256 elements.
 void find_extremes(Cpu launch, const Reduction& job, Seek seek);
 void find_extremes(Cuda launch, const Reduction& job, Seek seek);
+
+/// The same among the floats that are not NaN. The output is int64.
+void find_extreme_numbers(Cpu launch, const Reduction& job, Seek seek);
+void find_extreme_numbers(Cuda launch, const Reduction& job, Seek seek);
 
 void ismax(Cpu launch, const Operand& out, const Operand& x, AxisSet axes);
 void ismax(Cuda launch, const Operand& out, const Operand& x, AxisSet axes);

@@ -82,11 +82,14 @@ Op<ArgmaxOptions> position_op(Seek seek, const char* name, const char* doc) {
        .inputs = {{"x"}},
        .outputs = {"positions"},
        .options = {{"axes", &ArgmaxOptions::axes, "The axes to search along."},
-                   {"keep_dims", &ArgmaxOptions::keep_dims, "Keep them, with extent 1."}},
+                   {"keep_dims", &ArgmaxOptions::keep_dims, "Keep them, with extent 1."},
+                   {"skip_nan", &ArgmaxOptions::skip_nan,
+                    "Leave NaNs out. If that leaves nothing, it is reported as a bad index is."}},
        .infer = infer_position},
       [seek](auto launch, const ArgmaxOptions& options) {
-        helpers::find_extremes(launch, {launch->output(0), launch->input(0), {options.axes, launch->input(0).rank()}},
-                               seek);
+        const Reduction job(launch->output(0), launch->input(0), {options.axes, launch->input(0).rank()});
+        if (options.skip_nan && is_floating(job.in.dtype)) helpers::find_extreme_numbers(launch, job, seek);
+        else helpers::find_extremes(launch, job, seek);
       });
 }
 

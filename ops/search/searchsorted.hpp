@@ -66,13 +66,23 @@ struct Bisect {
   using Word = Wrapping<T>;
 
   NDOPS_HOST_DEVICE void operator()(const Offsets<3>& at, std::int64_t /*number*/) const {
-    const auto [bits, right] = queries.at(at[2]);
-    const Word key = codec.encode(bits);
-    const Word bound = right ? codec.last_tied(key) : codec.first_tied(key) - 1;
+    const auto [bound, is_below_all] = bound_at(at[2]);
     const T* row = sorted + at[1];
-    if (!right && bound == ~Word{0}) out[at[0]] = 0;
+    if (is_below_all) out[at[0]] = 0;
     else if (stride == 1 && length < INT32_MAX) out[at[0]] = count_up_to<unsigned>(bound, row, 1U);  // half the work
     else out[at[0]] = count_up_to<std::int64_t>(bound, row, stride);
+  }
+
+  /// The highest word that a query counts, unless it counts none.
+  struct Bound {
+    Word word;
+    bool is_below_all;
+  };
+  NDOPS_HOST_DEVICE Bound bound_at(std::int64_t offset) const {
+    const auto [bits, right] = queries.at(offset);
+    const Word key = codec.encode(bits);
+    const Word bound = right ? codec.last_tied(key) : codec.first_tied(key) - 1;
+    return {bound, !right && bound == ~Word{0}};
   }
 
   template <class Count>
@@ -91,19 +101,20 @@ struct Bisect {
   KeyCodec<Word> codec;
 };
 
-template <class Backend>
+/// Calls `run(loop, bisect)`, which must do as `visit_all` would.
+template <class Backend, class Run>
 void searchsorted(Backend launch, const Operand& out, const helpers::SortedRows& rows, const Operand& values,
-                  bool right) {
+                  bool right, Run run) {
   if (rows.length == 0) return helpers::fill_bits(launch, out, 0);
   const DType dtype = rows.starts.dtype;
   const auto search = [&]<class Queries>(Queries queries) {
-    visit_all(launch, loop_over(out.layout, rows.starts.layout, values.layout).in_memory_order(0),
-              Bisect<Queries>{out.as<std::int64_t>(),
-                              rows.starts.as<typename Queries::Bits>(),
-                              queries,
-                              rows.length,
-                              rows.stride,
-                              {dtype, false}});
+    run(loop_over(out.layout, rows.starts.layout, values.layout).in_memory_order(0),
+        Bisect<Queries>{out.as<std::int64_t>(),
+                        rows.starts.as<typename Queries::Bits>(),
+                        queries,
+                        rows.length,
+                        rows.stride,
+                        {dtype, false}});
   };
   if (values.dtype == dtype)
     return switch_width(dtype, [&]<class T>(T) { search(PlainQueries<T>{values.as<T>(), right}); });

@@ -2,7 +2,11 @@
 #include <ndops/ops/sort.hpp>
 
 #include "ops/declare/declare.hpp"
+#include "ops/element/arithmetic.hpp"
+#include "ops/engine/copy.hpp"
+#include "ops/index/helpers.hpp"
 #include "ops/sort/helpers.hpp"
+#include "shape/views.hpp"
 
 namespace ndops {
 
@@ -13,11 +17,6 @@ namespace {
 template <class Options>
 Option<Options> axis_option() {
   return {"axis", &Options::axis, "The axis to order along."};
-}
-
-template <class Options>
-Option<Options> descending_option() {
-  return {"descending", &Options::descending, "Put the largest first. Ties still keep their order."};
 }
 
 int sorted_axis(const ArrayInfo& keys, const auto& options) { return resolve_axis(options.axis, keys.rank()); }
@@ -101,6 +100,24 @@ void infer_top_k(Inference& op, const TopKOptions& options) {
   op.add_output(checked_index_dtype(options.index_dtype, length), x.shape().with(axis, *options.k));
 }
 
+template <class Backend>
+void run_top_k(Backend launch, const TopKOptions& options) {
+  const Operand &x = launch->input(0), &values = launch->output(0), &indices = launch->output(1);
+  const int axis = sorted_axis(x, options);
+  if (!options.skip_nan || !options.largest || !is_floating(x.dtype))
+    return helpers::sort(launch, {x, axis, options.largest, &values, &indices});
+  // NaNs are last among the smallest, and the smallest of the negated elements are the largest.
+  const Operand negated{{x.dtype, dense_like(x.layout)}, launch->scratch(x.dtype, x.shape()).data};
+  const std::uint64_t infinity = infinity_bits(x.dtype);
+  helpers::replace(launch, negated, x, {infinity + 1, infinity | sign_bit(x.dtype), infinity, true});
+  helpers::sort(launch, {negated, axis, false, &values, &indices});
+  helpers::gather(launch, values,
+                  {x.view(starts_along(x.layout, axis, values.shape())),
+                   x.layout.stride(axis),
+                   indices.layout,
+                   {launch, indices, x.shape()[axis]}});
+}
+
 const auto& top_k_op() {
   static const auto kOp = kernel_op<TopKOptions>(
       {.name = "top_k",
@@ -110,12 +127,10 @@ const auto& top_k_op() {
        .options = {{"k", &TopKOptions::k, "How many to take."},
                    axis_option<TopKOptions>(),
                    {"largest", &TopKOptions::largest, "Take the largest; otherwise the smallest."},
-                   index_dtype_option<TopKOptions>()},
+                   index_dtype_option<TopKOptions>(),
+                   {"skip_nan", &TopKOptions::skip_nan, "Rank NaNs last."}},
        .infer = infer_top_k},
-      [](auto launch, const TopKOptions& options) {
-        helpers::sort(launch, {launch->input(0), sorted_axis(launch->input(0), options), options.largest,
-                               &launch->output(0), &launch->output(1)});
-      });
+      [](auto launch, const TopKOptions& options) { run_top_k(launch, options); });
   return kOp;
 }
 

@@ -17,19 +17,12 @@ inline constexpr int kAlwaysOneBlock = 8192;
 /// Counting pays once a row is this much longer than its table of counts.
 inline constexpr int kKeysPerCount = 16;
 
-// Choosing a selection on the GPU: the `selections` suite, and topk-*.
-
-/// Selecting pays when a row is this many times as long as k.
-inline constexpr int kMinLengthPerKept = 32;
-/// Repeated argmax serves rows of these lengths, up to this k, given enough rows to fill the GPU with a warp each.
-inline constexpr int kMinRoundsLength = 257, kMaxRoundsLength = 32768, kMaxRounds = 128, kRowsToFillWithWarps = 2048;
-/// Warps in a block that builds the max tree.
-inline constexpr int kBuildingWarps = 4;
-
 // The warp network: sort-rows-32 to sort-rows-1000, sort-cols-1024 and argsort-rows-1000.
 
 /// The network's code overflows the instruction cache, so warps do best in step, in large blocks.
 inline constexpr int kShortRowThreads = 256;
+/// Beyond these lengths a block is quicker than a warp: for 32-bit keys alone in dense rows, and with their order.
+inline constexpr int kMaxDenseWarpLength = 1792, kMaxStableWarpLength = 1536;
 /// Odd-even passes to try on nearly sorted words, before the whole network runs again.
 inline constexpr int kMaxOddEvenPasses = 3;
 /// Up to this many items, padding included, one wasteful launch beats two transposes and a sort.
@@ -49,6 +42,10 @@ inline constexpr int kLargeTileThreads = 512, kMinLargeTileLength = 1 << 22;
 inline constexpr int kItemBytesPerThread = 160;
 /// Published counts that a thread reads at once. With fewer, the look-back cannot keep up with new tiles.
 inline constexpr int kLookBack = 8;
+/// From this many 64-bit integers, it is worth launching passes of 32-bit words too, in case their range is narrow.
+inline constexpr std::int64_t kMinNarrowedSize = 1 << 19;
+/// From this many keys, it is worth a launch to see whether they are already in order.
+inline constexpr std::int64_t kMinOrderCheckSize = 1 << 21;
 
 // The counting sort: sort-1d-u8 and sort-1d-f16.
 

@@ -83,6 +83,30 @@ const auto& slice_op() {
   return kOp;
 }
 
+NDArray slide_windows(const NDArray& x, const WindowsOptions& options) {
+  const int axis = resolve_axis(options.axis, x.rank());
+  const std::int64_t size = *options.size, extent = x.extent(axis);
+  if (size < 1 || size > extent)
+    fail<ArgumentError>("'size' must be from 1 to {}, the extent of axis {} of 'x', got {}", extent, axis, size);
+  if (options.step < 1) fail<ArgumentError>("'step' must be 1 or more, got {}", options.step);
+  const std::int64_t count = (extent - size) / options.step + 1, stride = x.strides()[axis];
+  Shape shape = x.shape().with(axis, count);
+  Dims strides = x.strides().with(axis, count > 1 ? stride * options.step : stride);
+  shape.push_back(size);
+  strides.push_back(stride);
+  return {x.buffer(), {shape, strides}, x.dtype(), x.offset()};
+}
+
+const auto& windows_op() {
+  static const auto kOp =
+      view_op<WindowsOptions>("windows", "The full windows along an axis, each as a new last axis.",
+                              {{"size", &WindowsOptions::size, "How many elements a window has."},
+                               {"axis", &WindowsOptions::axis, "The axis to slide along."},
+                               {"step", &WindowsOptions::step, "How far each window is from the last."}},
+                              slide_windows);
+  return kOp;
+}
+
 const auto& reshape_op() {
   static const Op<ShapeOptions> kOp(
       {.name = "reshape",
@@ -99,7 +123,8 @@ const auto& reshape_op() {
 }  // namespace
 
 std::vector<AnyOp> detail::view_ops() {
-  return {permute_op(), flip_op(), squeeze_op(), expand_dims_op(), broadcast_to_op(), slice_op(), reshape_op()};
+  return {permute_op(),      flip_op(),  squeeze_op(), expand_dims_op(),
+          broadcast_to_op(), slice_op(), windows_op(), reshape_op()};
 }
 
 NDArray permute(const NDArray& x, const AxesOptions& options, const Call& call) {
@@ -122,6 +147,9 @@ NDArray broadcast_to(const NDArray& x, const ShapeOptions& options, const Call& 
 }
 NDArray slice(const NDArray& x, const SliceOptions& options, const Call& call) {
   return only(slice_op()({x}, options, call));
+}
+NDArray windows(const NDArray& x, const WindowsOptions& options, const Call& call) {
+  return only(windows_op()({x}, options, call));
 }
 
 }  // namespace ndops

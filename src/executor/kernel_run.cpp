@@ -41,7 +41,8 @@ class KernelRun final : Inference, Launch {
     const auto& helper = on_gpu() ? op_.cuda : op_.cpu;
     if (!helper) fail<DeviceError>("has no helper for {}", to_string(state_.device));
 
-    if (std::ranges::all_of(outputs_, [](const Output& out) { return out.sized && out.operand.size() == 0; })) {
+    const auto is_empty = [](const Output& out) { return out.sized && out.operand.size() == 0; };
+    if (!always_runs_ && std::ranges::all_of(outputs_, is_empty)) {
       for (const NDArray& array : supplied_) array.buffer()->check_guards({}, Access::write);
     } else {
       for (Input& input : inputs_) prepare(input);
@@ -122,6 +123,7 @@ class KernelRun final : Inference, Launch {
 
   void cast_input(int i, DType dtype) override { input_at(i).operand.dtype = dtype; }
   void accept_any_bool_byte(int i) override { input_at(i).takes_any_bool_byte = true; }
+  void always_run() override { always_runs_ = true; }
 
   void add_output(DType dtype, const Shape& shape, Order order) override {
     outputs_.add([&] { return Output(dtype, shape, order); });
@@ -311,6 +313,7 @@ class KernelRun final : Inference, Launch {
   Submission submission_{state_};
   Lineage lineage_;
   DataFault cpu_fault_{};
+  bool always_runs_ = false;
   /// The step that is being recorded, if one is.
   Tape::Step* step_ = nullptr;
   Scratch scratch_{state_};

@@ -134,4 +134,6 @@ DLManagedTensorVersioned* to_dlpack(const NDArray& array, const Context& context
   return &self.release()->managed;
 }
 
+void check_indices(const NDArray& array) { array.buffer()->throw_if_faulty(Region(array)); }
+
 }  // namespace ndops

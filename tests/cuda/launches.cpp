@@ -1,7 +1,6 @@
 // What ops put on a stream. Capturing them in a graph counts their launches, and fails if one waits for the GPU.
 #include <cuda_runtime_api.h>
 
-#include "docs/examples/sampling.hpp"
 #include "tests/cuda/capture.hpp"
 #include "tests/ops/trial.hpp"
 #include "tests/support/checks.hpp"
@@ -41,6 +40,28 @@ TEST_CASE("a small scan or sort is one launch", "[gpu][launches]") {
   }
 }
 
+TEST_CASE("joining, padding, rolling and tiling are one launch each", "[gpu][launches]") {
+  const nd::ContextScope scope(gpu());
+  const nd::NDArray x = nd::zeros({4, 5, 6});
+  for (const int count : {2, 500}) {
+    for (const int axis : {0, -1}) {
+      CHECK(launches_of([&] { nd::concat(nd::Arrays(count, x), {axis}); }) == 1);
+      CHECK(launches_of([&] { nd::stack(nd::Arrays(count, x), {axis}); }) == 1);
+    }
+  }
+  CHECK(launches_of([&] { nd::pad(x, {.before = {1}, .after = {2}}); }) == 1);
+  CHECK(launches_of([&] { nd::roll(x, {.shift = 2, .axis = 1}); }) == 1);
+  CHECK(launches_of([&] { nd::tile(x, {.repeats = {2, 1, 3}}); }) == 1);
+}
+
+TEST_CASE("no layout of a batch costs matmul a launch for each matrix", "[gpu][launches]") {
+  const nd::ContextScope scope(gpu());
+  for (const std::int64_t side : {4, 40}) {
+    const nd::NDArray x = nd::zeros({200, side, side});
+    CHECK(launches_of([&] { nd::matmul(x.flip(0), x); }) <= 4);
+  }
+}
+
 TEST_CASE("no sort waits for the GPU, at any row count", "[gpu][launches]") {
   const nd::ContextScope scope(gpu());
   for (const nd::Shape& shape : {nd::Shape{1, 100000}, {500, 2000}, {501, 2000}, {501, 40000}, {5000, 20}}) {
@@ -64,21 +85,10 @@ TEST_CASE("no op waits for the GPU, unless its output's size depends on the data
     if (nd::describe(cases.op).waits || cases.large.empty() || op.needs_out) continue;
     INFO(cases.op);
     const Sample& sample = cases.large[0];
-    nd::Arrays inputs;
-    for (const Extents& shape : sample.shapes) {
-      const bool floats = op.inputs[std::min(inputs.size(), op.inputs.size() - 1)].dtypes.contains(DType::float32);
-      inputs.push_back(to_array(blank(shape, floats ? DType::float32 : DType::int32)));
-      upload(inputs.back());
-    }
-    CHECK(launches_of([&] { nd::execute(cases.op, inputs, sample.attributes); }) > 0);
+    const Trial trial(cases, sample, dtypes_of(cases.op).back(), Layout::c, 1);
+    std::ranges::for_each(trial.inputs(), [](const nd::NDArray& input) { upload(input); });
+    CHECK(launches_of([&] { nd::execute(cases.op, trial.inputs(), sample.attributes); }) > 0);
   }
-}
-
-TEST_CASE("the sampling example does not wait for the GPU", "[gpu][launches]") {
-  const nd::ContextScope scope(gpu());
-  const nd::NDArray logits = nd::zeros({.shape = {4, 151936}, .dtype = DType::bfloat16});
-  const nd::NDArray draws = nd::zeros({.shape = {4}});
-  CHECK(launches_of([&] { examples::sample_tokens(logits, draws, 50, 0.9); }) > 0);
 }
 
 }  // namespace

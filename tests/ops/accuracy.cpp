@@ -87,6 +87,46 @@ TEST_CASE("the CPU's vector maths is within 4 units of the last place", "[cpu]")
   }
 }
 
+TEST_CASE("gelu keeps its digits far into the tail", "[cpu][gelu]") {
+  const nd::ContextScope scope(nd::Context::cpu());
+  const auto exact = [](long double x) { return x == -INFINITY ? -0.0L : x / 2 * erfcl(-x / sqrtl(2)); };
+  CHECK(worst_error<float>("gelu", exact) <= 12);
+  CHECK(worst_error<double>("gelu", exact) <= 12);
+}
+
+TEST_CASE("float32 pow is the C library's, to a unit in the last place", "[cpu][pow]") {
+  const nd::ContextScope scope(nd::Context::cpu());
+  std::vector<float> values{0,   -0.0F, 1,        -1,        0.5, 2,     -2,   3,     -3,
+                            149, -149,  INFINITY, -INFINITY, NAN, 1e-44, 3e38, -3e38, 16777215};
+  std::mt19937_64 random(5);
+  for (int i = 0; i < 200; ++i)
+    values.push_back(std::ldexp(std::uniform_real_distribution<float>(-1, 1)(random), i % 10 - 2));
+  const nd::NDArray x = nd::NDArray::from(values);
+  const auto got = nd::pow(x.reshape({x.size(), 1}), x).to_vector<float>();
+  REQUIRE(got.size() == values.size() * values.size());
+  for (std::size_t i = 0; i < got.size(); ++i) {
+    const float a = values[i / values.size()], b = values[i % values.size()], wanted = std::pow(a, b);
+    const bool is_near = std::nextafter(got[i], wanted) == wanted && std::signbit(got[i]) == std::signbit(wanted);
+    if (std::isnan(wanted) ? !std::isnan(got[i]) : !is_near) FAIL("pow(" << a << ", " << b << ") = " << got[i]);
+  }
+}
+
+TEST_CASE("a table of 16-bit maths gives the bits that the function does", "[cpu][tables]") {
+  const nd::ContextScope scope(nd::Context::cpu());
+  const auto check = [&]<class Half>(Half) {
+    std::vector<Half> halves;
+    for (unsigned bits = 0; bits <= 0xFFFF; ++bits) halves.push_back(Half::from_bits(bits));
+    const nd::NDArray x = nd::NDArray::from(halves), twice = nd::concat({x, x});
+    for (const char* op : {"gelu", "sigmoid", "log2"}) {
+      const auto direct = nd::execute(op, {x})[0].template to_vector<Half>();
+      const auto looked_up = nd::execute(op, {twice})[0][nd::Range{.start = 1 << 16}].template to_vector<Half>();
+      CHECK(std::ranges::equal(direct, looked_up, {}, &Half::bits, &Half::bits));
+    }
+  };
+  check(nd::float16{});
+  check(nd::bfloat16{});
+}
+
 TEST_CASE("softmax is within 4 units in the last place, down to the subnormals", "[cpu]") {
   const nd::ContextScope scope(nd::Context::cpu());
   constexpr std::int64_t kRows = 100000, kLength = 64;

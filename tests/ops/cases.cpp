@@ -53,8 +53,9 @@ const std::vector<OpCases>& all_cases() {
   static const auto kCases = [] {
     std::vector<OpCases> cases;
     for (const auto family :
-         {copy_cases, create_cases, diagonal_cases, elementwise_cases, index_cases, join_cases, lookup_cases,
-          matrix_cases, random_cases, reduce_cases, scan_cases, search_cases, sort_cases, view_cases}) {
+         {composed_cases, copy_cases, create_cases, diagonal_cases, elementwise_cases, group_cases, index_cases,
+          join_cases, lookup_cases, matrix_cases, pick_cases, ragged_cases, random_cases, reduce_cases, scan_cases,
+          search_cases, sort_cases, statistic_cases, view_cases}) {
       std::ranges::move(family(), std::back_inserter(cases));
     }
     return cases;
@@ -103,6 +104,7 @@ Samples large_reductions(std::size_t stride) {
   Samples samples{{{{600001}}},
                   {{{300, 700}}},
                   {{{70000, 3}}, {{"axes", 1}}},
+                  {{{900, 77}}, {{"axes", 1}}},
                   {{{3, 2, 70001}}, {{"axes", 1}}},
                   {{{700, 2, 100}}, {{"axes", 1}}},
                   {{{40, 3, 2, 900}}, {{"axes", 1}}},

@@ -1,6 +1,7 @@
 // The table of cases for each op, which sweep.cpp runs over dtypes, layouts, backends and ways of calling.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <ndops/ndops.hpp>
 #include <optional>
@@ -24,6 +25,20 @@ class Settings {
   nd::Scalar scalar(const std::string& name, nd::Scalar otherwise) const {
     return find(name) != nullptr ? scalar(name) : otherwise;
   }
+  /// An enum, by its name.
+  template <class Enum>
+  Enum choice(const std::string& name, Enum otherwise) const {
+    if (find(name) == nullptr) return otherwise;
+    const auto names = option_names(otherwise);
+    return static_cast<Enum>(std::ranges::find(names, *find(name)->word()) - names.begin());
+  }
+  template <class T>
+  std::optional<T> optional(const std::string& name) const {
+    return find(name) != nullptr ? std::optional(static_cast<T>(number(name))) : std::nullopt;
+  }
+  double real(const std::string& name, double otherwise = 0) const {
+    return optional<double>(name).value_or(otherwise);
+  }
   std::optional<Extents> list(const std::string& name) const;
   std::optional<DType> dtype(const std::string& name = "dtype") const;
   DType index_dtype() const { return dtype("index_dtype").value_or(DType::int64); }
@@ -42,8 +57,10 @@ struct Sample {
   nd::Attributes attributes;
   /// For the inputs after the first; by default the same as its.
   std::optional<DType> other_dtype;
-  /// For inputs of indices.
+  /// For inputs of indices, offsets and boxes.
   std::int64_t bound = 1;
+  /// If not empty, it replaces the op's.
+  std::vector<Data> data;
 };
 using Samples = std::vector<Sample>;
 
@@ -70,6 +87,8 @@ struct OpCases {
   Tolerance tolerance;
   /// Whether the op refuses bool for all its inputs at once.
   bool needs_numbers = false;
+  /// An attribute without which the op waits for the GPU. The first sample of each list has it.
+  const char* waits_without = nullptr;
   /// Each runs in every dtype and layout.
   Samples samples;
   /// On both sides of each switch between kernels. Each runs in every element width, densely and in one other layout.
@@ -78,19 +97,24 @@ struct OpCases {
   std::vector<Refusal> refusals;
 };
 
+std::vector<OpCases> composed_cases();
 std::vector<OpCases> copy_cases();
 std::vector<OpCases> create_cases();
 std::vector<OpCases> diagonal_cases();
 std::vector<OpCases> elementwise_cases();
+std::vector<OpCases> group_cases();
 std::vector<OpCases> index_cases();
 std::vector<OpCases> join_cases();
 std::vector<OpCases> lookup_cases();
 std::vector<OpCases> matrix_cases();
+std::vector<OpCases> pick_cases();
+std::vector<OpCases> ragged_cases();
 std::vector<OpCases> random_cases();
 std::vector<OpCases> reduce_cases();
 std::vector<OpCases> scan_cases();
 std::vector<OpCases> search_cases();
 std::vector<OpCases> sort_cases();
+std::vector<OpCases> statistic_cases();
 std::vector<OpCases> view_cases();
 const std::vector<OpCases>& all_cases();
 const OpCases& cases_of(const std::string& op);

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <cmath>
 #include <ndops/type_switch.hpp>
 #include <random>
 #include <thread>
@@ -36,6 +37,8 @@ TEST_CASE_METHOD(OnCpu, "results do not depend on the number of threads", "[cpu]
       {"cummax", {{"axis", 1}}},
       {"reduce_sum", {{"axes", 1}}},
       {"reduce_sum", {}},
+      {"reduce_norm2", {}},
+      {"reduce_logsumexp", {{"axes", 1}}},
       {"reduce_variance", {{"axes", {0, 1}}}},
       {"argmin", {{"axes", 1}}},
       {"softmax", {{"axis", 1}}},
@@ -83,6 +86,109 @@ TEST_CASE_METHOD(OnCpu, "threads that share a row give the reference's answer", 
       trial.check_by_name();
       trial.check_in_place();
     }
+  }
+}
+
+TEST_CASE_METHOD(OnCpu, "threads that share indices give the reference's answer", "[cpu][threads][indices]") {
+  const std::pair<std::string, Sample> samples[] = {
+      {"take", {{{50, 7}, {10001}}, {}, {}, 50}},
+      {"take_along_axis", {{{3, 40}, {3, 23001}}, {}, {}, 40}},
+      {"put_along_axis", {{{5, 40}, {5, 14001}, {5, 14001}}, {}, {}, 40}},
+      {"put_along_axis", {{{40, 5}, {14001, 5}, {14001, 5}}, {{"axis", 0}}, {}, 40}},
+      {"scatter_add", {{{30, 3}, {47001}, {47001, 3}}, {}, {}, 30}},
+      {"scatter_add", {{{9, 601}, {120}, {120, 601}}, {}, {}, 9}},
+      {"scatter_add", {{{3, 17}, {8001}, {8001, 17}}, {}, {}, 3}},
+      {"scatter_add", {{{900}, {70}, {70}}, {}, {}, 900}},
+      {"bincount", {{{100003}}, {{"length", 99}}, {}, 99}},
+      {"searchsorted", {{{2, 33}, {2, 35001}}}},
+      {"unique", {{{70001}}}},
+  };
+  nd::set_cpu_threads(3);
+  std::uint64_t seed = 0;
+  for (const auto& [op, sample] : samples) {
+    for (const DType dtype : {op == "bincount" ? DType::int32 : DType::float32, DType::int8}) {
+      const Trial trial(cases_of(op), sample, dtype, Layout::c, seed += 3);
+      trial.check_by_name();
+      trial.check_in_place();
+    }
+  }
+}
+
+TEST_CASE_METHOD(OnCpu, "threads that share a join give the reference's answer", "[cpu][threads][concat]") {
+  const std::pair<std::string, Sample> samples[] = {
+      {"concat", {{{9001, 3}, {9001, 0}, {9001, 1}, {9001, 9}}, {{"axis", 1}}}},
+      {"concat", {{{5}, {70001}, {0}, {20000}, {9000}}, {}, DType::float64}},
+      {"pad", {{{3, 40, 30, 29}}, {{"before", {1, 0, 2, 1}}, {"after", {0, 2, 1, 1}}, {"value", 7}}}},
+      {"pad", {{{2, 40001}}, {{"before", {0, 2}}, {"after", {1, 1}}}}},
+      {"stack", {{{35001}, {35001}}, {{"axis", 1}}}},
+  };
+  nd::set_cpu_threads(3);
+  for (const auto& [op, sample] : samples) {
+    for (const DType dtype : {DType::uint8, DType::float32})
+      Trial(cases_of(op), sample, dtype, Layout::c, 1).check_into(Layout::padded);
+  }
+}
+
+TEST_CASE_METHOD(OnCpu, "a large map of transposed inputs gives the reference's answer", "[cpu][threads][subtract]") {
+  nd::set_cpu_threads(3);
+  for (const Sample& sample : {Sample{{{601, 131}, {601, 131}}}, Sample{{{35, 2001}, {2001}}}}) {
+    for (const DType dtype : {DType::uint8, DType::float16, DType::float64}) {
+      const Trial trial(cases_of("subtract"), sample, dtype, Layout::fortran, 1);
+      trial.check_by_name();
+      trial.check_into(Layout::sliced);
+    }
+  }
+}
+
+TEST_CASE_METHOD(OnCpu, "scatter_add's sums do not depend on the number of threads", "[cpu][threads][indices]") {
+  for (const std::int64_t width : {1, 40}) {
+    const std::int64_t count = 400000 / width;
+    const nd::NDArray values = nd::random_normal({.shape = {count, width}, .seed = 1, .dtype = DType::float64});
+    const nd::NDArray indices = nd::random_integers({.shape = {count}, .seed = 2, .high = 500});
+    const nd::Arrays inputs{values[nd::Range{.stop = 500}], indices, values};
+    nd::set_cpu_threads(1);
+    const nd::Arrays alone = nd::execute("scatter_add", inputs);
+    nd::set_cpu_threads(5);
+    CHECK(same_bits(nd::execute("scatter_add", inputs), alone));
+  }
+}
+
+TEST_CASE_METHOD(OnCpu, "ndops's own matrix products do not depend on the number of threads",
+                 "[cpu][threads][matmul]") {
+  const std::pair<nd::Shape, nd::Shape> shapes[] = {
+      {{901, 301}, {301}}, {{301}, {301, 901}}, {{9001, 3, 3}, {9001, 3, 3}}};
+  for (const auto& [left, right] : shapes) {
+    const nd::Arrays inputs{nd::random_normal({.shape = left, .seed = 1}),
+                            nd::random_normal({.shape = right, .seed = 2})};
+    nd::set_cpu_threads(1);
+    const nd::Arrays alone = nd::execute("matmul", inputs);
+    nd::set_cpu_threads(5);
+    CHECK(same_bits(nd::execute("matmul", inputs), alone));
+  }
+}
+
+TEST_CASE_METHOD(OnCpu, "each of the CPU's matrix products gives the reference's answer", "[cpu][matmul]") {
+  const Sample samples[] = {{{{19, 75}, {75}}},       {{{21}, {21, 2100}}},   {{{3, 97}, {97, 30}}},
+                            {{{5, 3, 3}, {5, 3, 3}}}, {{{40, 12}, {12, 19}}}, {{{2, 1, 33, 35}, {2, 35, 17}}},
+                            {{{3, 64}, {64, 290}}}};
+  std::uint64_t seed = 0;
+  for (const Sample& sample : samples) {
+    for (const DType dtype : {DType::bfloat16, DType::float16, DType::float32, DType::float64}) {
+      for (const Layout layout : {Layout::c, Layout::fortran, Layout::broadcast}) {
+        const Trial trial(cases_of("matmul"), sample, dtype, layout, ++seed / 2);
+        trial.check_by_name();
+        trial.check_into(Layout::fortran);
+      }
+    }
+  }
+}
+
+TEST_CASE_METHOD(OnCpu, "a product of bfloat16 matrices keeps subnormal factors and terms", "[cpu][matmul]") {
+  const auto filled = [](int exponent) {
+    return nd::full({.shape = {128, 128}, .value = std::ldexp(1.0, exponent), .dtype = DType::bfloat16});
+  };
+  for (const auto& [a, b] : {std::pair{-130, 100}, {100, -130}, {-65, -65}, {-56, -56}}) {
+    CHECK(nd::matmul(filled(a), filled(b)).to_vector<float>() == filled(a + b + 7).to_vector<float>());
   }
 }
 

@@ -131,7 +131,12 @@ OpCases cases_for(const Row& row) {
       .samples = samples_for(inputs, !integers),
       .known = {{{}, {}, {tensor(tests ? DType::boolean : dtype, {row.known.back()})}}}};
   for (std::size_t i = 0; i < inputs; ++i) cases.known[0].inputs.push_back(tensor(dtype, {row.known[i]}));
-  if (name == "add") cases.large = {{{{300, 250}, {300, 250}}}, {{{100, 333}, {333}}}, {{{9, 9001}, {9, 1}}}};
+  if (name == "add")
+    cases.large = {{{{300, 250}, {300, 250}}},
+                   {{{100, 333}, {333}}},
+                   {{{9, 9001}, {9, 1}}},
+                   {{{3000, 3}, {3}}},
+                   {{{40, 70, 5}, {40, 1, 5}}, {}, DType::uint8}};
   if (name == "where") cases.large = {{{{300, 251}, {300, 251}, {}}}};
   if (inputs == 2) {
     cases.refusals = {

@@ -18,6 +18,9 @@ const std::pair<std::string, NDArray (*)(const NDArray&, std::int64_t)> kAlongAn
     {"softmax", [](auto x, auto axis) { return nd::softmax(x * 200, {axis}) > 0; }},
     {"roll", [](auto x, auto axis) { return nd::roll(x, {.shift = 1, .axis = axis}); }},
     {"take_along_axis", [](auto x, auto axis) { return nd::take_along_axis(x, nd::argsort(x, {axis}), {axis}); }},
+    {"median", [](auto x, auto axis) { return nd::median(x, {.axis = axis, .keep_dims = true}); }},
+    {"rankdata", [](auto x, auto axis) { return nd::rankdata(x, {.axis = axis}); }},
+    {"rolling", [](auto x, auto axis) { return nd::rolling(x, {.window = 3, .axis = axis}); }},
     {"scatter_add", [](auto x, auto axis) { return nd::scatter_add(x, NDArray::from<int>({1, 1}), 1, {axis}); }},
 };
 
@@ -64,6 +67,34 @@ TEST_CASE("ten times the elements take no more than ten times the memory") {
         // Partial results, and the threads' shares, are small but come in steps.
         CHECK(peak_at(10) <= 10 * peak_at(1) + (1 << 20));
       }
+    }
+  });
+}
+
+/// Each takes a vector and its offsets.
+const std::pair<std::string, NDArray (*)(const NDArray&, const NDArray&)> kOnRaggedRows[] = {
+    {"ragged_sort", [](auto x, auto offsets) { return nd::ragged_sort(x, offsets); }},
+    {"ragged_argsort", [](auto x, auto offsets) { return nd::ragged_argsort(x, offsets); }},
+    {"ragged_scan", [](auto x, auto offsets) { return nd::ragged_scan(x, offsets); }},
+    {"ragged_softmax", [](auto x, auto offsets) { return nd::ragged_softmax(x, offsets) * 1e9; }},
+    {"ragged_reduce", [](auto x, auto offsets) { return nd::ragged_reduce(x, offsets); }},
+    {"ragged_top_k", [](auto x, auto offsets) { return nd::ragged_top_k(x, offsets, {.k = 2}).indices; }},
+    {"ragged_quantile", [](auto x, auto offsets) { return nd::ragged_quantile(x, offsets, {.q = {0.5}})[0]; }},
+};
+
+TEST_CASE("a giant row among a million empty ones gets what it does alone, with scratch of twice the operands") {
+  on_each_backend([] {
+    constexpr std::int64_t kLength = 300000, kRows = 1000001, kGiant = 654321;
+    const NDArray x = digits({kLength}), offsets = (nd::arange({.stop = kRows + 1}) > kGiant) * kLength;
+    const auto bytes = [](const NDArray& array) { return array.size() * size_of(array.dtype()); };
+    for (const auto& [name, op] : kOnRaggedRows) {
+      INFO(name);
+      const NDArray alone = op(x, NDArray::from<std::int64_t>({0, kLength}));
+      const auto memory = std::make_shared<MeteredMemory>(nd::Context::current());
+      const nd::ContextScope scope(nd::Context::current().with_memory(memory));
+      const NDArray among = op(x, offsets);
+      CHECK(std::cmp_less_equal(memory->peak, bytes(among) + 2 * (bytes(x) + bytes(offsets) + bytes(among))));
+      CHECK(nd::allclose(among.extent(0) == kRows ? among[kGiant] : among, alone).item<bool>());
     }
   });
 }

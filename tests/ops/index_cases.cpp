@@ -40,8 +40,32 @@ Places along_axis(const Tensors& in, const Settings& settings) {
           }};
 }
 
+Places at_coordinates(const Tensors& in) {
+  const Tensor &x = in[0], &coordinates = in[1];
+  const std::int64_t depth = coordinates.shape.back(), lists = coordinates.rank() - 1;
+  Extents shape(coordinates.shape.begin(), coordinates.shape.end() - 1);
+  shape.insert(shape.end(), x.shape.begin() + depth, x.shape.end());
+  return {shape, [&x, &coordinates, depth, lists](const Extents& at) {
+            Extents list(at.begin(), at.begin() + lists), place;
+            for (list.push_back(0); list.back() < depth; ++list.back())
+              place.push_back(position(coordinates.at(list), x.shape[list.back()]));
+            place.insert(place.end(), at.begin() + lists, at.end());
+            return place;
+          }};
+}
+
 Tensors gathered(const Tensor& x, const Places& places) {
   return {Tensor::generate(x.dtype, places.shape, [&](const Extents& at) { return x.at(places.in_x(at)); })};
+}
+
+Tensors taken_or_filled(const Tensors& in, const Settings& settings) {
+  const Places places = taken(in, settings);
+  if (settings.find("fill") == nullptr) return gathered(in[0], places);
+  const int axis = in[0].axis(settings.integer("axis"));
+  return {Tensor::generate(in[0].dtype, places.shape, [&](const Extents& at) {
+    const bool is_missing = in[1].at({at.begin() + axis, at.begin() + axis + in[1].rank()}) < 0;
+    return is_missing ? settings.number("fill") : in[0].at(places.in_x(at));
+  })};
 }
 
 Tensors updated(const Tensors& in, const Places& places, bool adds) {
@@ -103,15 +127,55 @@ std::vector<OpCases> index_cases() {
   const Tensor x = floats({1, 2, 3, 4, 5, 6}, {{2, 3}});
   return {
       {.op = "take",
-       .reference = [](auto& in, auto& s) { return gathered(in[0], taken(in, s)); },
-       .typed = [](auto& in, auto& s,
-                   auto& call) { return nd::Arrays{nd::take(in[0], in[1], {s.integer("axis")}, call)}; },
+       .reference = taken_or_filled,
+       .typed =
+           [](auto& in, auto& s, auto& call) {
+             const auto fill = s.find("fill") != nullptr ? std::optional(s.scalar("fill")) : std::nullopt;
+             return nd::Arrays{nd::take(in[0], in[1], {s.integer("axis"), fill}, call)};
+           },
        .data = {Data::spread, Data::indices},
-       .samples = {on_axis({{9}, {4, 5}}, 0), on_axis({{7, 32}, {11}}, 0), on_axis({{3, 6, 5}, {2, 2}}, 1),
-                   on_axis({{3, 6}, {}}, 1), on_axis({{3, 2}, {0}}, 0)},
-       .large = {on_axis({{300, 48}, {500}}, 0)},
-       .known = {{{x, longs({-1, 0})}, {{"axis", 1}}, {floats({3, 1, 6, 4}, {{2, 2}})}}},
+       .samples = {on_axis({{9}, {4, 5}}, 0),
+                   on_axis({{7, 32}, {11}}, 0),
+                   on_axis({{3, 6, 5}, {2, 2}}, 1),
+                   on_axis({{3, 6}, {}}, 1),
+                   on_axis({{3, 2}, {0}}, 0),
+                   {{{3, 6, 2}, {4, 5}}, {{"axis", 1}, {"fill", 1}}, {}, 6}},
+       .large = {on_axis({{300, 48}, {500}}, 0),
+                 on_axis({{3, 100, 19}, {400}}, 1),
+                 {{{100, 8}, {3000}}, {{"fill", 1}}, {}, 100}},
+       .known = {{{x, longs({-1, 0})}, {{"axis", 1}}, {floats({3, 1, 6, 4}, {{2, 2}})}},
+                 {{floats({7, 8}), longs({-9, 1})}, {{"fill", NAN}}, {floats({NAN, 8})}},
+                 {{blank({0}), longs({-1})}, {{"fill", 4}}, {floats({4})}}},
        .refusals = bad_indices({})},
+
+      {.op = "put",
+       .reference = [](auto& in, auto& s) { return updated(in, taken(in, s), false); },
+       .typed = [](auto& in, auto& s,
+                   auto& call) { return nd::Arrays{nd::put(in[0], in[1], in[2], {s.integer("axis")}, call)}; },
+       .data = {Data::spread, Data::indices, Data::spread},
+       .samples = {on_axis({{9}, {4, 5}, {4, 5}}, 0), on_axis({{3, 6, 5}, {2, 4}, {3, 1, 4, 5}}, 1),
+                   on_axis({{4, 2}, {3}, {}}, 0), on_axis({{4, 2}, {}, {2}}, 0), on_axis({{3}, {0}, {0}}, 0)},
+       .large = {on_axis({{120, 5}, {3000}, {3000, 5}}, 0), on_axis({{3000, 9}, {20}, {20, 9}}, 0)},
+       .known = {{{floats({1, 2, 3}), longs({1, -2, 0}), floats({10, 20, 5})}, {}, {floats({5, 20, 3})}}},
+       .refusals = bad_indices({blank({})})},
+
+      {.op = "gather_nd",
+       .reference = [](auto& in, auto&) { return gathered(in[0], at_coordinates(in)); },
+       .typed = [](auto& in, auto&, auto& call) { return nd::Arrays{nd::gather_nd(in[0], in[1], {}, call)}; },
+       .data = {Data::spread, Data::indices},
+       .samples =
+           {{{{4, 5, 3}, {6, 2, 2}}, {}, {}, 4}, {{{5, 4}, {2}}, {}, {}, 4}, {{{3}, {2, 0}}}, {{{3, 2}, {0, 1}}}},
+       .known = {{{x, longs({1, -1, 0, 1}, {{2, 2}})}, {}, {floats({6, 2})}}},
+       .refusals = {{{x, longs({0, 3})}, {}, typeid(nd::IndexError), {"extent of 3", "got 3"}},
+                    {{x, longs({0, 0, 0})}, {}, typeid(nd::ShapeError), {"'coordinates'", "[3]"}}}},
+
+      {.op = "scatter_nd",
+       .reference = [](auto& in, auto&) { return updated(in, at_coordinates(in), false); },
+       .typed = [](auto& in, auto&, auto& call) { return nd::Arrays{nd::scatter_nd(in[0], in[1], in[2], {}, call)}; },
+       .data = {Data::spread, Data::indices, Data::spread},
+       .samples = {{{{4, 5, 3}, {30, 2}, {30, 3}}, {}, {}, 4}, {{{5, 4}, {2}, {}}, {}, {}, 4}, {{{3, 2}, {0, 1}, {2}}}},
+       .known = {{{x, longs({1, -1, 1, 2}, {{2, 2}}), floats({8, 9})}, {}, {floats({1, 2, 3, 4, 5, 9}, {{2, 3}})}}},
+       .refusals = {{{x, longs({2, 0}), blank({})}, {}, typeid(nd::IndexError), {"extent of 2", "got 2"}}}},
 
       {.op = "take_along_axis",
        .reference = [](auto& in, auto& s) { return gathered(in[0], along_axis(in, s)); },
@@ -130,7 +194,7 @@ std::vector<OpCases> index_cases() {
        .data = {Data::spread, Data::indices, Data::spread},
        .samples = {on_axis({{9}, {20}, {20}}, 0), on_axis({{4, 6}, {4, 3}, {}}, 1), on_axis({{5, 3}, {7, 1}, {3}}, 0),
                    on_axis({{5, 1}, {2, 3}, {2, 3}}, 0)},
-       .large = {on_axis({{3, 100}, {3, 4000}, {3, 4000}}, 1)},
+       .large = {on_axis({{3, 100}, {3, 4000}, {3, 4000}}, 1), on_axis({{40, 300}, {40, 30}, {40, 30}}, 1)},
        .known = {{{floats({1, 2, 3}), longs({1, -2}), floats({8, 9})}, {}, {floats({1, 9, 3})}}},
        .refusals = bad_indices({blank({})})},
 
@@ -141,7 +205,9 @@ std::vector<OpCases> index_cases() {
        .data = {Data::summands, Data::indices, Data::summands},
        .samples = {on_axis({{9}, {4, 20}, {4, 20}}, 0), on_axis({{3, 6, 5}, {32}, {3, 32, 5}}, 1),
                    on_axis({{4, 2}, {33}, {}}, 0), on_axis({{4, 2}, {}, {2}}, 0), on_axis({{3}, {0}, {0}}, 0)},
-       .large = {on_axis({{2}, {40000}, {40000}}, 0), on_axis({{120, 5}, {3000}, {3000, 5}}, 0)},
+       .large = {on_axis({{2}, {40000}, {40000}}, 0), on_axis({{120, 5}, {3000}, {3000, 5}}, 0),
+                 on_axis({{30, 65}, {1100}, {1100, 65}}, 0), on_axis({{3, 10000}, {11000}, {3, 11000}}, 1),
+                 on_axis({{9, 3000}, {5}, {5, 3000}}, 0)},
        .known = {{{floats({1, 2, 3}), longs({1, -2, 0}), floats({10, 20, 5})}, {}, {floats({6, 32, 3})}}},
        .refusals = bad_indices({blank({})})},
 
@@ -152,7 +218,12 @@ std::vector<OpCases> index_cases() {
        .samples = {{{{30}, {30}}, {}, DType::boolean},
                    {{{4, 5, 3}, {4, 5}}, {}, DType::boolean},
                    {{{3}, {}}, {}, DType::boolean},
-                   {{{0, 2}, {0}}, {}, DType::boolean}},
+                   {{{0, 2}, {0}}, {}, DType::boolean},
+                   {{{5, 0}, {5}}, {}, DType::boolean}},
+       .large = {{{{70001}, {70001}}, {}, DType::boolean},
+                 {{{9000, 6}, {9000}}, {}, DType::boolean},
+                 {{{30, 31, 16}, {30, 31}}, {}, DType::boolean},
+                 {{{7, 3, 3001}, {7}}, {}, DType::boolean}},
        .known = {{{x, tensor(DType::boolean, {0, 1})}, {}, {floats({4, 5, 6}, {{1, 3}})}}},
        .refusals = {{{x, blank({3}, DType::boolean)}, {}, typeid(nd::ShapeError), {"'mask'", "[2, 3]", "[3]"}},
                     {{x, longs({0, 1})}, {}, typeid(nd::DTypeError), {"'mask'", "bool", "int64"}}}},

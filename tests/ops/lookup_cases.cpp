@@ -74,7 +74,7 @@ std::vector<OpCases> lookup_cases() {
              return nd::Arrays{values, first_indices, inverse, counts};
            },
        .samples = {{{{}}}, {{{7, 9}}}, {{{0, 2}}}},
-       .large = {{{{200, 201}}}},
+       .large = {{{{200, 201}}}, {{{4000}}}},
        .known = {{{floats({NAN, 2, -0.0, -NAN, 0, 2})},
                   {},
                   {floats({0, 2, NAN}), longs({2, 1, 0}), longs({2, 1, 0, 2, 0, 1}), longs({2, 2, 2})}}}},

@@ -5,6 +5,7 @@
 
 #include "tests/ops/cases.hpp"
 #include "tests/support/checks.hpp"
+#include "tests/support/metered_memory.hpp"
 
 namespace tests {
 namespace {
@@ -74,6 +75,26 @@ TEST_CASE("joining promotes as NumPy does, and an empty input has no say") {
   });
 }
 
+TEST_CASE("mixed dtypes are converted as they load, with no copy") {
+  on_each_backend([] {
+    const nd::NDArray bytes = nd::ones(1 << 20, DType::uint8), floats = nd::ones(1 << 20), mask = floats > 0;
+    const nd::NDArray halves = floats.astype(DType::float16);
+    const auto check = [](const std::function<nd::NDArray()>& call, int wanted) {
+      const auto memory = std::make_shared<MeteredMemory>(nd::Context::current());
+      const nd::ContextScope scope(nd::Context::current().with_memory(memory));
+      const nd::NDArray result = call();
+      CHECK(std::cmp_less(memory->peak, result.size() * size_of(result.dtype()) + 4096));
+      CHECK(result[-1].item<int>() == wanted);
+    };
+    check([&] { return bytes > 0.5; }, 1);
+    check([&] { return floats + halves; }, 2);
+    check([&] { return halves * mask; }, 1);
+    check([&] { return nd::sqrt(bytes); }, 1);
+    check([&] { return nd::where(mask, bytes, floats); }, 1);
+    check([&] { return nd::concat({bytes, floats}); }, 1);
+  });
+}
+
 TEST_CASE("compound assignment casts within a kind") {
   on_each_backend([] {
     using enum DType;
@@ -114,7 +135,9 @@ TEST_CASE("every op takes any nonzero byte of a wrapped bool as true") {
           std::ranges::any_of(info.options, &nd::OptionInfo::required) || cases_of(op).needs_numbers) {
         continue;
       }
-      if (op == "matrix_set_diag" || op == "searchsorted") continue;  // their inputs differ in shape or order
+      // These need inputs of other shapes, or in order.
+      if (op == "matrix_set_diag" || op == "searchsorted" || op == "runs" || op == "index_of" || op == "inner_join")
+        continue;
       INFO(op);
       const nd::Arrays got = nd::execute(op, nd::Arrays(info.inputs.size(), loose));
       const nd::Arrays wanted = nd::execute(op, nd::Arrays(info.inputs.size(), strict));

@@ -1,5 +1,6 @@
 #include <array>
 #include <numbers>
+#include <numeric>
 
 #include "tests/ops/cases.hpp"
 #include "tests/support/philox.hpp"
@@ -55,6 +56,16 @@ OpCases drawing(const char* op, Rule rule, const nd::Attributes& range, const st
   return cases;
 }
 
+Tensors shuffled(const Tensors& in, const Settings& s) {
+  std::vector<Number> order(s.integer("count"));
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](Number position) {
+    return philox_fractions(low_bits(position), in.empty() ? 0 : low_bits(in[0].values[0]),
+                            low_bits(s.number("seed")))[0];
+  });
+  return {longs(order)};
+}
+
 }  // namespace
 
 // The known answers come from Philox4x32-10's published result for zeros: 6627e8d5 e169c58d bc57ac4c 9b00dbd8.
@@ -88,7 +99,23 @@ std::vector<OpCases> random_cases() {
     return nd::Arrays{in.empty() ? nd::random_normal(options, call) : nd::random_normal(in[0], options, call)};
   };
   normals.tolerance = {64, 1};
-  return {uniforms, integers, normals};
+
+  const OpCases permutations{
+      .op = "random_permutation",
+      .reference = shuffled,
+      .typed =
+          [](auto& in, auto& s, auto& call) {
+            const nd::RandomPermutationOptions options{s.integer("count"), s.scalar("seed")};
+            return nd::Arrays{in.empty() ? nd::random_permutation(options, call)
+                                         : nd::random_permutation(in[0], options, call)};
+          },
+      .data = {Data::spread},
+      .samples = {{{}, {{"count", 300}, {"seed", 1}}},
+                  {{Extents{}}, {{"count", 9}, {"seed", -1}}},
+                  {{}, {{"count", 0}, {"seed", 1}}}},
+      .known = {{{}, {{"count", 1}, {"seed", 0}}, {longs({0})}}},
+      .refusals = {{{}, {{"count", -1}, {"seed", 0}}, typeid(nd::ArgumentError), {"'count'", "-1"}}}};
+  return {uniforms, integers, normals, permutations};
 }
 
 }  // namespace tests

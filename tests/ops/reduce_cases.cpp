@@ -25,6 +25,7 @@ Tensors reduced(const Tensor& x, const Settings& settings, DType dtype, const Ru
   for (const Extents& tad : sub_arrays(x.shape, axes)) {
     Numbers values;
     for (const std::int64_t at : tad) {
+      if (settings.flag("skip_nan") && std::isnan(x.values[at])) continue;
       values.push_back(settings.dtype() || is_floating(dtype) ? converted(x.values[at], x.dtype, dtype) : x.values[at]);
     }
     const Number value = rule(values, dtype, settings);
@@ -53,7 +54,7 @@ Number mean(const Numbers& x) { return sum_of(x, std::identity()) / x.size(); }
 Number nonzeros(const Numbers& x) {
   return sum_of(x, [](Number v) { return v != 0; });
 }
-Number maximum(const Numbers& x) { return std::ranges::max(x, precedes); }
+Number maximum(const Numbers& x) { return x.empty() ? NAN : std::ranges::max(x, precedes); }
 Number minimum(const Numbers& x) { return std::isnan(maximum(x)) ? NAN : std::ranges::min(x); }
 
 Number variance(Numbers x, DType /*dtype*/, const Settings& settings) {
@@ -68,12 +69,14 @@ Number logsumexp(const Numbers& x) {
   return std::isfinite(top) ? top + std::log(sum_of(x, [&](Number v) { return std::exp(v - top); })) : top;
 }
 
-nd::ReduceOptions options_for(const Settings& s, nd::ReduceOptions /*kind*/) { return {s.axes(), s.flag("keep_dims")}; }
+nd::ReduceOptions options_for(const Settings& s, nd::ReduceOptions /*kind*/) {
+  return {s.axes(), s.flag("keep_dims"), s.flag("skip_nan")};
+}
 nd::ReduceSumOptions options_for(const Settings& s, nd::ReduceSumOptions /*kind*/) {
-  return {s.axes(), s.flag("keep_dims"), s.dtype()};
+  return {s.axes(), s.flag("keep_dims"), s.dtype(), s.flag("skip_nan")};
 }
 nd::ReduceVarianceOptions options_for(const Settings& s, nd::ReduceVarianceOptions /*kind*/) {
-  return {s.axes(), s.flag("keep_dims"), s.integer("ddof")};
+  return {s.axes(), s.flag("keep_dims"), s.integer("ddof"), s.flag("skip_nan")};
 }
 
 /// `known` is the result for {1, 0, 2, 5}.
@@ -89,10 +92,19 @@ OpCases reduction(const std::string& op, nd::NDArray (*typed)(const nd::NDArray&
       .data = {data},
       .tolerance = tolerance,
       .samples = joined({over_axes(), {{{{4, 5, 6}}, {{"axes", 1}, {"keep_dims", true}}}}}),
-      .large = {{{{70001}}}, {{{3000, 33}}, {{"axes", 0}}}, {{{66000, 2}}, {{"axes", 1}}}},
+      .large = {{{{70001}}},
+                {{{3000, 33}}, {{"axes", 0}}},
+                {{{66000, 2}}, {{"axes", 1}}},
+                {{{300, 77}}, {{"axes", 1}}}},
       .known = {{{floats({1, 0, 2, 5})}, {}, {tensor(result_dtype(DType::float32), {known}, Extents{})}}},
       .refusals = {{{blank({2, 3})}, {{"axes", 2}}, typeid(nd::AxisError), {"'axes'", "2"}}}};
   if (op == "reduce_sum") cases.large = large_reductions(3);
+  const auto skipping = [](const Extents& shape, int axis) {
+    return Sample{.shapes = {shape}, .attributes = {{"axes", axis}, {"skip_nan", true}}, .data = {Data::gaps}};
+  };
+  cases.samples.push_back(skipping({9, 3, 4}, 1));
+  if (op != "reduce_prod") cases.large.insert(cases.large.end(), {skipping({2, 40001}, 1), skipping({2000, 33}, 0)});
+  cases.known.push_back({{floats({1, NAN, 0, 2, 5})}, {{"skip_nan", true}}, cases.known[0].outputs});
   if (result_dtype == same)
     cases.refusals.push_back({{blank({2, 0})}, {}, typeid(nd::ShapeError), {"'axes'", "[2, 0]"}});
   else cases.samples.push_back({{{3, 0}}, {{"axes", 1}}});
@@ -131,7 +143,15 @@ OpCases normalising(const char* op,
           .typed = [typed](auto& in, auto& s, auto& call) { return nd::Arrays{typed(in[0], {s.axis()}, call)}; },
           .tolerance = {128, logarithm ? 1 : 1e-12},
           .samples = along_axes(),
-          .large = {{{{30, 1001}}}, {{{2, 140001}}}, {{{540001}}}, {{{1100, 9}}}, {{{700, 40}}, {{"axis", 0}}}},
+          .large = {{{{30, 1001}}},
+                    {{{2, 140001}}},
+                    {{{540001}}},
+                    {{{1100, 9}}},
+                    {{{700, 40}}, {{"axis", 0}}},
+                    {{{1030, 16}}},
+                    {{{1025, 127}}},
+                    {{{2, 21, 500}}, {{"axis", 1}}},
+                    {{{200, 30, 3}}, {{"axis", 1}}}},
           .known = {{{floats({1e6, -INFINITY, 1e6})}, {}, {floats({shown(0.5), shown(0), shown(0.5)})}},
                     {{floats({-INFINITY, -INFINITY})}, {}, {floats({NAN, NAN})}}},
           .refusals = bad_axes()};

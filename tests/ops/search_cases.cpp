@@ -20,9 +20,10 @@ Tensors nonzeros(const Tensor& x, const Settings& settings) {
       count};
 }
 
-std::int64_t first_extreme(const Tensor& x, const Extents& tad, bool maximum) {
+std::int64_t first_extreme(const Tensor& x, const Extents& tad, bool maximum, bool skip_nan = false) {
   const auto signed_value = [&](std::int64_t position) { return maximum ? x.values[position] : -x.values[position]; };
-  return std::ranges::max_element(tad, precedes, signed_value) - tad.begin();
+  const auto loses = [&](Number a, Number b) { return skip_nan ? precedes(-b, -a) : precedes(a, b); };
+  return std::ranges::max_element(tad, loses, signed_value) - tad.begin();
 }
 
 Tensors positions(const Tensor& x, const Settings& settings, bool maximum) {
@@ -32,7 +33,8 @@ Tensors positions(const Tensor& x, const Settings& settings, bool maximum) {
     if (std::ranges::count(axes, axis) == 0) result.shape.push_back(x.shape[axis]);
     else if (settings.flag("keep_dims")) result.shape.push_back(1);
   }
-  for (const Extents& tad : sub_arrays(x.shape, axes)) result.values.push_back(first_extreme(x, tad, maximum));
+  for (const Extents& tad : sub_arrays(x.shape, axes))
+    result.values.push_back(first_extreme(x, tad, maximum, settings.flag("skip_nan")));
   return {result};
 }
 
@@ -53,18 +55,28 @@ Samples masks(const std::vector<Extents>& shapes, const std::vector<std::int64_t
   return samples;
 }
 
+/// NaNs are too rare to fill a row.
+Sample skipping(const Extents& shape, int axis) {
+  return {.shapes = {shape}, .attributes = {{"axes", axis}, {"skip_nan", true}}, .data = {Data::extremes}};
+}
+
 OpCases position_cases(const char* op, bool maximum, decltype(&nd::argmax) typed) {
   return {.op = op,
           .reference = [maximum](auto& in, auto& s) { return positions(in[0], s, maximum); },
-          .typed = [typed](auto& in, auto& s,
-                           auto& call) { return nd::Arrays{typed(in[0], {s.axes(), s.flag("keep_dims")}, call)}; },
+          .typed =
+              [typed](auto& in, auto& s, auto& call) {
+                return nd::Arrays{typed(in[0], {s.axes(), s.flag("keep_dims"), s.flag("skip_nan")}, call)};
+              },
           .samples = joined({over_axes(), {{{{4, 5, 6}}, {{"axes", 1}, {"keep_dims", true}}}}}),
-          .large = large_reductions(maximum ? 1 : 9),
+          .large = joined({large_reductions(maximum ? 1 : 9),
+                           {skipping({70001}, 0), skipping({900, 40}, 0), skipping({40, 900}, 1)}}),
           .known = {{{floats({2, 7, 7, 1, 1, 3}, {{2, 3}})}, {{"axes", 1}}, {maximum ? longs({1, 2}) : longs({0, 0})}},
                     {{floats({1, INFINITY, -INFINITY, -NAN, NAN})}, {}, {longs({3}, Extents{})}},
                     {{floats({-INFINITY, -INFINITY})}, {}, {longs({0}, Extents{})}},
+                    {{floats({NAN, -INFINITY, -INFINITY})}, {{"skip_nan", true}}, {longs({1}, Extents{})}},
                     {{floats({-0.0, 0.0, -0.0})}, {}, {longs({0}, Extents{})}}},
-          .refusals = {{{blank({2, 0})}, {{"axes", 1}}, typeid(nd::ShapeError), {"'axes'", "[2, 0]"}},
+          .refusals = {{{floats({NAN, NAN})}, {{"skip_nan", true}}, typeid(nd::IndexError), {"NaN"}},
+                       {{blank({2, 0})}, {{"axes", 1}}, typeid(nd::ShapeError), {"'axes'", "[2, 0]"}},
                        {{blank({2, 3})}, {{"axes", {1, -1}}}, typeid(nd::AxisError), {"'axes'"}},
                        {{blank({2, 3})}, {{"axes", 2}}, typeid(nd::AxisError), {"'axes'", "2"}}}};
 }

@@ -21,8 +21,8 @@ const std::vector<DType> kWidths{DType::uint8, DType::float16, DType::float32, D
 const nd::Attributes kDown{{"axis", 0}};
 
 TEST_CASE("each sorting kernel", "[gpu][shared_memory]") {
-  const Samples samples{{{{2, 200}}}, {{{40, 20}}}, {{{9, 1000}}}, {{{600, 9}}, kDown},
-                        {{{3000}}},   {{{17000}}},  {{{40000}}}};
+  const Samples samples{{{{2, 200}}},         {{{40, 20}}},  {{{9, 1000}}}, {{{600, 9}}, kDown}, {{{9, 1100}}},
+                        {{{1500, 9}}, kDown}, {{{2, 2000}}}, {{{3000}}},    {{{17000}}},         {{{40000}}}};
   check("sort", samples, kWords, {Layout::c}, Data::spread);
   check("argsort", samples, kWords, {Layout::c}, Data::narrow_range);
   check("sort", {{{{5000}}}}, {DType::int8});
@@ -40,9 +40,13 @@ TEST_CASE("each kernel that sorts pairs", "[gpu][shared_memory]") {
 }
 
 TEST_CASE("each selecting kernel", "[gpu][shared_memory]") {
-  const Samples samples{{{{9, 1000}}, {{"k", 5}}}, {{{2, 40000}}, {{"k", 100}}}, {{{40000}}, {{"k", 1000}}}};
+  const Samples samples{{{{9, 1000}}, {{"k", 5}}},
+                        {{{2, 40000}}, {{"k", 100}}},
+                        {{{40000}}, {{"k", 1000}}},
+                        {{{300000}}, {{"k", 1500}}},
+                        {{{3000, 5}}, {{"k", 3}, {"axis", 0}}}};
   for (const Data data : {Data::spread, Data::few_distinct}) check("top_k", samples, kWords, {Layout::c}, data);
-  check("top_k", {{{{2048, 1025}}, {{"k", 2}}}}, {DType::uint8});
+  check("top_k", {{{{2048, 1025}}, {{"k", 2}}}, {{{16400, 19}}, {{"k", 3}}}}, {DType::uint8});
 }
 
 TEST_CASE("each scanning kernel", "[gpu][shared_memory]") {
@@ -51,12 +55,38 @@ TEST_CASE("each scanning kernel", "[gpu][shared_memory]") {
   check("cumsumprod", {{{{20000}, {20000}}}}, {DType::float32});
 }
 
+TEST_CASE("each kernel that joins or scatters", "[gpu][shared_memory]") {
+  check("concat", {{{{50, 3}, {50, 9000}}, {{"axis", 1}}}}, {DType::uint8});
+  check("put_along_axis", {{{{99}, {3000}, {3000}}, {}, {}, 99}, {{{9000}, {99}, {99}}, {}, {}, 9000}}, {DType::int32});
+  check("scatter_add", {{{{99}, {9000}, {9000}}, {}, {}, 99}, {{{30000}, {9000}, {9000}}, {}, {}, 30000}}, kWords);
+}
+
 TEST_CASE("each kernel that searches, counts, normalises or transposes", "[gpu][shared_memory]") {
   check("ismax", {{{{20000}}}, {{{300, 40}}, {{"axes", 0}}}, {{{50, 16}}, {{"axes", 1}}}}, kWidths);
+  for (const char* op : {"reduce_any", "reduce_max"}) check(op, {{{{50, 77}}, {{"axes", 1}}}}, kWidths);
   check("nonzero", {{{{40000}}}, {{{5, 6, 70}}}}, kWidths, {Layout::c, Layout::sliced, Layout::fortran});
+  check("boolean_mask", {{{{40000, 3}, {40000}}, {}, DType::boolean}}, kWidths);
+  check("searchsorted", {{{{5}, {1 << 19}}}}, {DType::float32});
   check("bincount", {{{{3000}}, {{"length", 9}}, {}, 9}}, {DType::int32});
-  check("softmax", {{{{2, 5000}}}}, {DType::bfloat16, DType::float64});
+  check("bincount", {{{{3000}}, {{"length", 9000}}, {}, 9000}}, {DType::int32});
+  check("unique", {{{{5000}}}}, {DType::float32}, {Layout::c}, Data::few_distinct);
+  check("softmax", {{{{2, 5000}}}, {{{1100, 9}}}, {{{40, 50}}, kDown}}, {DType::bfloat16, DType::float64});
   check("copy", {{{{128, 64}}}, {{{101, 99}}}, {{{9, 50}}}}, kWidths, {Layout::fortran});
+}
+
+TEST_CASE("each kernel on ragged rows", "[gpu][shared_memory]") {
+  const auto rows = [](const nd::Attributes& attributes = {}) {
+    return Samples{{{{9000}, {300}}, attributes, {}, 9000}, {{{17000}, {3}}, attributes, {}, 17000}};
+  };
+  for (const char* op : {"ragged_sort", "ragged_argsort", "ragged_scan", "ragged_reduce", "ragged_softmax"})
+    check(op, rows(), kWords);
+  check("ragged_top_k", rows({{"k", 5}}), kWords);
+  check("repeat", {{{{300}, {300}}, {}, {}, 9000}}, {DType::float32});
+}
+
+TEST_CASE("each kernel that bins, samples or suppresses", "[gpu][shared_memory]") {
+  for (const char* op : {"histogram", "sample", "non_max_suppression"})
+    check(op, {cases_of(op).large[0]}, {DType::float32});
 }
 
 }  // namespace

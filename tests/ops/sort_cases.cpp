@@ -10,6 +10,7 @@ namespace {
 Tensors sorted(const Tensor& keys, const Tensor& values, const Settings& settings, bool descending,
                std::optional<std::int64_t> kept = {}) {
   const int axis = keys.axis(settings.axis());
+  const bool skip_nan = settings.flag("skip_nan");
   Extents shape = keys.shape;
   shape[axis] = kept.value_or(shape[axis]);
   Tensors results{blank(shape, keys.dtype), blank(shape, settings.index_dtype()), blank(shape, values.dtype)};
@@ -19,7 +20,11 @@ Tensors sorted(const Tensor& keys, const Tensor& values, const Settings& setting
     std::iota(order.begin(), order.end(), 0);
     const auto key = [&](std::int64_t i) { return keys.values[slices[l][i]]; };
     std::ranges::stable_sort(
-        order, [&](Number a, Number b) { return descending ? precedes(b, a) : precedes(a, b); }, key);
+        order,
+        [&](Number a, Number b) { return !descending ? precedes(a, b)
+                                         : skip_nan  ? precedes(-a, -b)
+                                                     : precedes(b, a); },
+        key);
     for (std::size_t i = 0; i < targets[l].size(); ++i) {
       results[0].values[targets[l][i]] = key(order[i]);
       results[1].values[targets[l][i]] = order[i];
@@ -40,11 +45,12 @@ Samples large_sorts() {
   const auto add = [&](const Extents& shape, int axis) {
     samples.push_back({{shape}, {{"axis", axis}, {"descending", samples.size() % 2 == 0}}});
   };
-  for (const std::int64_t length : {2, 3, 16, 17, 32, 33, 64, 100, 256, 257, 513, 1024, 1025}) {
+  for (const std::int64_t length :
+       {2, 3, 16, 17, 32, 33, 64, 100, 256, 257, 513, 1024, 1025, 1153, 1536, 1537, 1793, 2048}) {
     add({18000 / length, length}, 1);
     add({length, 18000 / length}, 0);
   }
-  for (const std::int64_t length : {2048, 4095, 4096, 8192, 8193, 16385, 20481, 32768, 32769}) add({2, length}, 1);
+  for (const std::int64_t length : {2049, 4095, 4096, 8192, 8193, 16385, 20481, 32768, 32769}) add({2, length}, 1);
   add({4, 1000}, 1);  // few slices
   add({129, 3}, 0);
   add({34, 8200}, 1);   // enough rows for a block each
@@ -144,8 +150,8 @@ std::vector<OpCases> sort_cases() {
            },
        .typed =
            [](auto& in, auto& s, auto& call) {
-             const auto [values, indices] =
-                 nd::top_k(in[0], {s.integer("k"), s.axis(), s.flag("largest", true), s.index_dtype()}, call);
+             const auto [values, indices] = nd::top_k(
+                 in[0], {s.integer("k"), s.axis(), s.flag("largest", true), s.index_dtype(), s.flag("skip_nan")}, call);
              return nd::Arrays{values, indices};
            },
        .samples = {{{{1}}, {{"k", 1}}},
@@ -154,10 +160,14 @@ std::vector<OpCases> sort_cases() {
                    {{{3, 9, 4}}, {{"k", 2}, {"axis", 1}, {"index_dtype", "int32"}}},
                    {{{15, 300}}, {{"k", 4}, {"index_dtype", "int32"}}},
                    {{{1100}}, {{"k", 3}, {"largest", false}}},
+                   {{{30, 4}}, {{"k", 27}, {"axis", 0}, {"skip_nan", true}}},
                    {{{4, 3}}, {{"k", 0}}},
                    {{{0, 3}}, {{"k", 2}}}},
        .large = large_selections(),
        .known = {{{odd}, {{"k", 3}}, {floats({NAN, NAN, INFINITY}), longs({0, 3, 6})}},
+                 {{floats({NAN, -INFINITY, 2})},
+                  {{"k", 3}, {"skip_nan", true}},
+                  {floats({2, -INFINITY, NAN}), longs({2, 1, 0})}},
                  {{floats({-INFINITY, 2, -INFINITY})},
                   {{"k", 3}},
                   {floats({2, -INFINITY, -INFINITY}), longs({1, 0, 2})}}},

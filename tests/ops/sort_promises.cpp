@@ -39,7 +39,7 @@ TEST_CASE("sort_by_key is right at every length to 4,200", "[lengths]") { check_
 TEST_CASE("top_k is right at every length to 4,200", "[lengths]") { check_every_length("top_k"); }
 
 /// A length for each algorithm.
-const std::vector<Extents> kOneOfEach{{40, 30}, {3, 1000}, {9, 1000}, {2, 5000}, {2, 40000}};
+const std::vector<Extents> kOneOfEach{{40, 30}, {3, 1000}, {9, 1000}, {9, 1100}, {2, 5000}, {2, 40000}};
 
 TEST_CASE("NaNs of either sign, zeros and ties obey the rules on every path") {
   on_each_backend([] {
@@ -99,7 +99,7 @@ TEST_CASE("top_k is right, in little memory, when the best elements come at even
 TEST_CASE("sorted values keep their bits") {
   on_each_backend([] {
     std::mt19937 random(4);
-    for (const std::int64_t length : {30, 1000, 5000, 40000}) {
+    for (const std::int64_t length : {30, 1000, 1500, 5000, 40000}) {
       // Half are NaNs with payloads, and many of the rest are zeros.
       std::vector<float> values(length);
       for (float& value : values) {

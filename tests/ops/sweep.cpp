@@ -48,7 +48,7 @@ void sweep_dtype_pairs(const OpCases& cases) {
 
 /// Whether an op has two inputs whose dtypes may differ, neither being indices or a mask.
 bool mixes_dtypes(const OpCases& cases) {
-  const bool has_indices = cases.data.size() >= 2 && cases.data[1] == Data::indices;
+  const bool has_indices = cases.data.size() >= 2 && needs_integers(cases.data[1]);
   return std::ranges::any_of(cases.samples, has_several_inputs) && !has_indices && cases.op != "boolean_mask" &&
          cases.op != "matrix_set_diag";
 }
@@ -97,7 +97,9 @@ void sweep_graphs(const OpCases& cases) {
   for (const Sample& sample : small_and_some_large(cases, random)) {
     const Layout writable = kLayouts[random() % (std::size(kLayouts) - 1)];
     const Trial trial(cases, sample, dtypes[random() % dtypes.size()], writable, random() % 1000000);
-    if (nd::describe(cases.op).waits) {
+    const bool lacks_size =
+        cases.waits_without != nullptr && Settings(sample.attributes).find(cases.waits_without) == nullptr;
+    if (nd::describe(cases.op).waits || lacks_size) {
       const auto record = [&] { trial.check_replayed(record_as_graph); };
       CHECK(mentions(message_of<nd::CaptureError>(record), {cases.op, "depends on the data"}));
     } else {

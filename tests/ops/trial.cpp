@@ -18,11 +18,15 @@ Trial::Trial(const OpCases& cases, const Sample& sample, DType dtype, Layout lay
       seed_(seed),
       description_(cases.op + ", seed " + std::to_string(seed)) {
   for (std::size_t i = 0; i < sample.shapes.size(); ++i) {
-    const Data kind = data.value_or(cases.data[std::min(i, cases.data.size() - 1)]);
+    const std::vector<Data>& kinds = sample.data.empty() ? cases.data : sample.data;
+    const Data listed = kinds[std::min(i, kinds.size() - 1)],
+               kind = needs_integers(listed) ? listed : data.value_or(listed);
+    const bool adds_up = kind == Data::offsets || kind == Data::counts;
     DType own = i == 0 ? dtype : sample.other_dtype.value_or(dtype);
-    if (i > 0 && kind == Data::indices) own = nd::kDTypes[1 + seed / 2 % 8];
+    if (i > 0 && needs_integers(kind)) own = nd::kDTypes[1 + seed / 2 % 8];
+    if (adds_up && highest(own) < sample.bound) own = DType::int32;
     // Half the time, the other inputs are laid out differently from the first.
-    const Layout own_layout = i > 0 && seed % 2 == 0 ? Layout::c : layout;
+    const Layout own_layout = (i > 0 && seed % 2 == 0) || (adds_up && layout == Layout::broadcast) ? Layout::c : layout;
     fenced_.emplace_back(random_tensor(own, sample.shapes[i], kind, seed * 8 + i, sample.bound), own_layout);
     given_.push_back(to_tensor(fenced_.back().array()));
     if (i + 1 < sample.shapes.size() || !nd::describe(cases.op).needs_out) inputs_.push_back(fenced_.back().array());

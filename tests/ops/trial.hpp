@@ -12,6 +12,8 @@ class Trial {
   Trial(const OpCases& cases, const Sample& sample, DType dtype, Layout layout, std::uint64_t seed,
         std::optional<Data> data = {});
 
+  const nd::Arrays& inputs() const { return inputs_; }
+
   void check_by_name() const;
   /// The typed call, into supplied outputs. Neither their fences nor the inputs may change.
   void check_into(Layout layout) const;

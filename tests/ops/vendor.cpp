@@ -26,7 +26,7 @@ TEST_CASE("a vendor's library is the first file that loads, and a missing one na
 
 TEST_CASE("matmul never falls back from a BLAS that does not load") {
   const TemporaryFolder folder;
-  save_npy(folder / "x.npy", eye({.rows = 2}));
+  save_npy(folder / "x.npy", eye({.rows = 20}));
   const Outcome outcome =
       run_program("ndops", "run matmul --device cpu " + folder / "x.npy " + folder / "x.npy", "NDOPS_CBLAS=libnone.so");
   CHECK(outcome.status == 1);

@@ -66,6 +66,19 @@ Tensors sliced(const Tensors& in, const Settings& settings) {
   })};
 }
 
+Tensors windowed(const Tensors& in, const Settings& settings) {
+  const int axis = in[0].axis(settings.axis());
+  const std::int64_t size = settings.integer("size"), step = settings.integer("step", 1);
+  Extents shape = in[0].shape;
+  shape[axis] = (shape[axis] - size) / step + 1;
+  shape.push_back(size);
+  return {Tensor::generate(in[0].dtype, shape, [&](Extents at) {
+    at[axis] = at[axis] * step + at.back();
+    at.pop_back();
+    return in[0].at(at);
+  })};
+}
+
 template <class Options>
 auto with_axes(nd::NDArray (*op)(const nd::NDArray&, const Options&, const nd::Call&)) {
   return [op](auto& in, auto& s, auto& call) { return nd::Arrays{op(in[0], {s.axes()}, call)}; };
@@ -131,6 +144,19 @@ std::vector<OpCases> view_cases() {
        .known = {{{floats({7, 8})}, {{"shape", {2, 2}}}, {floats({7, 8, 7, 8}, {{2, 2}})}}},
        .refusals = {{{x}, {{"shape", {2, 4}}}, typeid(nd::ShapeError), {"[2, 3]", "[2, 4]"}},
                     {{blank({})}, {{"shape", {INT64_MAX, 2}}}, typeid(nd::ShapeError), {"overflow"}}}},
+
+      {.op = "windows",
+       .reference = windowed,
+       .typed =
+           [](auto& in, auto& s, auto& call) {
+             return nd::Arrays{nd::windows(in[0], {s.integer("size"), s.axis(), s.integer("step", 1)}, call)};
+           },
+       .samples = {{{{9}}, {{"size", 3}}},
+                   {{{9, 2}}, {{"size", 2}, {"axis", 0}, {"step", 3}}},
+                   {{{0, 4}}, {{"size", 4}}}},
+       .known = {{{floats({1, 2, 3})}, {{"size", 2}}, {floats({1, 2, 2, 3}, {{2, 2}})}}},
+       .refusals = {{{x}, {{"size", 4}}, typeid(nd::ArgumentError), {"'size'", "3", "4"}},
+                    {{x}, {{"size", 1}, {"step", 0}}, typeid(nd::ArgumentError), {"'step'", "0"}}}},
 
       {.op = "slice",
        .reference = sliced,

@@ -1,4 +1,4 @@
-// .npz and safetensors. tests/interop compares them with the files of NumPy and the safetensors package.
+// .npz and safetensors. tests/python compares them with the files of NumPy and the safetensors package.
 #include <algorithm>
 
 #include "tests/support/checks.hpp"

@@ -32,6 +32,13 @@ TEST_CASE_METHOD(Simulation, "a bad result throws at every kind of read, and no 
   CHECK_NOTHROW(first.synchronize());
 }
 
+TEST_CASE_METHOD(Simulation, "check_indices throws for a bad result, and passes any other") {
+  const NDArray good = SimulatedGpu::as_indices(counting({2}), {.context = first});
+  CHECK_THROWS_AS(nd::check_indices(increment(bad_result(first), second)), nd::IndexError);
+  CHECK_NOTHROW(nd::check_indices(good));
+  CHECK_NOTHROW(nd::check_indices(counting({2})));
+}
+
 TEST_CASE_METHOD(Simulation, "a fault stays in its own elements until each is overwritten") {
   const NDArray x = counting({8}), evens = x[Range{.step = 2}];
   bad_result(first, {evens});

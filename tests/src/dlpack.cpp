@@ -1,4 +1,4 @@
-// tests/interop tries the same against NumPy and PyTorch.
+// tests/python tries the same against NumPy and PyTorch.
 #include <dlpack/dlpack.h>
 
 #include "tests/support/checks.hpp"

@@ -2,7 +2,6 @@
 #include <ndops/op.hpp>
 #include <optional>
 
-#include "docs/examples/sampling.hpp"
 #include "tests/support/metered_memory.hpp"
 #include "tests/support/simulation.hpp"
 
@@ -237,7 +236,7 @@ TEST_CASE("a replayed sampler with a counter draws what the same calls would", "
   on_each_backend([] {
     const NDArray logits = NDArray::empty({4, 151936}, DType::bfloat16);
     const auto sample = [=](const NDArray& counter) {
-      return examples::sample_tokens(logits, nd::random_uniform(counter, {.shape = {4}, .seed = 1}), 50, 0.9);
+      return nd::sample(logits, nd::random_uniform(counter, {.shape = {4}, .seed = 1}), {.top_k = 50, .top_p = 0.9});
     };
     const NDArray counter = NDArray::scalar(0);
     nd::Graph graph([=] { return Arrays{sample(counter += 1)}; });

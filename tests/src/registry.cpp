@@ -13,7 +13,7 @@ TEST_CASE("ops are found by name and by synonym, and near misses get a hint") {
   CHECK(ints(nd::execute("MatrixDiagPart", {x})[0]) == Ints{0, 3});
   CHECK(nd::describe("MatrixSetDiag").name == "matrix_set_diag");
   CHECK(nd::signature(nd::describe("top_k")) ==
-        "top_k(x; k, axis=-1, largest=true, index_dtype=int64) -> values, indices");
+        "top_k(x; k, axis=-1, largest=true, index_dtype=int64, skip_nan=false) -> values, indices");
   CHECK(message_of<ArgumentError>([&] { nd::execute("cumsun", {x}); }) ==
         "ndops: unknown op 'cumsun'; did you mean 'cumsum'?");
   CHECK(mentions(message_of<ArgumentError>([&] { nd::execute("cumsum", {x}, {{"axes", 0}}); }), {"'axes'", "'axis'"}));

@@ -16,13 +16,13 @@ TEST_CASE("a trace has each op's shapes, device, time and depth") {
     });
     nd::top_k(x, {.k = 1});
     CHECK_THROWS_AS(nd::top_k(x, {.k = 9}), nd::ArgumentError);
-    nd::add(x, nd::NDArray::scalar(1.0F));
+    nd::cumsum(x, {.dtype = DType::float32});
   }
   std::ignore = nd::sort(x);
   REQUIRE(lines.size() == 3);
   CHECK(lines[0].starts_with("top_k(int64 [2, 3]) -> int64 [2, 1], int64 [2, 1] on cpu in "));
   CHECK(lines[1].starts_with("  assign(int64 [2, 3]) -> float32 [2, 3]"));
-  CHECK(lines[2].starts_with("add("));
+  CHECK(lines[2].starts_with("cumsum("));
 }
 
 TEST_CASE("a trace times an op until the GPU has finished it") {

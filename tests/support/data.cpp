@@ -22,6 +22,8 @@ class Source {
       case Data::summands: return floating ? integer(below(9) - 4) : spread();
       case Data::factors: return floating ? factor() : wrapped(random_() | 1, dtype_);
       case Data::weights: return below(50) == 0 ? 0 : below(2) * 2 - 1;
+      case Data::gaps: return floating && below(sparseness_) == 0 ? NAN : integer(below(7));
+      case Data::fractions: return below(256) / 256.0L;
       case Data::sparse:
         return below(sparseness_) == 0 ? (below(8) == 0 ? extreme() : spread()) : below(2) == 0 ? 0 : -0.0L;
       default: return spread();
@@ -58,6 +60,18 @@ class Source {
   std::int64_t sparseness_ = std::array{1, 2, 2, 40, 50000}[below(5)];
 };
 
+std::vector<Number> random_offsets(std::int64_t rows, std::int64_t length, Source& source) {
+  const std::int64_t style = source.below(3), step = style == 1 ? length / 7 + 1 : 1;
+  std::vector<Number> offsets(rows + 1, length);
+  for (std::int64_t row = 1; row < rows; ++row) {
+    const std::int64_t cut = source.below(length + 1) / step * step;
+    offsets[row] = style != 2 ? cut : row % 2 == 0 ? cut / 8 : length - cut / 8;
+  }
+  offsets[0] = 0;
+  std::ranges::sort(offsets);
+  return offsets;
+}
+
 }  // namespace
 
 Tensor random_tensor(DType dtype, const Extents& shape, Data data, std::uint64_t seed, std::int64_t bound) {
@@ -67,6 +81,17 @@ Tensor random_tensor(DType dtype, const Extents& shape, Data data, std::uint64_t
     const auto least = static_cast<std::int64_t>(data == Data::bins ? 0 : std::max<Number>(-bound, lowest(dtype)));
     const auto most = static_cast<std::int64_t>(std::min<Number>(bound - 1, highest(dtype)));
     for (Number& value : tensor.values) value = least + source.below(most - least + 1);
+    return tensor;
+  }
+  if (data == Data::offsets) return {dtype, shape, random_offsets(product(shape) - 1, bound, source)};
+  if (data == Data::counts) {
+    const std::vector<Number> offsets = random_offsets(product(shape), bound, source);
+    std::transform(offsets.begin() + 1, offsets.end(), offsets.begin(), tensor.values.begin(), std::minus());
+    return tensor;
+  }
+  if (data == Data::boxes) {
+    for (std::size_t i = 0; i < tensor.values.size(); ++i)
+      tensor.values[i] = i % 4 < 2 ? 1 + source.below(bound) : tensor.values[i - 2] + source.below(14) - 1;
     return tensor;
   }
   const bool awkward = data == Data::awkward || data == Data::sorted;

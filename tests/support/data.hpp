@@ -17,6 +17,12 @@ enum class Data : std::uint8_t {
   summands,
   factors,
   weights,
+  /// Small whole numbers, and in floats NaNs among them, at a density that depends on the seed.
+  gaps,
+  /// Multiples of 1/256, from 0 up to 1.
+  fractions,
+  /// Rows of (x1, y1, x2, y2), in whole numbers. They start below a bound, and a few are flipped.
+  boxes,
   /// Mostly zeros of both signs, at a density that depends on the seed.
   sparse,
   /// Awkward, but rising along the last axis.
@@ -24,7 +30,13 @@ enum class Data : std::uint8_t {
   /// Positions below a bound, which may count from the end; and ones that may not.
   indices,
   bins,
+  /// Offsets that end at a bound, and counts that add up to it. By the seed, the rows are about even, mostly empty, or
+  /// short beside one giant.
+  offsets,
+  counts,
 };
+
+inline bool needs_integers(Data data) { return data >= Data::indices; }
 
 Tensor random_tensor(DType dtype, const Extents& shape, Data data, std::uint64_t seed, std::int64_t bound = 1);
 

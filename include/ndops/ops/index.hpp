@@ -10,11 +10,17 @@ namespace NDOPS_API ndops {
 struct TakeOptions {
   /// The axis that the indices run along.
   std::int64_t axis = 0;
+  /// What a negative index gives. Without it, one counts from the end.
+  std::optional<Scalar> fill{};
 };
-using ScatterAddOptions = TakeOptions;
 /// The slices of x at the indices, whose shape replaces the axis.
 /// The result has the dtype of `x`: [a, n, b] at indices [i, j] along axis 1 gives [a, i, j, b]. NumPy's `take`.
 NDArray take(const NDArray& x, Argument indices, const TakeOptions& options = {}, const Call& call = {});
+
+struct ScatterAddOptions {
+  /// The axis that the indices run along.
+  std::int64_t axis = 0;
+};
 /// x with the values added to the slices that take would read. Repeatable.
 /// The result has the shape and dtype of `x`. NumPy's `add.at`.
 NDArray scatter_add(const NDArray& x, Argument indices, Argument values, const ScatterAddOptions& options,
@@ -23,6 +29,32 @@ NDArray scatter_add(const NDArray& x, Argument indices, Argument values, const S
 [[nodiscard("to write in place, pass {.out = {x}}")]] inline NDArray scatter_add(
     const NDArray& x, Argument indices, Argument values, const ScatterAddOptions& options = {}) {
   return scatter_add(x, indices, values, options, {});
+}
+
+using PutOptions = ScatterAddOptions;
+/// x with the values at the slices that take would read. Of duplicates, the last wins.
+/// The result has the shape and dtype of `x`. In place, its cost does not depend on the size of `x`. NumPy's
+/// `x[indices] = values`.
+NDArray put(const NDArray& x, Argument indices, Argument values, const PutOptions& options, const Call& call);
+/// The same, into a new array.
+[[nodiscard("to write in place, pass {.out = {x}}")]] inline NDArray put(const NDArray& x, Argument indices,
+                                                                         Argument values,
+                                                                         const PutOptions& options = {}) {
+  return put(x, indices, values, options, {});
+}
+
+/// The slices of x at coordinates along its leading axes.
+/// `coordinates` is [..., depth], as `nonzero` gives, and the result is [..., the axes of `x` after the first `depth`].
+NDArray gather_nd(const NDArray& x, const NDArray& coordinates, NoOptions options = {}, const Call& call = {});
+/// x with the values at the slices that gather_nd would read. Of duplicates, the last wins.
+/// The result has the shape and dtype of `x`.
+NDArray scatter_nd(const NDArray& x, const NDArray& coordinates, Argument values, NoOptions options, const Call& call);
+/// The same, into a new array.
+[[nodiscard("to write in place, pass {.out = {x}}")]] inline NDArray scatter_nd(const NDArray& x,
+                                                                                const NDArray& coordinates,
+                                                                                Argument values,
+                                                                                NoOptions options = {}) {
+  return scatter_nd(x, coordinates, values, options, {});
 }
 
 struct TakeAlongAxisOptions {

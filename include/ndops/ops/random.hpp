@@ -60,4 +60,16 @@ NDArray random_normal(const RandomNormalOptions& options, const Call& call = {})
 /// The same, drawn afresh for each value of `counter`.
 NDArray random_normal(Argument counter, const RandomNormalOptions& options, const Call& call = {});
 
+struct RandomPermutationOptions {
+  /// How many numbers there are.
+  Required<std::int64_t> count{};
+  /// Any integer of up to 64 bits.
+  Required<Scalar> seed{};
+};
+/// The numbers from 0 to count - 1 in a random order, the same on the CPU and the GPU.
+/// The result is [count], of int64: the `argsort` of as many 64-bit random integers. NumPy's `Generator.permutation`.
+NDArray random_permutation(const RandomPermutationOptions& options, const Call& call = {});
+/// The same, drawn afresh for each value of `counter`.
+NDArray random_permutation(Argument counter, const RandomPermutationOptions& options, const Call& call = {});
+
 }  // namespace NDOPS_API ndops

@@ -10,6 +10,8 @@ struct ReduceOptions {
   Axes axes{};
   /// Keep them, with extent 1.
   StrictBool keep_dims = false;
+  /// Leave NaNs out.
+  bool skip_nan = false;
 };
 /// The minimum. NaN propagates.
 /// The result has the shape of `x` without `axes`, and its dtype. An empty sub-array throws ShapeError. NumPy's `min`.
@@ -46,6 +48,8 @@ struct ReduceSumOptions {
   StrictBool keep_dims = false;
   /// By default bool and signed integers widen to int64, and unsigned ones to uint64.
   std::optional<DType> dtype{};
+  /// Leave NaNs out.
+  bool skip_nan = false;
 };
 using ReduceProdOptions = ReduceSumOptions;
 /// The sum.
@@ -64,6 +68,8 @@ struct ReduceVarianceOptions {
   StrictBool keep_dims = false;
   /// The squared deviations are divided by their number less this.
   std::int64_t ddof = 0;
+  /// Leave NaNs out.
+  bool skip_nan = false;
 };
 using ReduceStdevOptions = ReduceVarianceOptions;
 /// The variance.

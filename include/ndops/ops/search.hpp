@@ -36,6 +36,8 @@ struct ArgmaxOptions {
   Axes axes{};
   /// Keep them, with extent 1.
   StrictBool keep_dims = false;
+  /// Leave NaNs out. If that leaves nothing, it is reported as a bad index is.
+  bool skip_nan = false;
 };
 using ArgminOptions = ArgmaxOptions;
 /// The C-order position, over 'axes', of the first NaN or maximum.

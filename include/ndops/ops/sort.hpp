@@ -54,6 +54,8 @@ struct TopKOptions {
   bool largest = true;
   /// int64, or int32 where that cannot overflow.
   DType index_dtype = DType::int64;
+  /// Rank NaNs last.
+  bool skip_nan = false;
 };
 struct TopKResult {
   NDArray values, indices;

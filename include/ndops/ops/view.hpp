@@ -52,4 +52,16 @@ struct SliceOptions {
 /// The result is a view. NumPy's `x[start:stop:step]`.
 NDArray slice(const NDArray& x, const SliceOptions& options = {}, const Call& call = {});
 
+struct WindowsOptions {
+  /// How many elements a window has.
+  Required<std::int64_t> size{};
+  /// The axis to slide along.
+  std::int64_t axis = -1;
+  /// How far each window is from the last.
+  std::int64_t step = 1;
+};
+/// The full windows along an axis, each as a new last axis.
+/// The result is a view, which no op will write if its windows overlap. NumPy's `sliding_window_view`.
+NDArray windows(const NDArray& x, const WindowsOptions& options = {}, const Call& call = {});
+
 }  // namespace NDOPS_API ndops

@@ -3,7 +3,9 @@
 
 #include "ops/copy/conversion.hpp"
 #include "ops/engine/copy.hpp"
+#include "ops/engine/cpu/halves.hpp"
 #include "ops/engine/cpu/map.hpp"
+#include "ops/engine/tuning.hpp"
 
 namespace ndops::detail {
 namespace {
@@ -26,7 +28,37 @@ struct ToOddFloat {
   }
 };
 
+template <class To>
+struct OneIfNonzero {
+  To operator()(std::uint8_t byte) const { return byte != 0 ? 1 : 0; }
+};
+
+template <class To, class Functor, class From>
+void convert_tile(void* to, const void* from, std::int64_t count) {
+  const Functor f;
+  if constexpr (HalfFloat<From>) {
+    alignas(64) float floats[kTileBytes / sizeof(float)];
+    widening_of(dtype_of<From>)(floats, from, count);
+    convert_tile<To, Functor, float>(to, floats, count);
+  } else {
+    map_dense<To, Functor, From>(&f, to, &from, count);
+  }
+}
+
 }  // namespace
+
+Conversion conversion_to(DType to, DType from) {
+  if (is_floating(to) && size_of(to) == 2) to = DType::float32;
+  if (to == DType::float32 && widening_of(from) != nullptr) return widening_of(from);
+  Conversion conversion = nullptr;
+  switch_conversion(to, from, [&]<class To, class From>(To, From) {
+    if constexpr (!HalfFloat<To> && (Floating<To> || !Floating<From>)) {
+      conversion = from == DType::boolean ? convert_tile<To, OneIfNonzero<To>, std::uint8_t>
+                                          : convert_tile<To, ConvertTo<To>, From>;
+    }
+  });
+  return conversion;
+}
 
 // The engine turns 16-bit floats to and from floats.
 void helpers::cast(Cpu launch, const Operand& target, const Operand& source) {

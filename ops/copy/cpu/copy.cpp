@@ -2,10 +2,10 @@
 #include "ops/engine/copy.hpp"
 
 #include "ops/copy/cpu/fill.hpp"
-#include "ops/copy/cpu/transpose.hpp"
 #include "ops/copy/tuning.hpp"
 #include "ops/engine/cpu/flat.hpp"
 #include "ops/engine/cpu/tasks.hpp"
+#include "ops/engine/cpu/tile.hpp"
 
 namespace ndops::detail {
 
@@ -30,7 +30,6 @@ void helpers::copy(Cpu /*launch*/, const Operand& target, const Operand& source)
   Loop<2> loop = loop_over(target.layout, source.layout).in_memory_order(0);
   const int across = loop.rank() > 0 && loop[0].strides[1] != 0 ? loop.fastest(1) : 0;
   const LoopAxis<2> columns = loop.take(0), rows = loop.take(std::max(across - 1, 0));
-  const bool transposes = across > 0 && columns.strides[0] == 1 && rows.strides[1] == 1;
 
   const std::int64_t capacity = (across > 0 ? 2 * kTileBytes : kPlainTileBytes) / width;
   const std::int64_t side = std::min<std::int64_t>(kCrossedSideBytes / width, 128);
@@ -42,10 +41,7 @@ void helpers::copy(Cpu /*launch*/, const Operand& target, const Operand& source)
         std::byte* to = target.as<std::byte>() + at[0] * width;
         const std::byte* from = source.as<std::byte>() + at[1] * width;
         const TileShape shape{std::min(tile_rows, rows.extent - at[3]), std::min(tile_columns, columns.extent - at[2])};
-        if (transposes) transpose_tile(to, rows.strides[0], from, columns.strides[1], shape, width);
-        else
-          move_tile(to, {rows.strides[0], columns.strides[0]}, from, {rows.strides[1], columns.strides[1]}, shape,
-                    width);
+        move_tile(to, {rows.strides[0], columns.strides[0]}, from, {rows.strides[1], columns.strides[1]}, shape, width);
       });
 }
 

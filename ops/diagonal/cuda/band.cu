@@ -2,16 +2,12 @@
 #include <ndops/type_switch.hpp>
 
 #include "ops/diagonal/helpers.hpp"
-#include "ops/engine/copy.hpp"
 #include "ops/engine/cuda/map.cuh"
-#include "ops/engine/staging.hpp"
 
 namespace ndops::detail {
 
 void helpers::keep_band(Cuda launch, const Operand& out, const Operand& x, Band band) {
-  const Operand aligned = aligned_with(launch, out, x);
-  switch_width(x.dtype,
-               [&]<class T>(T) { map<T, T, Position>(launch, band, out, aligned, diagonal_numbers(x.shape())); });
+  switch_width(x.dtype, [&]<class T>(T) { map<T, T, Position>(launch, band, out, x, diagonal_numbers(x.shape())); });
 }
 
 }  // namespace ndops::detail

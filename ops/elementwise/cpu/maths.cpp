@@ -1,6 +1,9 @@
 // Highway's polynomials serve each element that is in their range. The functor itself serves the others, and all the
 // elements of a function that Highway lacks.
+#include <algorithm>
+
 #include "ops/elementwise/cpu/dispatch.hpp"
+#include "ops/elementwise/cpu/tables.hpp"
 #include "ops/engine/cpu/highway.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -49,6 +52,29 @@ struct Polynomial<Sigmoid> : Within<-87, 87> {
   static auto of(auto d, auto x) { return hn::Div(hn::Set(d, 1), hn::Add(hn::Set(d, 1), hn::Exp(d, hn::Neg(x)))); }
 };
 
+/// The normal tail at a is exp(-a^2 / 2) t P(t), where t = 1 / (1 + a / 4) and P is a minimax fit for float32.
+template <>
+struct Polynomial<Gelu> : Within<-12, INT32_MAX> {
+  static auto of(auto d, auto x) {
+    const auto all = [d](float value) HWY_ATTR { return hn::Set(d, value); };
+    const auto a = hn::Min(hn::Abs(x), all(12)), t = hn::Div(all(4), hn::Add(all(4), a));
+    auto sum = all(0.0149756594F);
+    HWY_UNROLL(9)
+    for (const float coefficient : {-0.0537264642F, 0.0293700046F, 0.0596486758F, -0.0147074616F, 0.102298108F,
+                                    0.0662137628F, 0.0968521543F, 0.0993178144F, 0.09975775F}) {
+      sum = hn::MulAdd(sum, t, all(coefficient));
+    }
+    // The exponential would magnify the rounding of the square, so that is put back. Dekker's product finds it on
+    // targets with no fused multiply-add too.
+    const auto square = hn::Mul(a, a), power = hn::Mul(square, all(-0.5F));
+    const auto high = hn::And(a, all(std::bit_cast<float>(0xFFFFF000U))), low = hn::Sub(a, high);
+    const auto rounding = hn::MulAdd(hn::Add(a, high), low, hn::MulSub(high, high, square));
+    const auto factor = hn::MulAdd(hn::Mul(rounding, all(-0.5F)), t, t);
+    const auto tail = hn::Mul(hn::Mul(sum, factor), hn::Exp(d, power));
+    return hn::Mul(x, hn::IfThenElse(hn::Lt(x, all(0)), tail, hn::Sub(all(1), tail)));
+  }
+};
+
 template <class F, class T>
 HWY_FLATTEN void evaluate(T* out, const T* in, std::int64_t count) {
   using P = Polynomial<F>;
@@ -73,8 +99,12 @@ HWY_FLATTEN void evaluate(T* out, const T* in, std::int64_t count) {
 
 template <class F>
 void evaluate_either(DType dtype, void* out, const void* in, std::int64_t count) {
-  if (dtype == DType::float64) evaluate<F>(static_cast<double*>(out), static_cast<const double*>(in), count);
-  else evaluate<F>(static_cast<float*>(out), static_cast<const float*>(in), count);
+  if (dtype != DType::float64) evaluate<F>(static_cast<float*>(out), static_cast<const float*>(in), count);
+  else if constexpr (!std::same_as<F, Gelu>)
+    evaluate<F>(static_cast<double*>(out), static_cast<const double*>(in), count);
+  else
+    std::transform(static_cast<const double*>(in), static_cast<const double*>(in) + count, static_cast<double*>(out),
+                   F());
 }
 
 }  // namespace ndops::detail::HWY_NAMESPACE
@@ -94,10 +124,12 @@ void evaluate_dense(const void* dtype, void* out, const void* const* in, std::in
 
 void helpers::apply(Cpu launch, const elementwise::Maths& functor, const elementwise::MapJob& job) {
   const auto apply_chosen = [&]<class F>(const F& chosen) {
+    if (F::kInputs == 1 && F::kDomain == elementwise::Domain::real && elementwise::map_by_table(launch, functor, job))
+      return;
     if constexpr (requires { HWY_NAMESPACE::Polynomial<F>::kLow; }) {
       const DType& dtype = job.out.dtype;
       const int width = std::max(size_of(dtype), 4);
-      const MapOperand operands[] = {{job.out, width}, {*job.inputs[0], width}};
+      const MapOperand operands[] = {{job.out, width}, {elementwise::input_of(launch, job, 0), width}};
       map_tiles(evaluate_dense<F>, &dtype, operands);
     } else {
       elementwise::map_functor(launch, chosen, job);

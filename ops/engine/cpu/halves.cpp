@@ -15,6 +15,9 @@ template <class To, class From>
 void convert_all(void* to, const void* from, std::int64_t count) {
   const hn::ScalableTag<float> d;
   for_each_vector(d, count, [&](std::int64_t i, std::size_t n) HWY_ATTR {
+    // The 16-bit side is the one in memory, and the kernel that runs between tiles would leave that idle.
+    if constexpr (HalfFloat<From>) prefetch_ahead(static_cast<const From*>(from) + i);
+    else prefetch_ahead(static_cast<To*>(to) + i);
     store_narrowed(d, load_widened(d, static_cast<const From*>(from) + i, n), static_cast<To*>(to) + i, n);
   });
 }

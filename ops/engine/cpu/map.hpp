@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ops/engine/backend.hpp"
+#include "ops/engine/cpu/conversion.hpp"
 #include "ops/engine/cpu/vectorised.hpp"
 #include "ops/engine/position.hpp"
 
@@ -13,7 +14,11 @@ namespace ndops::detail {
 using DenseKernel = void (*)(const void* functor, void* out, const void* const* in, std::int64_t count);
 
 struct MapOperand {
+  MapOperand(CastOperand given, int kernel_width) : array(given.array), dtype(given.dtype), width(kernel_width) {}
+  MapOperand(const Operand& given, int kernel_width) : MapOperand({given, given.dtype}, kernel_width) {}
+
   const Operand& array;
+  DType dtype;
   /// The size of the kernel's elements, or 0 for Positions. If it is a float's, a 16-bit float is converted.
   int width;
 };
@@ -32,9 +37,9 @@ void map_dense(const void* functor, void* out, const void* const* in, std::int64
   }(std::index_sequence_for<In...>());
 }
 
-/// out = f(in...) at each position. The inputs broadcast to `out`.
+/// out = f(in...) at each position. The inputs, Operands or CastOperands, broadcast to `out`.
 template <class Out, class... In, class F>
-void map(Cpu, F f, const Operand& out, const std::same_as<Operand> auto&... in) {
+void map(Cpu, F f, const Operand& out, const auto&... in) {
   const MapOperand operands[] = {{out, sizeof(Out)}, {in, std::same_as<In, Position> ? 0 : int{sizeof(In)}}...};
   map_tiles(map_dense<Out, F, In...>, &f, operands);
 }

@@ -9,9 +9,11 @@ ReducePlan::ReducePlan(const Reduction& job, bool with_positions, std::int64_t l
   auto [kept, reduced] = loops_of(job, with_positions);
   slice = reduced.take(0);
   columns = kept.take(0);
-  abreast = columns.extent >= kMinAbreast &&
-            (slice.extent < kMinAbreast || std::abs(columns.strides[0]) < std::abs(slice.strides[0]));
-  group = abreast ? kColumns : std::clamp<std::int64_t>(kRun / slice.extent / reduced.size(), 1, kColumns);
+  const bool interleave = columns.extent > 1 && std::abs(columns.strides[0]) < std::abs(slice.strides[0]);
+  abreast = columns.extent >= kMinAbreast && (slice.extent < kMinAbreast || interleave);
+  // TADs that interleave share a task, so that memory is read once.
+  group =
+      abreast || interleave ? kColumns : std::clamp<std::int64_t>(kRun / slice.extent / reduced.size(), 1, kColumns);
 
   run = !abreast && slice.strides[0] == 1 ? longest_dense_run : kRun;
   runs.add(pieces_of<1>(slice, run, 0));

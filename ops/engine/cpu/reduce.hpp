@@ -60,6 +60,17 @@ template <class Fold, class Value>
   });
 }
 
+/// Runs shorter than this are not worth a call of a vector kernel.
+inline constexpr int kMinVectorRun = 8;
+
+/// Folds a dense run in order, for a reducer that wants no positions.
+template <class Reducer>
+auto fold_one_by_one(const Reducer& reducer, const typename Reducer::Value* values, int count) {
+  auto partial = reducer.start();
+  for (int i = 0; i < count; ++i) reducer.add(partial, values[i], i);
+  return reducer.finish(partial, 0, 0);
+}
+
 /// Folds a dense run of one TAD, as the columns of a matrix so that vectors can add abreast. `first` is the position of
 /// its first value, and `index_stride` the distance between positions. Reducers that have a faster way overload it.
 template <class Reducer>

@@ -18,7 +18,7 @@ struct TileStrides {
   std::int64_t row, column;
 };
 
-/// Copies a tile of elements of `width` bytes.
+/// Copies a tile of elements of `width` bytes, with vectors even if it must be transposed. The two must not overlap.
 void move_tile(void* to, TileStrides to_strides, const void* from, TileStrides from_strides, TileShape shape,
                int width);
 
@@ -38,6 +38,8 @@ class Tiles {
     conversion_ = conversion;
     held_ = {};
   }
+  /// Makes offsets count from `data`.
+  void rebase(void* data) { data_ = static_cast<std::byte*>(data); }
 
   const void* read(std::int64_t offset, TileShape shape);
   /// Offsets in place of elements, for an operand of Positions.

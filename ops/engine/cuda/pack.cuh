@@ -118,12 +118,13 @@ __device__ __forceinline__ Pack<T, N> splat(T value) {
   return pack;
 }
 
-/// Calls `use(load(i), i)` for i from `first` up to `end` by `step`, with `Batch` loads in flight.
+/// Calls `use(load(i), i)` for i from `first` up to `end` by `step`, with `Batch` loads in flight. The last batch is
+/// apart even if it is whole, so that lanes with one load more or less wait for memory together.
 template <int Batch, class Load, class Use>
 __device__ __forceinline__ void load_in_batches(int first, int end, int step, Load load, Use use) {
   decltype(load(0)) regs[Batch];
 #pragma unroll 1
-  for (; first + (Batch - 1) * step < end; first += Batch * step) {
+  for (; first + Batch * step < end; first += Batch * step) {
 #pragma unroll
     for (int u = 0; u < Batch; ++u) regs[u] = load(first + u * step);
 #pragma unroll
@@ -131,11 +132,11 @@ __device__ __forceinline__ void load_in_batches(int first, int end, int step, Lo
   }
   if (first >= end) return;
 #pragma unroll
-  for (int u = 0; u < Batch - 1; ++u) {
+  for (int u = 0; u < Batch; ++u) {
     if (first + u * step < end) regs[u] = load(first + u * step);
   }
 #pragma unroll
-  for (int u = 0; u < Batch - 1; ++u) {
+  for (int u = 0; u < Batch; ++u) {
     if (first + u * step < end) use(regs[u], first + u * step);
   }
 }

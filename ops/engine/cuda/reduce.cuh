@@ -22,10 +22,48 @@ struct Merging : Reducer {
   __device__ __forceinline__ static State finish(State total, std::int64_t, std::int64_t) { return total; }
 };
 
-/// One part's share of the `length` elements at `in`.
+/// Such a reducer takes a whole pack of bytes, in any order, and zeros add nothing to it.
+template <class Reducer>
+concept TakesPacks = requires(Reducer reducer) { reducer.lift.of_pack(uint4{}); };
+
+/// One part's share of a short slice, from the aligned packs that cover it. The first and the last reach into its
+/// neighbours, whose elements are dropped, so that no edge has to be loaded element by element.
 template <class Reducer, class T>
-__device__ __forceinline__ auto reduce_part(const Reducer& reducer, const SharedSlices& plan, const T* in, int length,
-                                            int part) {
+__device__ __forceinline__ auto reduce_covering_packs(const Reducer& reducer, const T* in, int length, int part,
+                                                      int parts) {
+  constexpr int kPer = kPerPack<T>;
+  auto partial = reducer.start();
+  load_in_batches<kMinPacks + 1>(
+      part * kPer - misalignment<kPer>(in), length, parts * kPer,
+      [&](int i) { return *reinterpret_cast<const uint4*>(in + i); },
+      [&](uint4 bits, int i) {
+        if constexpr (TakesPacks<Reducer>) {
+          auto bytes = std::bit_cast<unsigned __int128>(bits);
+          if (i < 0) bytes >>= 8 * -i;
+          else if (i + kPer > length) bytes <<= 8 * (i + kPer - length);
+          partial = reducer.combine(partial, reducer.lift.of_pack(std::bit_cast<uint4>(bytes)));
+        } else {
+          const unsigned inside = ~0U << max(-i, 0) & ~(~0U << min(length - i, kPer));
+          const auto pack = same_bits<Pack<T>>(bits);
+#pragma unroll
+          for (int e = 0; e < kPer; ++e) {
+            if ((inside >> e & 1) != 0) reducer.add(partial, pack.at[e], i + e);
+          }
+        }
+      });
+  return partial;
+}
+
+/// One part's share of the `length` elements from `offset` on.
+template <class Reducer, class T>
+__device__ __forceinline__ auto reduce_part(const Reducer& reducer, const SharedSlices& plan, const T* in,
+                                            std::int64_t offset, int length, int part) {
+  in += offset;
+  if constexpr (Element<T> && sizeof(T) <= 2) {
+    const bool has_edges = TakesPacks<Reducer> || length % kPerPack<T> != 0;
+    if (has_edges && offset >= plan.first_covered && offset < plan.end_covered)
+      return reduce_covering_packs(reducer, in, length, part, plan.parts);
+  }
   auto partial = reducer.start();
   const auto add = [&](T value, int i) { reducer.add(partial, value, i); };
   if constexpr (Element<T>) {
@@ -40,8 +78,12 @@ __device__ __forceinline__ auto reduce_part(const Reducer& reducer, const Shared
           head + part * kPer, tail, plan.parts * kPer,
           [&](int i) { return std::bit_cast<Pack<T>>(load_and_prefetch(in + i)); },
           [&](const Pack<T>& pack, int i) {
+            if constexpr (TakesPacks<Reducer>) {
+              partial = reducer.combine(partial, reducer.lift.of_pack(std::bit_cast<uint4>(pack)));
+            } else {
 #pragma unroll
-            for (int e = 0; e < kPer; ++e) add(pack.at[e], i + e);
+              for (int e = 0; e < kPer; ++e) add(pack.at[e], i + e);
+            }
           });
       load_in_batches<kEdgeBatch>(tail + part, length, plan.parts, element, add);
       return partial;
@@ -58,8 +100,9 @@ __device__ __forceinline__ auto reduce_part(const Reducer& reducer, const Shared
 // 1. Each thread reduces its part serially. Parts interleave, so that loads coalesce.
 // 2. A binary tree joins the parts: through shared memory, and by shuffles once they are in one warp.
 // 3. The first part stores the result, or a State for the next pass.
+// Packs of bytes need few registers, so the rarer strided path is kept from lowering their occupancy.
 template <class Reducer>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, TakesPacks<Reducer> ? 3 : 0)
     tree_reduce(const __grid_constant__ SharedSlices plan, const Reducer reducer, void* out,
                 const typename Reducer::Value* __restrict__ in) {
   using State = typename Reducer::State;
@@ -78,7 +121,7 @@ __global__ void __launch_bounds__(kThreads)
     const std::int64_t first = piece * plan.piece_length;
     const int length = static_cast<int>(std::min(plan.piece_length, plan.slice.length - first));
     place = at[kOutput] + piece * plan.piece_stride;
-    state = reducer.finish(reduce_part(reducer, plan, in + at[kInput] + first * plan.slice.stride, length, part),
+    state = reducer.finish(reduce_part(reducer, plan, in, at[kInput] + first * plan.slice.stride, length, part),
                            at[kPosition] + first * plan.slice.index_stride, plan.slice.index_stride);
   }
   for (int half = plan.parts / 2; half > 0; half /= 2) {

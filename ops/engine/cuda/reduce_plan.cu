@@ -44,6 +44,15 @@ void share_out(SharedSlices& plan, std::int64_t inner, int element_size) {
                                                      : even_piece(plan.slice.length, piece, plan.parts * unit);
 }
 
+void find_covered(SharedSlices& plan, const Loop<3>& starts, int element_size) {
+  const std::int64_t bytes = plan.slice.length * element_size;
+  if (!plan.packed || bytes < kPackBytes || bytes >= kLongSliceBytes) return;
+  plan.first_covered = kPackBytes / element_size;
+  plan.end_covered = -plan.first_covered;
+  for (const auto& [extent, strides] : starts)
+    (strides[kInput] < 0 ? plan.first_covered : plan.end_covered) += (extent - 1) * strides[kInput];
+}
+
 }  // namespace
 
 Pass plan_pass(ReductionLoops loops, int element_size) {
@@ -73,6 +82,7 @@ Pass plan_pass(ReductionLoops loops, int element_size) {
     dense *= extent;
   }
   plan.starts = starts.in_memory_order(kInput);
+  if (pieces == 1) find_covered(plan, starts, element_size);
   plan.piece_stride = dense;
   pass.states = dense * pieces;
   return pass;

@@ -32,6 +32,8 @@ struct SharedSlices {
   bool partial;
   std::int64_t piece_stride;
   DeviceLoop<3> starts;
+  /// The short, packed slices that start between these offsets have a pack of the same array on either side.
+  std::int64_t first_covered, end_covered;
 
   Grid grid() const {
     return {blocks_per_piece.value() * std::max<std::int64_t>(ceil_div(slice.length, piece_length), 1),

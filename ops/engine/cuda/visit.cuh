@@ -19,4 +19,10 @@ void visit_all(Cuda launch, const Loop<N>& loop, F f) {
                 f);
 }
 
+/// Calls `f` for `count` numbers, as `visit_all` would. What it reports is met when the results are read.
+template <class F>
+void check_all(Cuda launch, std::int64_t count, F f, const FaultReport& /*report*/) {
+  visit_all(launch, counted_loop(count), f);
+}
+
 }  // namespace ndops::detail

@@ -44,6 +44,14 @@ __device__ __forceinline__ T shuffle_down(const T& value, int distance) {
   return words.value();
 }
 
+template <class T>
+__device__ __forceinline__ T shuffle_xor(const T& value, int mask) {
+  Words<T> words(value);
+#pragma unroll
+  for (unsigned& word : words.at) word = __shfl_xor_sync(kWholeWarp, word, mask);
+  return words.value();
+}
+
 /// The sum of `value` over this lane and the lower ones.
 template <class T>
 __device__ __forceinline__ T warp_inclusive_sum(T value) {
@@ -69,6 +77,16 @@ __device__ __forceinline__ T warp_max(T value) {
     }
     return value;
   }
+}
+
+__device__ __forceinline__ unsigned warp_or(unsigned bits) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_or_sync(kWholeWarp, bits);
+#else
+#pragma unroll
+  for (int distance = 1; distance < kWarp; distance *= 2) bits |= __shfl_xor_sync(kWholeWarp, bits, distance);
+  return bits;
+#endif
 }
 
 /// The lowest lane on which `test` holds, or -1.

@@ -1,5 +1,6 @@
-// A privatised histogram: each block counts in shared memory, and then adds its counts to the result.
-#include "ops/engine/cuda/indexing.cuh"
+// Histograms by integer atomics, which give the same counts in any order. Bins that all fit shared memory are
+// privatised there; of more, only the popular ones are.
+#include "ops/engine/cuda/keyed_visits.cuh"
 #include "ops/group/helpers.hpp"
 #include "ops/group/tuning.hpp"
 
@@ -8,40 +9,49 @@ namespace {
 
 using namespace grouping;
 
-struct BinPlan {
-  std::int64_t size, stride;
-  /// The first bins are counted in shared memory.
-  int shared_bins;
-  DeviceLoop<1> elements;
+struct AddToBin {
+  __device__ __forceinline__ void operator()(std::int64_t bin, std::int64_t count) const {
+    atomicAdd(counts + bin * stride, static_cast<unsigned long long>(count));
+  }
+  unsigned long long* counts;
+  std::int64_t stride;
 };
 
-// Integer atomics give the same counts in any order.
+// A privatised histogram: each block counts its elements in shared memory, and then adds its counts to the result.
 __global__ void __launch_bounds__(kThreads)
-    count_bins(const __grid_constant__ BinPlan plan, const Indices bins, unsigned long long* counts) {
-  unsigned* shared = dynamic_shared<unsigned>();
-  for (int i = threadIdx.x; i < plan.shared_bins; i += kThreads) shared[i] = 0;
+    count_in_shared(const __grid_constant__ KeyedVisits visits, std::int64_t per_block, int bins, const AddToBin add) {
+  unsigned* counts = dynamic_shared<unsigned>();
+  for (int bin = threadIdx.x; bin < bins; bin += kThreads) counts[bin] = 0;
   __syncthreads();
-  const std::int64_t first = std::int64_t{blockIdx.x} * kElementsPerBlock;
-  const std::int64_t end = std::min<std::int64_t>(first + kElementsPerBlock, plan.size);
-#pragma unroll 4
-  for (std::int64_t i = first + threadIdx.x; i < end; i += kThreads) {
-    const std::int64_t bin = bins.at(plan.elements(i)[0]);
-    if (bin >= plan.shared_bins) atomicAdd(counts + bin * plan.stride, 1ULL);
-    else if (bin >= 0) atomicAdd(shared + bin, 1U);
+  const std::int64_t first = blockIdx.x * per_block, end = std::min(first + per_block, visits.size);
+  for (std::int64_t i = first + threadIdx.x; i < end; i += kElementsInFlight * kThreads) {
+    std::int64_t keys[kElementsInFlight];
+    visits.keys_at(i, kThreads, end, keys);
+#pragma unroll
+    for (const std::int64_t key : keys) {
+      if (key >= 0) atomicAdd(counts + key, 1U);
+    }
   }
   __syncthreads();
-  for (int i = threadIdx.x; i < plan.shared_bins; i += kThreads) {
-    if (shared[i] != 0) atomicAdd(counts + i * plan.stride, static_cast<unsigned long long>(shared[i]));
+  for (int bin = threadIdx.x; bin < bins; bin += kThreads) {
+    if (counts[bin] != 0) add(bin, counts[bin]);
   }
 }
 
 }  // namespace
 
 void helpers::bincount(Cuda launch, const Operand& counts, const ShapeInfo& layout, const Indices& bins) {
-  const auto shared_bins = static_cast<int>(std::min<std::int64_t>(counts.size(), kMaxSharedBins));
-  launch_kernel(launch, count_bins, {ceil_div(layout.size(), kElementsPerBlock), kThreads, shared_bins * 4},
-                {layout.size(), counts.layout.stride(0), shared_bins, loop_over(layout).in_memory_order(0)}, bins,
-                counts.as<unsigned long long>());
+  const KeyedVisits visits{layout.size(), 1, bins, loop_over(layout, ShapeInfo()).in_memory_order(0)};
+  const AddToBin add{counts.as<unsigned long long>(), counts.layout.stride(0)};
+  const std::int64_t bytes = counts.size() * sizeof(unsigned);
+  const auto [multiprocessors, shared_bytes] = device_limits();
+  if (bytes > shared_bytes || counts.size() * kElementsPerBin > visits.size)
+    return combine_visits<Combined::count>(launch, visits, add);
+  // A block's counts have 32 bits.
+  const std::int64_t per_block =
+      std::min<std::int64_t>(round_up(ceil_div(visits.size, multiprocessors), kElementsInFlight * kThreads), 1 << 30);
+  launch_kernel(launch, count_in_shared, {ceil_div(visits.size, per_block), kThreads, static_cast<int>(bytes)}, visits,
+                per_block, static_cast<int>(counts.size()), add);
 }
 
 }  // namespace ndops::detail

@@ -59,8 +59,7 @@ __global__ void __launch_bounds__(kMaxRowThreads)
   auto* cached = dynamic_shared<uint4>();
 
   // The sum so far is exp(top) * (ties + others). Only a logarithm needs the ties with the top counted apart.
-  Real top = has_edge ? widen(edge_value) : OnlineSoftmax<Real>::none().top;
-  Real ties = Logarithm && has_edge ? 1 : 0, others = !Logarithm && has_edge ? 1 : 0;
+  Real top = OnlineSoftmax<Real>::none().top, ties = 0, others = 0;
   load_in_batches<kRowPacksInFlight>(
       thread, packs, threads, [&](int i) { return load_pack_bits<kPer>(x + i * kPer); },
       [&](uint4 bits, int i) {
@@ -80,7 +79,8 @@ __global__ void __launch_bounds__(kMaxRowThreads)
           else others += term;
         }
       });
-  const OnlineSoftmax<Real> total = block_total(OnlineSoftmax<Real>{top, (ties - 1) + others});
+  const OnlineSoftmax<Real> own{top, (ties - 1) + others};
+  const OnlineSoftmax<Real> total = block_total(has_edge ? own + OnlineSoftmax<Real>{widen(edge_value), 0} : own);
   const Real scale = epilogue.scale_for(total, epilogue.logarithm);
 
   if (has_edge) out[edge] = epilogue.scaled(edge_value, total.top, scale);
@@ -105,11 +105,13 @@ bool softmax_by_rows(Cuda launch, const Operand& out, const Operand& x, int axis
   const LoopAxis<2> row = axis_of(axis, out.layout, x.layout);
   const Loop<2> starts = loop_around(axis, out.layout, x.layout).merged();
   const std::int64_t bytes = row.extent * sizeof(T);
-  if (row.strides != Offsets<2>{1, 1} || bytes > kMaxRowBytes || (bytes < kMinRowBytes && starts.size() > kFewRows)) {
+  if (row.strides != Offsets<2>{1, 1} || bytes > kMaxRowBytes ||
+      (row.extent <= kMaxTiledLength && starts.size() > kFewRows)) {
     return false;
   }
   const int packs = static_cast<int>(bytes / kPackBytes);
-  const int threads = std::clamp<int>(round_up(packs / (2 * kRowPacksInFlight), kWarp), kWarp, kMaxRowThreads);
+  const int per_thread = packs <= kMaxOneBatchPacks ? kRowPacksInFlight : 2 * kRowPacksInFlight;
+  const int threads = std::clamp<int>(round_up(ceil_div(packs, per_thread), kWarp), kWarp, kMaxRowThreads);
   const int cached = std::min(packs, (device_limits().shared_bytes - kStaticSharedBytes) / kPackBytes);
   launch_kernel(launch, logarithm ? softmax_row<T, true> : softmax_row<T, false>,
                 {starts.size(), threads, cached * kPackBytes}, {static_cast<int>(row.extent), cached, starts},

@@ -1,7 +1,7 @@
 // Sums of dense floats, in Highway.
 #pragma once
 
-#include "src/array/convert.hpp"
+#include "ops/engine/online_softmax.hpp"
 
 namespace ndops::detail {
 
@@ -17,5 +17,17 @@ template <class T>
 void add_up_rows(double* totals, const DenseRows<T>& matrix);
 template <class T>
 void add_up_columns(double* totals, const DenseRows<T>& matrix);
+
+/// A float whose square a double holds.
+template <class T>
+concept NarrowFloat = Floating<T> && sizeof(T) < 8;
+
+/// The sum of each value less `origin`, or of the squares of those. T is a NarrowFloat.
+template <class T>
+double add_up_distances(const T* values, int count, double origin, bool squared);
+
+/// For up to ReducePlan::kRun values. Unless the highest is finite and none is NaN, the sum is NaN.
+template <class T>
+reducers::OnlineSoftmax<double> add_up_exponentials(const T* values, int count);
 
 }  // namespace ndops::detail

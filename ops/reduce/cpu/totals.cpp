@@ -12,14 +12,24 @@ template <Floating T>
 using FloatSum = Lifted<T, Adding<double>, Itself<double>>;
 
 template <Floating T>
-void fold_runs(const FloatSum<T>&, double* totals, int tads, std::int64_t across, const T* values, int count,
+void fold_runs(const FloatSum<T>& reducer, double* totals, int tads, std::int64_t across, const T* values, int count,
                std::int64_t, std::int64_t) {
-  add_up_rows<T>(totals, {values, across, tads, count});
+  if (count >= kMinVectorRun) return add_up_rows<T>(totals, {values, across, tads, count});
+  for (int c = 0; c < tads; ++c) totals[c] += fold_one_by_one(reducer, values + c * across, count);
 }
 
 template <Floating T>
 void add_rows(ColumnFold<FloatSum<T>>& fold, const T* first, std::int64_t pitch, int /*number*/, int rows) {
   add_up_columns<T>(fold.partials().data(), {first, pitch, rows, static_cast<int>(fold.partials().size())});
+}
+
+template <NarrowFloat T>
+using Norm = Lifted<T, AddingSquares<PlainSquares<double>>, Squared<PlainSquares<double>>>;
+
+template <NarrowFloat T>
+PlainSquares<double> fold_run(const Norm<T>& reducer, const T* values, int count, std::int64_t, std::int64_t) {
+  if (count < kMinVectorRun) return fold_one_by_one(reducer, values, count);
+  return {add_up_distances(values, count, 0, true)};
 }
 
 template <class T>
@@ -30,8 +40,7 @@ auto fold_run(const Lifted<T, Highest<T>, Ranked<T>>& reducer, const T* values, 
 }  // namespace reducers
 
 // The hardware fetches ahead only in long streams, and a double has digits to spare for narrower floats.
-template <Floating T>
-  requires(sizeof(T) < 8)
+template <NarrowFloat T>
 inline constexpr std::int64_t kMaxDenseRun<reducers::FloatSum<T>> = 1 << 16;
 
 void helpers::reduce_total(Cpu launch, const Reduction& job, Total kind) {

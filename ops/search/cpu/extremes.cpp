@@ -2,6 +2,7 @@
 #include "ops/engine/cpu/first_extreme.hpp"
 #include "ops/engine/cpu/reduce.hpp"
 #include "ops/search/first_extreme.hpp"
+#include "ops/search/first_number.hpp"
 
 namespace ndops::detail {
 
@@ -38,6 +39,10 @@ class ColumnFold<FirstExtreme<T>> {
   typename Extreme<T>::OrderedKey ranks_[ReducePlan::kColumns];
   int numbers_[ReducePlan::kColumns];
 };
+
+void helpers::find_extreme_numbers(Cpu launch, const Reduction& job, Seek seek) {
+  detail::find_extreme_numbers(launch, job, seek);
+}
 
 void helpers::find_extremes(Cpu launch, const Reduction& job, Seek seek) {
   switch_first_extreme(job, seek, [&](const auto& reducer) { reduce(launch, job, reducer); });

@@ -1,4 +1,5 @@
-// One pass makes a mask of bits and counts each piece of it. A second turns the bits into coordinates.
+// One pass makes a mask of bits and counts each piece of it. A second turns the bits into coordinates, or
+// copies the slices that they choose.
 #include <ndops/type_switch.hpp>
 #include <numeric>
 
@@ -43,17 +44,22 @@ void write_coordinates(const NonzeroJob& job, const Operand& out, const std::uin
   }
 }
 
-}  // namespace
+/// A bit for each nonzero element, in C order.
+struct Mask {
+  std::uint64_t* bits;
+  /// For each piece, and for the end.
+  std::int64_t* found_before;
+  std::int64_t words, pieces;
+};
 
-void helpers::nonzero(Cpu launch, const NonzeroJob& job) {
-  const Operand x = dense(launch, job.x);
+Mask mask_of_nonzeros(Cpu launch, const Operand& array) {
+  const Operand x = dense(launch, array);
   const std::int64_t size = x.size(), words = ceil_div(size, 64), pieces = ceil_div(size, kPiece);
-  const int threads = threads_for(size);
   auto* const mask = launch->scratch<std::uint64_t>(words + pieces + 1);
   auto* const found_before = reinterpret_cast<std::int64_t*>(mask + words);
 
   switch_width(x.dtype, [&]<class T>(T) {
-    parallel_for(threads, pieces, [&](std::int64_t first, std::int64_t last, int) {
+    parallel_for(threads_for(size), pieces, [&](std::int64_t first, std::int64_t last, int) {
       for (std::int64_t piece = first, at = first * kPiece; piece < last; ++piece, at += kPiece) {
         found_before[piece + 1] = mark_nonzero(x.as<const T>() + at, std::min(kPiece, size - at),
                                                static_cast<T>(magnitude_bits(x.dtype)), mask + at / 64);
@@ -62,16 +68,51 @@ void helpers::nonzero(Cpu launch, const NonzeroJob& job) {
   });
   found_before[0] = 0;
   std::partial_sum(found_before, found_before + pieces + 1, found_before);
-  const std::int64_t found = found_before[pieces];
+  return {mask, found_before, words, pieces};
+}
 
+/// Copies the slices that are the results from number `first` up to `last`.
+template <class T>
+void copy_slices(const CompressJob& job, const Mask& mask, T* out, std::int64_t first, std::int64_t last) {
+  const std::int64_t pitch = job.pitch(), length = job.length(), stride = job.stride();
+  const std::int64_t* start = std::upper_bound(mask.found_before, mask.found_before + mask.pieces, first) - 1;
+  const T* slices = job.slices.as<T>();
+  for (std::int64_t word = (start - mask.found_before) * kPiece / 64, found = *start; found < last; ++word) {
+    for (std::uint64_t bits = mask.bits[word]; bits != 0 && found < last; bits &= bits - 1, ++found) {
+      if (found < first) continue;
+      const T* slice = slices + (64 * word + std::countr_zero(bits)) * pitch;
+      if (length == 1) out[found] = *slice;
+      else if (stride == 1) std::copy_n(slice, length, out + found * length);
+      else
+        for (std::int64_t i = 0; i < length; ++i) out[found * length + i] = slice[i * stride];
+    }
+  }
+}
+
+}  // namespace
+
+void helpers::compress(Cpu launch, const CompressJob& job) {
+  const Mask mask = mask_of_nonzeros(launch, job.mask);
+  const std::int64_t found = mask.found_before[mask.pieces];
+  const Operand& out = launch->resolve_output(0, job.result_shape(found));
+  if (out.size() == 0) return;
+  switch_width(out.dtype, [&]<class T>(T) {
+    parallel_for(threads_for(out.size()), found,
+                 [&](std::int64_t first, std::int64_t last, int) { copy_slices(job, mask, out.as<T>(), first, last); });
+  });
+}
+
+void helpers::nonzero(Cpu launch, const NonzeroJob& job) {
+  const Mask mask = mask_of_nonzeros(launch, job.x);
+  const std::int64_t found = mask.found_before[mask.pieces];
   const Operand& out =
       job.count != nullptr ? launch->output(0) : launch->resolve_output(0, job.coordinates_shape(found));
   if (job.count != nullptr) *job.count->as<std::int64_t>() = found;
   if (out.size() == 0) return;
-  if (out.size() > found * x.rank()) fill_bits(launch, out, ~std::uint64_t{0});
+  if (out.size() > found * job.x.rank()) fill_bits(launch, out, ~std::uint64_t{0});
   const auto write = out.dtype == DType::int32 ? write_coordinates<std::int32_t> : write_coordinates<std::int64_t>;
-  parallel_for(threads, pieces, [&](std::int64_t first, std::int64_t last, int) {
-    write(job, out, mask, first * kPiece / 64, std::min(last * kPiece / 64, words), found_before[first]);
+  parallel_for(threads_for(job.x.size()), mask.pieces, [&](std::int64_t first, std::int64_t last, int) {
+    write(job, out, mask.bits, first * kPiece / 64, std::min(last * kPiece / 64, mask.words), mask.found_before[first]);
   });
 }
 

@@ -1,11 +1,9 @@
 // nonzero by stream compaction through a bit mask.
 //
-// 1. Read the input once, into a mask with a count for each tile (nonzero_mask.cu).
-// 2. Scan the counts.
-// 3. Expand each tile's set bits to coordinates.
+// 1. Read the input once, into a mask with a count for each tile (nonzero_mask.cu), and scan the counts.
+// 2. Expand each tile's set bits to coordinates.
 #include "ops/engine/cuda/indexing.cuh"
 #include "ops/engine/cuda/pack.cuh"
-#include "ops/scan/helpers.hpp"
 #include "ops/search/cuda/nonzero_mask.cuh"
 
 namespace ndops::detail {
@@ -54,7 +52,7 @@ __device__ __forceinline__ int nth_set_bit(const unsigned* words, const int* bef
 }
 
 // A thread for each row of the output searches its tile for its bit, so stores coalesce at any density. Interleaved
-// coordinates pass through shared memory, for the same reason. `mask.counts` has been summed.
+// coordinates pass through shared memory, for the same reason.
 template <class Index>
 __global__ void __launch_bounds__(kThreads)
     expand_mask(Mask mask, const __grid_constant__ Coordinates plan, Index* out) {
@@ -120,10 +118,8 @@ Coordinates plan_coordinates(const NonzeroJob& job, const Operand& coordinates) 
 }  // namespace
 
 void helpers::nonzero(Cuda launch, const NonzeroJob& job) {
-  const Mask mask = mask_of_nonzeros(launch, job);
-  const Operand counts{{DType::int64, ShapeInfo({mask.tiles})}, mask.counts};
-  if (mask.tiles > 1) scan(launch, {ScanKind::sum, 0, false, false, counts, counts, counts});
-  const std::int64_t* found = mask.counts + mask.tiles - 1;
+  const Mask mask = summed_mask(launch, job.x);
+  const std::int64_t* found = mask.total();
   const Operand& out = job.count != nullptr
                            ? launch->output(0)
                            : launch->resolve_output(0, job.coordinates_shape(read_back(launch, found)));

@@ -3,6 +3,7 @@
 
 #include "ops/engine/cuda/indexing.cuh"
 #include "ops/engine/cuda/pack.cuh"
+#include "ops/scan/helpers.hpp"
 #include "ops/search/cuda/nonzero_mask.cuh"
 
 namespace ndops::detail::searching {
@@ -123,29 +124,28 @@ __global__ void __launch_bounds__(kThreads) mask_transposed(unsigned* words, con
 
 __global__ void __launch_bounds__(kThreads) count_tiles(Mask mask) { count_tile(mask, mask.words[thread_in_grid()]); }
 
-}  // namespace
-
-Mask mask_of_nonzeros(Cuda launch, const NonzeroJob& job) {
-  return switch_width(job.x.dtype, [&]<class T>(T) {
-    const T* x = job.x.as<T>();
-    const auto magnitude = static_cast<T>(magnitude_bits(job.x.dtype));
-    const Loop<1> elements = loop_over(job.x.layout).merged();
-    const bool dense = job.x.layout.is_dense();
+/// Its counts are not yet summed.
+Mask mask_of_nonzeros(Cuda launch, const Operand& array) {
+  return switch_width(array.dtype, [&]<class T>(T) {
+    const T* x = array.as<T>();
+    const auto magnitude = static_cast<T>(magnitude_bits(array.dtype));
+    const Loop<1> elements = loop_over(array.layout).merged();
+    const bool dense = array.layout.is_dense();
     const bool transposed = !dense && elements.fastest(0) > 0;
 
     Mask mask{};
     mask.skipped = dense ? misalignment<kPerPack<T>>(x) : 0;
-    mask.tiles = std::max<std::int64_t>(ceil_div(job.x.size() + mask.skipped, kTileBits), 1);
+    mask.tiles = std::max<std::int64_t>(ceil_div(array.size() + mask.skipped, kTileBits), 1);
     mask.counts = launch->scratch<std::int64_t>(mask.tiles);
     mask.words = transposed ? zeroed_scratch<uint4>(launch, mask.tiles * kThreads)
                             : launch->scratch<uint4>(mask.tiles * kThreads);
     const Grid grid{mask.tiles, kThreads};
-    if (dense || job.x.size() == 0) {
-      launch_kernel(launch, mask_dense<T>, grid, mask, x, job.x.size(), magnitude);
+    if (dense || array.size() == 0) {
+      launch_kernel(launch, mask_dense<T>, grid, mask, x, array.size(), magnitude);
     } else if (!transposed) {
-      launch_kernel(launch, mask_strided<T>, grid, mask, x, job.x.size(), magnitude, elements);
+      launch_kernel(launch, mask_strided<T>, grid, mask, x, array.size(), magnitude, elements);
     } else {
-      Loop<2> rows = loop_over(job.x.layout, ShapeInfo(job.x.shape())).merged();
+      Loop<2> rows = loop_over(array.layout, ShapeInfo(array.shape())).merged();
       const LoopAxis<2> last = rows.take(0);
       const TransposedPlan plan{last, ceil_div(last.extent, 32) * rows.size(), rows.size(), rows.in_memory_order(0)};
       launch_kernel(launch, mask_transposed<T>, {ceil_div(plan.words, kThreads), kThreads},
@@ -154,6 +154,15 @@ Mask mask_of_nonzeros(Cuda launch, const NonzeroJob& job) {
     }
     return mask;
   });
+}
+
+}  // namespace
+
+Mask summed_mask(Cuda launch, const Operand& array) {
+  const Mask mask = mask_of_nonzeros(launch, array);
+  const Operand counts{{DType::int64, ShapeInfo({mask.tiles})}, mask.counts};
+  if (mask.tiles > 1) helpers::scan(launch, {ScanKind::sum, 0, false, false, counts, counts, counts});
+  return mask;
 }
 
 }  // namespace ndops::detail::searching

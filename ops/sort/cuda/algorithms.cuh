@@ -52,7 +52,7 @@ __device__ __forceinline__ void switch_key_bytes(int width, F f) {
   else switch_bytes<Word>(width, f);
 }
 
-/// The longest row that one warp holds in registers.
+/// The longest row that one warp holds in 32 registers of each thread.
 inline constexpr int kMaxShortLength = 1024;
 
 /// few_rows.cu: enumeration sort, for so few short rows that only latency counts. It takes any strides, but does not
@@ -61,6 +61,7 @@ bool suits_few_rows(const SortJob& job);
 void sort_few_rows(Cuda launch, const SortJob& job);
 
 /// short_rows.cu: a sorting network in each warp's registers. It takes any strides, though not all of them suit it.
+std::int64_t longest_short_row(const SortJob& job);
 bool suits_short_rows(const SortJob& job);
 void sort_short_rows(Cuda launch, const SortJob& job);
 
@@ -71,14 +72,15 @@ void sort_in_blocks(Cuda launch, const RowSort& job);
 /// onesweep.cu: a radix sort of all the rows at once.
 void sort_by_onesweep(Cuda launch, const RowSort& job);
 
+/// in_order.cu: finishes the job if its rows are in order, and otherwise sets a flag, which must start as 0. The rows
+/// must be longer than a warp.
+void copy_if_in_order(Cuda launch, const RowSort& job, unsigned* out_of_order);
+
+/// sample_sort/: two sampled partitions and a sort of each piece by a block, for one very long row after another.
+bool suits_sample_sort(const RowSort& job);
+void sort_by_sampling(Cuda launch, const RowSort& job);
+
 /// counting.cu: a counting sort, for keys of 8 or 16 bits without values.
 void sort_by_counting(Cuda launch, const RowSort& job);
-
-/// top_k_rounds.cu: repeated argmax, by a warp for each row.
-void top_k_in_rounds(Cuda launch, const RowSort& job);
-
-/// top_k_tree.cu: a 32-way max tree, with a radix select at each level.
-void top_k_by_tree(Cuda launch, const RowSort& job);
-inline constexpr int kMaxKeptByTree = 1024, kMaxTreeLength = 1 << 30;
 
 }  // namespace ndops::detail::sorting

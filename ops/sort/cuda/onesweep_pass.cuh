@@ -1,4 +1,4 @@
-// One digit's pass of onesweep. A block takes a tile, in the order of the tickets.
+// One digit's pass of onesweep. A block takes one tile after another, in the order of the tickets.
 //
 // 1. Count the tile's digits, and publish the counts.
 // 2. Rank the keys stably, by a warp-level multisplit, into shared memory.
@@ -12,11 +12,9 @@
 #include "ops/engine/cuda/indexing.cuh"
 #include "ops/engine/cuda/pack.cuh"
 #include "ops/engine/cuda/ptx.cuh"
-#include "ops/sort/cuda/algorithms.cuh"
+#include "ops/sort/cuda/onesweep_survey.cuh"
 
 namespace ndops::detail::sorting::onesweep {
-
-inline constexpr int kDigitBits = 8, kDigits = 1 << kDigitBits;
 
 /// What the passes move: an encoded key, and its value unless that is void.
 template <class Word, class Value>
@@ -52,11 +50,17 @@ template <class Word, class Count>
 struct Pass {
   RowSort job;
   KeyCodec<Word> codec;
-  /// Dense rows of items. The first pass has no `from`, and reads the job's inputs; the last, no `to`.
-  const void* from;
-  void* to;
+  /// For 64-bit integers that move as 32-bit words. `codec` then encodes their low halves.
+  KeyCodec<std::uint64_t> wide_codec;
+  /// Which pass this is, and how many the schedule must have for it to run.
+  int index, least_passes, most_passes;
+  Scheduler scheduler;
+  const Survey* survey;
+  /// Dense rows of items, used in turn. The first pass reads the job's inputs, and the last reads the first buffer.
+  void* buffers[2];
   int shift;
   Divisor tiles_per_row;
+  unsigned tiles;
   /// How many of each digit a row has, `totals_pitch` apart.
   const Count* totals;
   int totals_pitch;
@@ -117,9 +121,11 @@ class TileSort {
   using Item = KeyValue<Word, Value>;
   static constexpr int kItems = kItemsPerThread<Item>;
   static constexpr bool kHasValues = !std::is_void_v<Value>;
+  static constexpr bool kMayNarrow = sizeof(Word) == 4 && sizeof(Count) == 4 && !Ties;
 
  public:
-  __device__ __forceinline__ TileSort(const Pass<Word, Count>& pass, unsigned tile) : pass_(pass), job_(pass.job) {
+  __device__ __forceinline__ TileSort(const Pass<Word, Count>& pass, const Schedule& schedule, unsigned tile)
+      : pass_(pass), job_(pass.job), schedule_(schedule) {
     const auto [row, index] = pass.tiles_per_row.divide(tile);
     row_ = static_cast<unsigned>(row);
     index_ = static_cast<int>(index);
@@ -131,7 +137,7 @@ class TileSort {
     unsigned* counters = reinterpret_cast<unsigned*>(dynamic_shared<Item>() + capacity());
     unsigned* own_counters = counters + warp_id() * kDigits;
     Item items[kItems];
-    if (pass_.from == nullptr) load_inputs(items);
+    if (pass_.index == 0) load_inputs(items);
     else load_items(items);
 #pragma unroll
     for (int i = 0; i < kDigits; i += kWarp) own_counters[i + lane_id()] = 0;
@@ -150,9 +156,10 @@ class TileSort {
     for (int i = digit; i < counters_end; i += kDigits) count += static_cast<int>(counters[i]);
     volatile Count* status = pass_.statuses + (row_ * pass_.tiles_per_row.value() + index_) * kDigits + digit;
     Count start = 0;
-    if (index_ == 0)
-      start = block_exclusive_sum(digit < kDigits ? pass_.totals[std::int64_t{row_} * pass_.totals_pitch + digit] : 0)
-                  .prefix;
+    if (index_ == 0) {
+      const Count* totals = pass_.totals + std::int64_t{row_} * pass_.totals_pitch;
+      start = block_exclusive_sum(digit < kDigits ? totals[(digit + digit_of(base())) % kDigits] : 0).prefix;
+    }
     if (digit < kDigits) *status = (index_ == 0 ? pass_.total_flag : Status<Count>::kOwnCount) | (start + count);
     unsigned place = block_exclusive_sum(count).prefix;
     if (digit < kDigits) offsets[digit] = start - place;
@@ -171,12 +178,23 @@ class TileSort {
       offsets[digit] += start;
     }
     __syncthreads();
-    if (pass_.to == nullptr) store_outputs(offsets);
-    else
-      scatter(static_cast<Item*>(pass_.to) + row_ * job_.length, offsets, job_.length, [](Item item) { return item; });
+    if (later_passes() == 0) store_outputs(offsets);
+    else scatter(buffer_row(later_passes() - 1), offsets, job_.length, [](Item item) { return item; });
   }
 
  private:
+  __device__ __forceinline__ int later_passes() const { return schedule_.passes - 1 - pass_.index; }
+  __device__ __forceinline__ Word base() const { return static_cast<Word>(schedule_.base); }
+  /// What is read by the pass that has so many after it.
+  __device__ __forceinline__ Item* buffer_row(int later) const {
+    return static_cast<Item*>(pass_.buffers[later % 2]) + row_ * job_.length;
+  }
+  template <class F>
+  __device__ __forceinline__ void switch_key(F f) const {
+    if constexpr (kMayNarrow) switch_bytes<std::uint64_t>(job_.keys.width, f);
+    else switch_key_bytes<Word>(job_.keys.width, f);
+  }
+
   __device__ __forceinline__ static int capacity() { return static_cast<int>(blockDim.x) * kItems; }
   /// A thread's items are at this place in the tile, and every 32 after it.
   __device__ __forceinline__ static int first_item() { return warp_id() * kWarp * kItems + lane_id(); }
@@ -203,7 +221,7 @@ class TileSort {
   }
 
   __device__ __forceinline__ void load_items(Item (&items)[kItems]) const {
-    const Item* from = static_cast<const Item*>(pass_.from) + row_ * job_.length + first_position();
+    const Item* from = buffer_row(later_passes()) + first_position();
     Item padding{};
     padding.key = ~Word{0};
 #pragma unroll
@@ -211,11 +229,11 @@ class TileSort {
   }
 
   __device__ __forceinline__ void load_inputs(Item (&items)[kItems]) const {
-    const Word padding = pass_.codec.decode(~Word{0});
-    switch_key_bytes<Word>(job_.keys.width, [&]<class T>(T) {
+    const Word low = base(), padding = pass_.codec.decode(low - 1);
+    switch_key([&]<class T>(T) {
       const T* from = job_.keys.template row<T>(row_) + first_position();
 #pragma unroll
-      for (int i = 0; i < kItems; ++i) items[i].key = has_item(i) ? from[i * kWarp] : padding;
+      for (int i = 0; i < kItems; ++i) items[i].key = has_item(i) ? static_cast<Word>(from[i * kWarp]) : padding;
     });
     if constexpr (kHasValues) {
 #pragma unroll
@@ -230,7 +248,7 @@ class TileSort {
     }
 #pragma unroll
     for (int i = 0; i < kItems; ++i) {
-      items[i].key = pass_.codec.encode(items[i].key);
+      items[i].key = pass_.codec.encode(items[i].key) - low;
       if (kHasValues && !Ties && has_item(i)) items[i].key = pass_.codec.tie(items[i].key);
     }
   }
@@ -255,9 +273,11 @@ class TileSort {
 
   __device__ __forceinline__ void store_outputs(const Count* offsets) const {
     if (job_.sorted_keys) {
-      switch_key_bytes<Word>(job_.sorted_keys.width, [&]<class T>(T) {
-        scatter(job_.sorted_keys.template row<T>(row_), offsets, job_.kept,
-                [&](Item item) { return static_cast<T>(pass_.codec.decode(item.key)); });
+      switch_key([&, low = schedule_.base]<class T>(T) {
+        scatter(job_.sorted_keys.template row<T>(row_), offsets, job_.kept, [&](Item item) {
+          if constexpr (sizeof(T) > sizeof(Word)) return pass_.wide_codec.decode(low + item.key);
+          else return static_cast<T>(pass_.codec.decode(static_cast<Word>(low) + item.key));
+        });
       });
     }
     if constexpr (kHasValues) {
@@ -270,13 +290,22 @@ class TileSort {
 
   const Pass<Word, Count>& pass_;
   const RowSort& job_;
+  const Schedule& schedule_;
   unsigned row_;
   int index_, size_;
 };
 
 template <class Word, class Value, bool Ties, class Count>
 __global__ void __launch_bounds__(kLargeTileThreads, 2) onesweep_pass(const __grid_constant__ Pass<Word, Count> pass) {
-  TileSort<Word, Value, Ties, Count>(pass, take_ticket(pass.ticket)).run();
+  __shared__ Schedule schedule;
+  if (threadIdx.x == kWarp) schedule = pass.scheduler(*pass.survey);
+  unsigned tile = take_ticket(pass.ticket);
+  if (schedule.passes < pass.least_passes || schedule.passes > pass.most_passes) return;
+  while (tile < pass.tiles) {
+    TileSort<Word, Value, Ties, Count>(pass, schedule, tile).run();
+    if (gridDim.x == pass.tiles) return;
+    tile = take_ticket(pass.ticket);
+  }
 }
 
 }  // namespace ndops::detail::sorting::onesweep

@@ -4,6 +4,7 @@
 #include "ops/engine/copy.hpp"
 #include "ops/engine/staging.hpp"
 #include "ops/sort/cuda/algorithms.cuh"
+#include "ops/sort/cuda/top_k.cuh"
 #include "shape/loop.hpp"
 #include "shape/views.hpp"
 
@@ -13,21 +14,13 @@ namespace {
 using namespace sorting;
 using Algorithm = void (*)(Cuda, const RowSort&);
 
-/// Null where sorting is as fast.
-Algorithm top_k_for(std::int64_t rows, std::int64_t length, std::int64_t kept) {
-  const bool thin = kept * kMinLengthPerKept <= length;
-  if (length <= kMaxShortLength) return thin && length >= kMinRoundsLength ? top_k_in_rounds : nullptr;
-  if (length <= kMaxRoundsLength && kept <= kMaxRounds && rows >= kRowsToFillWithWarps) return top_k_in_rounds;
-  return thin && kept <= kMaxKeptByTree && length <= kMaxTreeLength ? top_k_by_tree : nullptr;
-}
-
 Algorithm sort_for(const RowSort& job) {
   const int width = job.keys.width;
   if (!job.sorted_values && width <= 2 && job.length >= kKeysPerCount << 8 * width) return sort_by_counting;
   // A few long rows would leave most of the GPU idle if each had one block.
   const bool fills_gpu = job.length <= kAlwaysOneBlock || job.rows >= device_limits().multiprocessors / 4;
   const bool one_block = job.length <= longest_block_row(job) && (fills_gpu || (!job.sorted_values && width <= 4));
-  return one_block ? sort_in_blocks : sort_by_onesweep;
+  return one_block ? sort_in_blocks : suits_sample_sort(job) ? sort_by_sampling : sort_by_onesweep;
 }
 
 Operand with_axis_last(const Operand& array, int axis) {
@@ -50,8 +43,8 @@ void helpers::sort(Cuda launch, const SortJob& job) {
   const std::int64_t length = job.length();
   const std::int64_t rows = job.keys.size() / length;
   if (suits_few_rows(job)) return sort_few_rows(launch, job);
-  const Algorithm selection = top_k_for(rows, length, job.kept());
-  const bool is_short = selection == nullptr && length <= kMaxShortLength;
+  if (selecting::try_top_k(launch, job)) return;
+  const bool is_short = length <= longest_short_row(job);
   if (is_short && suits_short_rows(job)) return sort_short_rows(launch, job);
 
   std::optional<Staged<Cuda>> staged[4];
@@ -79,7 +72,7 @@ void helpers::sort(Cuda launch, const SortJob& job) {
     const RowSort row_sort{
         rows,           length,           job.kept(),           job.keys.dtype,        job.descending,
         rows_of(kKeys), rows_of(kValues), rows_of(kSortedKeys), rows_of(kSortedValues)};
-    (selection != nullptr ? selection : sort_for(row_sort))(launch, row_sort);
+    sort_for(row_sort)(launch, row_sort);
   }
   for (const auto& output : std::span(staged + 2, 2)) {
     if (output) output->store();

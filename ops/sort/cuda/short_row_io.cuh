@@ -23,12 +23,6 @@
 
 namespace ndops::detail::sorting {
 
-/// Each thread's items are padded, and each warp's are skewed by four more words, which avoids bank conflicts when
-/// threads go across the rows.
-__host__ __device__ constexpr int smem_index(int item) {
-  return item + item / kThreadItems * (kThreadPitch - kThreadItems) + item / kWarpItems * 4;
-}
-
 /// The rows of one block in one operand: the first, counted from `batch_offset`, and how many there are.
 struct BlockRows {
   std::int64_t batch_offset, first;
@@ -38,6 +32,15 @@ struct BlockRows {
 /// Loads or stores one operand. A default one stands for an operand that the job lacks.
 class ShortRowIo {
  public:
+  /// Each thread's items, and the bits that number a warp's.
+  static constexpr int kItems = kThreadItems, kItemBits = 10;
+
+  /// Each thread's items are padded, and each warp's are skewed by four more words, which avoids bank conflicts when
+  /// threads go across the rows.
+  __host__ __device__ static constexpr unsigned smem_index(unsigned item) {
+    return item + item / kThreadItems * (kThreadPitch - kThreadItems) + item / kWarpItems * 4;
+  }
+
   ShortRowIo() = default;
   /// For the first `length` elements, `stride` apart, of rows that are `row_stride` apart.
   ShortRowIo(const Operand& array, int length, std::int64_t stride, std::int64_t row_stride, int log_length,
@@ -56,9 +59,9 @@ class ShortRowIo {
     for (int bit = 0, lower_index = 0; bit < kStepBits; ++bit) {
       const int item = item_of(0, 1 << bit);
       byte_increments_[bit] = (offset_of(item) - lower_offset) * width_;
-      smem_increments_[bit] = smem_index(item) - lower_index;
+      smem_increments_[bit] = static_cast<int>(smem_index(item)) - lower_index;
       lower_offset += offset_of(item);
-      lower_index += smem_index(item);
+      lower_index += static_cast<int>(smem_index(item));
     }
     inner_bits_ = std::max(across_ ? log_rows_ - log_threads_ : log_length - kStepBits, 0);
     for (int step = 0; step < kThreadItems; step += 1 << inner_bits_) inner_starts_ |= 1U << step;

@@ -20,26 +20,28 @@ inline constexpr int kWarpSmemWords = kWarp * kThreadPitch;
 using ThreadItems = unsigned[kThreadItems];
 
 /// `swizzle` permutes the thread's packs, to avoid bank conflicts where there is no padding.
-__device__ __forceinline__ void store_items(unsigned* to, const ThreadItems& items, int swizzle = 0) {
+template <int N>
+__device__ __forceinline__ void store_items(unsigned* to, const unsigned (&items)[N], int swizzle = 0) {
 #pragma unroll
-  for (int i = 0; i < kThreadItems; i += 4) {
+  for (int i = 0; i < N; i += 4) {
     *reinterpret_cast<uint4*>(to + (i ^ swizzle)) = {items[i], items[i + 1], items[i + 2], items[i + 3]};
   }
 }
 
 /// Calls `take(i, word)` for each of a thread's items in shared memory.
-template <class Word, class Take>
+template <int N = kThreadItems, class Word, class Take>
 __device__ __forceinline__ void for_each_item(const Word* from, Take take) {
 #pragma unroll
-  for (int i = 0; i < kThreadItems; i += kPerPack<Word>) {
+  for (int i = 0; i < N; i += kPerPack<Word>) {
     const Pack<Word> pack = load_aligned<kPerPack<Word>>(from + i);
 #pragma unroll
     for (int e = 0; e < kPerPack<Word>; ++e) take(i + e, pack.at[e]);
   }
 }
 
-__device__ __forceinline__ void load_items(ThreadItems& items, const unsigned* from) {
-  for_each_item(from, [&](int i, unsigned word) { items[i] = word; });
+template <int N>
+__device__ __forceinline__ void load_items(unsigned (&items)[N], const unsigned* from) {
+  for_each_item<N>(from, [&](int i, unsigned word) { items[i] = word; });
 }
 
 }  // namespace ndops::detail::sorting

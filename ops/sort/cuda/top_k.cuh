@@ -1,60 +1,30 @@
-// What both ways of selecting share. They start from the best key of each group of 32 neighbours, and order keys so
-// that the highest is the best.
+// The GPU's ways to select, among which top_k.cu chooses. Each has a file of its own, and writes at any strides.
 #pragma once
 
-#include "ops/sort/cuda/algorithms.cuh"
-#include "ops/sort/cuda/thread_items.cuh"
+#include "ops/sort/cuda/top_k_tuning.hpp"
+#include "ops/sort/helpers.hpp"
 
-namespace ndops::detail::sorting {
+namespace ndops::detail::selecting {
 
-template <class Word>
-KeyCodec<Word> best_is_highest(const RowSort& job) {
-  return {job.dtype, !job.descending};
-}
+/// Positions are ints, with room to spare.
+inline constexpr int kMaxLength = 1 << 30;
 
-template <class Word>
-__device__ __forceinline__ Word load_key(const Rows& keys, std::int64_t row, std::int64_t position) {
-  Word bits = 0;
-  switch_key_bytes<Word>(keys.width, [&]<class T>(T) { bits = keys.row<T>(row)[position]; });
-  return bits;
-}
+/// Runs a job that keeps only the start of each row. Returns false, having done nothing, if a sort is as fast.
+bool try_top_k(Cuda launch, const SortJob& job);
 
-/// A warp encodes up to 1,024 keys from `first` into shared memory, and returns the best ordered key of each lane's
-/// group. Absent keys are 0, which is no better than any.
-template <class Word>
-__device__ __forceinline__ Word load_groups(const Rows& keys, const KeyCodec<Word>& codec, std::int64_t row, int first,
-                                            int length, Word* smem) {
-  switch_key_bytes<Word>(keys.width, [&]<class T>(T) {
-    constexpr int kUnroll = kThreadItems / ceil_div(sizeof(T), 4);
-    const T* from = keys.row<T>(row) + first + lane_id();
-    const auto load = [&](auto has) {
-#pragma unroll
-      for (int base = 0; base < kThreadItems; base += kUnroll) {
-        T regs[kUnroll];
-#pragma unroll
-        for (int i = 0; i < kUnroll; ++i) regs[i] = has(base + i) ? from[(base + i) * kWarp] : 0;
-#pragma unroll
-        for (int i = 0; i < kUnroll; ++i)
-          smem[(base + i) * kThreadPitch + lane_id()] = has(base + i) ? codec.encode(regs[i]) : 0;
-      }
-    };
-    if (length - first >= kWarpItems) load([](int) { return true; });
-    else load([&](int i) { return i * kWarp < length - first - lane_id(); });
-  });
-  __syncwarp();
-  Word best = 0;
-  for_each_item(smem + lane_id() * kThreadPitch, [&](int, Word key) { best = key > best ? key : best; });
-  __syncwarp();
-  return codec.tie(best);
-}
+/// top_k_threads.cu: bitonic top-k, by a thread for each row. It takes keys of up to 32 bits, at any strides.
+void top_k_in_threads(Cuda launch, const SortJob& job);
+inline constexpr int kMaxKeptByThread = 16;
 
-/// Writes the key at `position`, and the position, as result number `place`.
-template <class Word>
-__device__ __forceinline__ void put_result(const RowSort& job, std::int64_t row, int place, int position) {
-  switch_key_bytes<Word>(job.keys.width,
-                         [&]<class T>(T) { job.sorted_keys.row<T>(row)[place] = job.keys.row<T>(row)[position]; });
-  if (job.sorted_values.width == 4) job.sorted_values.row<std::int32_t>(row)[place] = position;
-  else job.sorted_values.row<std::int64_t>(row)[place] = position;
-}
+/// top_k_rounds.cu: repeated argmax, by a warp for each row. It takes dense rows, and columns.
+void top_k_in_rounds(Cuda launch, const SortJob& job);
+inline constexpr int kMaxLengthForRounds = 32768;
 
-}  // namespace ndops::detail::sorting
+/// top_k_blocks.cu: selection by sampling, by a block for each dense row.
+bool fits_one_block(const SortJob& job);
+void top_k_in_blocks(Cuda launch, const SortJob& job);
+
+/// top_k_grid.cu: the same, with many blocks for each dense row.
+void top_k_in_grid(Cuda launch, const SortJob& job);
+
+}  // namespace ndops::detail::selecting

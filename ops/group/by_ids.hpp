@@ -1,0 +1,54 @@
+// Grouping by ids, in the form that both backends share.
+#pragma once
+
+#include "ops/engine/visit.hpp"
+#include "ops/group/helpers.hpp"
+#include "ops/sort/helpers.hpp"
+
+namespace ndops::detail::grouping {
+
+/// Writes each id in the fewest bytes. One that is left out becomes `count`, and so sorts last.
+struct NarrowId {
+  NDOPS_HOST_DEVICE void operator()(const Offsets<1>& /*at*/, std::int64_t i) const {
+    const std::int64_t id = ids.at(i);
+    store_bits(keys, width, i, id < 0 ? ids.count : id);
+  }
+
+  GroupIds ids;
+  void* keys;
+  int width;
+};
+
+/// A binary search for where an id's run starts.
+struct FindStart {
+  NDOPS_HOST_DEVICE void operator()(const Offsets<1>& /*at*/, std::int64_t id) const {
+    std::int64_t low = 0, high = length;
+    while (low < high) {
+      const std::int64_t middle = (low + high) / 2;
+      if (load_bits(sorted, width, middle) < static_cast<std::uint64_t>(id)) low = middle + 1;
+      else high = middle;
+    }
+    offsets[id * stride] = low;
+  }
+
+  const void* sorted;
+  int width;
+  std::int64_t length;
+  std::int64_t* offsets;
+  std::int64_t stride;
+};
+
+template <class Backend>
+void group(Backend launch, const Operand& order, const Operand& offsets, const GroupIds& ids) {
+  const ScratchScope scope(*launch);
+  const std::int64_t count = offsets.size() - 1;
+  const DType dtype = count <= UINT16_MAX ? DType::uint16 : count <= UINT32_MAX ? DType::uint32 : DType::uint64;
+  const Operand keys = launch->scratch(dtype, order.shape()), sorted = launch->scratch(dtype, order.shape());
+  visit_all(launch, counted_loop(keys.size()), NarrowId{ids, keys.data, size_of(dtype)});
+  if (keys.size() > 0) helpers::sort(launch, {keys, 0, false, &sorted, &order});
+  visit_all(
+      launch, counted_loop(offsets.size()),
+      FindStart{sorted.data, size_of(dtype), sorted.size(), offsets.as<std::int64_t>(), offsets.layout.stride(0)});
+}
+
+}  // namespace ndops::detail::grouping

@@ -1,0 +1,142 @@
+// Gathers: of aligned rows by packs, of other rows by a walk over the output, and otherwise by elements.
+#include <ndops/type_switch.hpp>
+
+#include "ops/engine/cuda/output_walk.cuh"
+#include "ops/index/cuda/tuning.hpp"
+#include "ops/index/lookups.hpp"
+
+namespace ndops::detail {
+namespace {
+
+using namespace indexing;
+
+/// Whole rows move in these where their alignment allows.
+struct alignas(16) Wide {
+  std::uint64_t halves[2];
+};
+
+template <class T>
+inline constexpr int kInFlight = std::same_as<T, Wide> ? 1 : kGathersInFlight;
+
+// A gather. A thread loads the indices of all its elements, and then the elements, so that it waits twice and not twice
+// for each.
+template <class T>
+__global__ void __launch_bounds__(kGatherThreads)
+    gather_elements(const __grid_constant__ DeviceLoop<3> loop, std::int64_t size, const Indices indices, T* out,
+                    const T* from, std::int64_t stride) {
+  const std::int64_t first = std::int64_t{blockIdx.x} * kInFlight<T> * kGatherThreads + threadIdx.x;
+  if (first >= size) return;
+  std::int64_t targets[kInFlight<T>], starts[kInFlight<T>], positions[kInFlight<T>];
+#pragma unroll
+  for (int u = 0; u < kInFlight<T>; ++u) {
+    const Offsets<3> at = loop(std::min<std::int64_t>(first + u * kGatherThreads, size - 1));
+    targets[u] = at[0];
+    starts[u] = at[1];
+    positions[u] = at[2];
+  }
+  indices.look_up(positions);
+  T elements[kInFlight<T>];
+#pragma unroll
+  for (int u = 0; u < kInFlight<T>; ++u) elements[u] = positions[u] < 0 ? T{} : from[starts[u] + positions[u] * stride];
+#pragma unroll
+  for (int u = 0; u < kInFlight<T>; ++u) {
+    if (first + u * kGatherThreads < size) out[targets[u]] = elements[u];
+  }
+}
+
+template <class T>
+void gather_as(Cuda launch, const Loop<3>& loop, const Operand& out, const Indexed& from, std::int64_t stride) {
+  launch_kernel(launch, gather_elements<T>, {ceil_div(loop.size(), kInFlight<T> * kGatherThreads), kGatherThreads},
+                loop, loop.size(), from.indices, out.as<T>(), from.starts.as<T>(), stride);
+}
+
+struct RowGather {
+  walking::OutputRuns runs;
+  Divisor32 length;
+  std::int64_t stride;
+  Indices indices;
+  DeviceLoop<3> rows;
+};
+
+/// Rows are at least a pack long, so a pack spans two at most.
+template <class T>
+struct RowReader {
+  /// Null for a bad index.
+  __device__ __forceinline__ const T* start_of(int number) const {
+    const Offsets<3> at = plan.rows(number);
+    const std::int64_t position = plan.indices.at(at[2]);
+    return position >= 0 ? from + at[1] + position * plan.stride : nullptr;
+  }
+  __device__ __forceinline__ const T* adjacent() const {
+    return start != nullptr && left >= kPerPack<T> ? start + (plan.length.value() - left) : nullptr;
+  }
+  __device__ __forceinline__ T next() {
+    const T* row = left > 0 ? start : following;
+    const int column = (left > 0 ? plan.length.value() : 0) - left;
+    --left;
+    return row != nullptr ? __ldg(row + column) : T{};
+  }
+
+  const RowGather& plan;
+  const T* from;
+  /// How many elements of the first row remain.
+  int left;
+  const T *start = nullptr, *following = nullptr;
+};
+
+// A gather of contiguous rows at any alignment, into a dense output.
+template <class T>
+__global__ void __launch_bounds__(walking::kThreads)
+    gather_rows(const __grid_constant__ RowGather plan, T* out, const T* from) {
+  const int first = static_cast<int>(blockIdx.x) * walking::kPacksPerBlock;
+  walking::write_packs(out, plan.runs, first, min(first + walking::kPacksPerBlock, plan.runs.packs), [&](int position) {
+    const auto [row, column] = plan.length.divide(position);
+    RowReader<T> reader{plan, from, plan.length.value() - column};
+    reader.start = reader.start_of(row);
+    if (reader.left < kPerPack<T> && position + reader.left < plan.runs.length)
+      reader.following = reader.start_of(row + 1);
+    return reader;
+  });
+}
+
+template <class T>
+void gather_unaligned(Cuda launch, Loop<3> loop, const Operand& out, const Indexed& from) {
+  if (loop.rank() == 0 || loop[0].strides != Offsets<3>{1, 1, 0} || loop[0].extent < kMinGatheredPacks * kPerPack<T> ||
+      !out.layout.is_dense() || !fits_32_bits(out.size())) {
+    return gather_as<T>(launch, loop, out, from, from.stride);
+  }
+  const std::int64_t length = loop.take(0).extent;
+  const RowGather plan{{out.as<T>(), 1, out.size(), 0}, length, from.stride, from.indices, loop};
+  launch_kernel(launch, gather_rows<T>, {ceil_div(plan.runs.packs, walking::kPacksPerBlock), walking::kThreads}, plan,
+                out.as<T>(), from.starts.as<T>());
+}
+
+}  // namespace
+
+void helpers::gather(Cuda launch, const Operand& out, const Indexed& from) {
+  Loop<3> loop = loop_over(out.layout, from.starts.layout, from.index_layout).in_memory_order(0);
+  const int per = int{sizeof(Wide)} / size_of(out.dtype);
+  const auto aligned = [](const Operand& array) {
+    return reinterpret_cast<std::uintptr_t>(array.data) % sizeof(Wide) == 0;
+  };
+  bool widens = loop.rank() > 0 && loop[0].strides == Offsets<3>{1, 1, 0} &&
+                (loop[0].extent | from.stride) % per == 0 && aligned(out) && aligned(from.starts);
+  for (int i = 1; i < loop.rank(); ++i) widens &= (loop[i].strides[0] | loop[i].strides[1]) % per == 0;
+  if (!widens) {
+    return switch_width(out.dtype, [&]<class T>(T) { gather_unaligned<T>(launch, loop, out, from); });
+  }
+  Loop<3> wide;
+  wide.add({loop.take(0).extent / per, {1, 1, 0}});
+  for (const auto& [extent, strides] : loop) wide.add({extent, {strides[0] / per, strides[1] / per, strides[2]}});
+  gather_as<Wide>(launch, wide, out, from, from.stride / per);
+}
+
+void helpers::gather_or_fill(Cuda launch, const Operand& out, const Indexed& from, std::uint64_t fill) {
+  indexing::gather_or_fill(launch, out, from, fill);
+}
+
+void helpers::flatten_coordinates(Cuda launch, const Operand& out, const Operand& coordinates, const Shape& shape) {
+  indexing::flatten_coordinates(launch, out, coordinates, shape);
+}
+
+}  // namespace ndops::detail

@@ -1,0 +1,164 @@
+// What is read from sorted rows, in the form that both backends share: quantiles and ranks.
+#pragma once
+
+#include <ndops/type_switch.hpp>
+
+#include "ops/element/key_codec.hpp"
+#include "ops/engine/visit.hpp"
+#include "ops/scan/helpers.hpp"
+#include "ops/statistic/helpers.hpp"
+#include "shape/views.hpp"
+
+namespace ndops::detail::statistic {
+
+/// The first position from `low` up to `high` at which a test holds, if it then holds at all later ones.
+template <class Test>
+NDOPS_HOST_DEVICE std::int64_t first_where(std::int64_t low, std::int64_t high, Test test) {
+  while (low < high) {
+    const std::int64_t middle = (low + high) / 2;
+    if (test(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/// The point a `fraction` of the way from `low` to `high`, as NumPy rounds it, but without overflow.
+NDOPS_HOST_DEVICE double between(double low, double high, double fraction) {
+  if (low == high) return low;
+  const double gap = high - low;
+  if (!std::isfinite(gap)) return low * (1 - fraction) + high * fraction;
+  return fraction < 0.5 ? low + gap * fraction : high - gap * (1 - fraction);
+}
+
+struct Interpolate {
+  static constexpr int kMaxQuantiles = 32;
+
+  /// The offsets are in the output and the sorted rows, and the number of the row and of the quantile.
+  NDOPS_HOST_DEVICE void operator()(const Offsets<4>& at, std::int64_t /*number*/) const {
+    if (rows.offsets == nullptr) store_value(out, out_dtype, at[0], of_row(at[1], length, q[at[3]]));
+    else if (!rows.are_bad())
+      store_value(out, out_dtype, at[0], of_row(rows[at[2]].begin, rows[at[2]].size(), q[at[3]]));
+  }
+
+  NDOPS_HOST_DEVICE double of_row(std::int64_t start, std::int64_t count, double quantile) const {
+    const auto element = [&](std::int64_t i) { return load_double(sorted, dtype, start + i * stride); };
+    if (count > 0 && std::isnan(element(count - 1)))
+      count = skip_nan ? first_where(0, count, [&](std::int64_t i) { return std::isnan(element(i)); }) : 0;
+    if (count == 0) return monoids::kNan;
+    const double position = quantile * static_cast<double>(count - 1), whole = std::floor(position);
+    const auto low = static_cast<std::int64_t>(whole);
+    if (position == whole || interpolation == Interpolation::lower) return element(low);
+    if (interpolation == Interpolation::higher) return element(low + 1);
+    if (interpolation == Interpolation::nearest) return element(static_cast<std::int64_t>(std::rint(position)));
+    return between(element(low), element(low + 1), interpolation == Interpolation::linear ? position - whole : 0.5);
+  }
+
+  void* out;
+  const void* sorted;
+  DType out_dtype, dtype;
+  std::int64_t length, stride;
+  RaggedRows rows;
+  Interpolation interpolation;
+  bool skip_nan;
+  double q[kMaxQuantiles];
+};
+
+template <class Backend>
+void interpolate(Backend launch, const QuantileJob& job) {
+  const ShapeInfo rows(job.starts.shape(), job.out.layout.strides().without(0));
+  for (std::size_t first = 0; first < job.q.size(); first += Interpolate::kMaxQuantiles) {
+    const auto some = job.q.subspan(first, std::min<std::size_t>(job.q.size() - first, Interpolate::kMaxQuantiles));
+    Interpolate f{job.out.view(rows, static_cast<std::int64_t>(first) * job.out.layout.stride(0)).data,
+                  job.starts.data,
+                  job.out.dtype,
+                  job.starts.dtype,
+                  job.length,
+                  job.stride,
+                  job.ragged != nullptr ? *job.ragged : RaggedRows{},
+                  job.interpolation,
+                  job.skip_nan,
+                  {}};
+    std::ranges::copy(some, f.q);
+    Loop<4> loop = loop_over(rows, job.starts.layout, ShapeInfo(rows.shape()), ShapeInfo()).merged();
+    loop.add({std::ssize(some), {job.out.layout.stride(0), 0, 0, 1}});
+    visit_all(launch, loop, f);
+  }
+}
+
+/// The offsets of these two are in the sorted rows, the position along the axis, and the start of the output's row.
+template <class T>
+struct SortedKeys {
+  NDOPS_HOST_DEVICE Wrapping<T> at(std::int64_t offset) const { return codec.ordered_key(keys[offset]); }
+
+  const T* keys;
+  KeyCodec<Wrapping<T>> codec;
+  std::int64_t length, stride;
+};
+
+template <class T>
+struct MarkDistinct {
+  NDOPS_HOST_DEVICE void operator()(const Offsets<3>& at, std::int64_t /*number*/) const {
+    store_bits(marks, width, at[0], at[1] == 0 || sorted.at(at[0]) != sorted.at(at[0] - sorted.stride) ? 1 : 0);
+  }
+
+  SortedKeys<T> sorted;
+  void* marks;
+  int width;
+};
+
+template <class T>
+struct WriteRank {
+  NDOPS_HOST_DEVICE void operator()(const Offsets<3>& at, std::int64_t /*number*/) const {
+    const auto position = static_cast<std::int64_t>(load_bits(positions, width, at[0]));
+    out[at[2] + position * out_stride] = sorted.at(at[0]) > highest_number ? monoids::kNan : rank_of(at[0], at[1]);
+  }
+
+  NDOPS_HOST_DEVICE double rank_of(std::int64_t offset, std::int64_t place) const {
+    if (ties == Ties::dense) return static_cast<double>(load_bits(dense_ranks, width, offset));
+    const bool is_average = ties == Ties::average;
+    const std::int64_t before = is_average || ties == Ties::min ? equal_neighbours(offset, -sorted.stride, place) : 0;
+    const std::int64_t after =
+        is_average || ties == Ties::max ? equal_neighbours(offset, sorted.stride, sorted.length - 1 - place) : 0;
+    return static_cast<double>(place + 1) + static_cast<double>(after - before) * (is_average ? 0.5 : 1);
+  }
+
+  /// A galloping search on one side, which takes one step if there is no tie.
+  NDOPS_HOST_DEVICE std::int64_t equal_neighbours(std::int64_t offset, std::int64_t step, std::int64_t most) const {
+    const auto differs = [&, key = sorted.at(offset)](std::int64_t i) { return sorted.at(offset + i * step) != key; };
+    std::int64_t reach = 1;
+    while (reach <= most && !differs(reach)) reach *= 2;
+    return first_where(reach / 2 + 1, std::min(reach, most + 1), differs) - 1;
+  }
+
+  SortedKeys<T> sorted;
+  Wrapping<T> highest_number;
+  Ties ties;
+  const void *positions, *dense_ranks;
+  int width;
+  double* out;
+  std::int64_t out_stride;
+};
+
+template <class Backend>
+void rank(Backend launch, const Operand& out, const Operand& sorted, const Operand& positions, int axis, Ties ties) {
+  const ShapeInfo places(out.shape(), Dims::filled(out.rank(), 0).with(axis, 1));
+  const Loop<3> loop =
+      loop_over(sorted.layout, places, ShapeInfo(out.shape(), out.layout.strides().with(axis, 0))).merged();
+  const Operand dense_ranks = launch->scratch(positions.dtype, ties == Ties::dense ? out.shape() : Shape{0});
+  const int width = size_of(positions.dtype);
+  switch_width(sorted.dtype, [&]<class T>(T) {
+    const SortedKeys<T> keys{
+        sorted.as<T>(), {sorted.dtype, false}, out.layout.extent(axis), sorted.layout.stride(axis)};
+    if (ties == Ties::dense) {
+      visit_all(launch, loop, MarkDistinct<T>{keys, dense_ranks.data, width});
+      helpers::scan(launch, {ScanKind::sum, axis, false, false, dense_ranks, dense_ranks, dense_ranks});
+    }
+    const Wrapping<T> highest =
+        is_floating(sorted.dtype) ? keys.codec.encode(infinity_bits(sorted.dtype)) : ~Wrapping<T>{0};
+    visit_all(launch, loop,
+              WriteRank<T>{keys, highest, ties, positions.data, dense_ranks.data, width, out.as<double>(),
+                           out.layout.stride(axis)});
+  });
+}
+
+}  // namespace ndops::detail::statistic
