@@ -10,6 +10,7 @@ option(NDOPS_CUDA "Build the CUDA backend" ${have_nvcc})
 option(NDOPS_TESTS "Build the tests, the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(NDOPS_WERROR "Treat warnings as errors" OFF)
 option(NDOPS_CLI "Build the ndops program" ${PROJECT_IS_TOP_LEVEL})
+option(NDOPS_PYTHON "Build the Python package" OFF)
 option(NDOPS_INSTALL "Add rules to install and to pack" ${PROJECT_IS_TOP_LEVEL})
 option(NDOPS_ONE_GPU "Build for one GPU architecture alone, which is quicker" OFF)
 option(NDOPS_FUZZ "Build the libFuzzer targets" OFF)
@@ -35,6 +36,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+if(SKBUILD)
+  list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps)  # so that pip finds what ./dev has installed, if it has
+endif()
 include(src/package/dependencies.cmake)
 include(src/package/precompile.cmake)
 
@@ -46,7 +50,7 @@ if(NDOPS_SANITIZE)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} shape/*.cpp src/*.cpp src/*.cu ops/*.cpp ops/*.cu)
-list(FILTER sources EXCLUDE REGEX "^src/cli/")
+list(FILTER sources EXCLUDE REGEX "^src/(cli|python)/")
 
 if(NDOPS_CUDA)
   if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
@@ -69,7 +73,7 @@ endif()
 add_library(ndops ${library_type} ${sources})
 add_library(ndops::ndops ALIAS ndops)
 set_target_properties(ndops PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} DEFINE_SYMBOL ""
-                      CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+                      CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON BUILD_RPATH $ORIGIN)
 # Clang does not carry a namespace's visibility from a declaration to its definition, and would hide the API too.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set_target_properties(ndops PROPERTIES CXX_VISIBILITY_PRESET hidden)
@@ -114,6 +118,10 @@ if(NDOPS_CLI)
   set_target_properties(ndops_cli PROPERTIES OUTPUT_NAME ndops)
   target_include_directories(ndops_cli PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(ndops_cli PRIVATE ndops CLI11::CLI11 ndops_fmt)
+endif()
+
+if(NDOPS_PYTHON)
+  add_subdirectory(src/python)
 endif()
 
 if(NDOPS_INSTALL)

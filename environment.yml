@@ -12,17 +12,24 @@ dependencies:
   - compiler-rt=22.1.0  # libFuzzer
   - dlpack=1.3
   - fmt=12.2.0
+  - libarrow=25.0.0=*_cpu  # for the tests and the example of tables
   - libhwy=1.4.0
   - libopenblas=0.3
+  - libparquet=25.0.0=*_cpu
   - miniz=3.1.1
   - llvm-openmp=22.1.0  # for the builds with sanitizers, which are clang's
   - _openmp_mutex=*=*_gnu  # which leaves libgomp to g++
-  - mypy=2.3.0
+  - mypy=1.20.0
+  - nanobind=2.12.0
   - ninja=1.13.2
   - nlohmann_json=3.12.0
   - numpy=2.4
+  - pip=26
   - pkg-config=0.29.2
+  - pyarrow-core=25.0.0=*_cpu
   - pytest=9
+  - python=3.12  # the first whose stable ABI nanobind can use, so that the package runs on later ones too
   - ruff=0.16.9
   - safetensors=0.8.0
+  - scikit-build-core=1
   - shellcheck=0.11.0

@@ -9,7 +9,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from binding import BUILD
+from conftest import BUILD
 from numpy.testing import assert_array_equal
 
 NDOPS = BUILD / "bin/ndops"

@@ -1,0 +1,81 @@
+"""What the extension module needs to know of other libraries. Only NumPy is ever imported."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ndops._errors import AccessError, ArgumentError, DTypeError, ShapeError
+
+
+def needs_copy(source: Any) -> bool:
+    """Whether DLPack cannot describe it, as with a list, another byte order, or a field of packed records."""
+    if isinstance(source, np.ndarray):
+        is_plain = source.dtype.isnative and source.flags.aligned and source.dtype.kind in "biuf"
+        return not is_plain and not hasattr(source, "fill_value")
+    return isinstance(source, np.generic) or not hasattr(source, "__dlpack__")
+
+
+def as_numpy(source: Any, dtype: str | None = None) -> NDArray[Any]:
+    """A NumPy array in C order, which DLPack can describe."""
+    try:
+        array = np.asarray(source)
+        if dtype and array.dtype.kind in "biuf":
+            array = np.asarray(source, dtype)
+    except OverflowError as error:
+        raise DTypeError(f"ndops: {error}") from None
+    except ValueError as error:
+        raise ShapeError(f"ndops: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise DTypeError(f"ndops: expected real numbers, got {type(source).__name__} with the dtype {array.dtype}")
+    return np.require(array, array.dtype.newbyteorder("="), ["A", "C"])
+
+
+def capsule_of(source: Any, stream: int | None) -> Any:
+    """Asks for DLPack 1.0, and settles for the version before it."""
+    try:
+        return source.__dlpack__(stream=stream, max_version=(1, 0))
+    except TypeError:
+        return source.__dlpack__(stream=stream)
+
+
+def to_numpy(array: Any, dtype: Any, copy: bool | None) -> NDArray[Any]:
+    """NDArray's `__array__`."""
+    if array.dtype == "bfloat16" and dtype is None:
+        raise DTypeError("ndops: NumPy has no bfloat16; ask for a dtype, or call astype('float32')")
+    if array.dtype == "bfloat16" or array.device != "cpu":
+        if copy is False:
+            raise AccessError(f"ndops: NumPy cannot share {array.dtype} elements on {array.device} without a copy")
+        array, copy = (array.astype("float32") if array.dtype == "bfloat16" else array), None
+    return np.array(np.from_dlpack(array, device="cpu", copy=array.device != "cpu"), dtype, copy=copy)
+
+
+def to_list(array: Any) -> Any:
+    """NDArray's `tolist`."""
+    return to_numpy(array, np.float32 if array.dtype == "bfloat16" else None, None).tolist()
+
+
+def current_stream(source: Any, device: int) -> tuple[int, Any]:
+    """The stream on which an array's library now queues its work, and its owner. 0 for a library that has none."""
+    if (torch := sys.modules.get("torch")) and isinstance(source, torch.Tensor):
+        return torch.cuda.current_stream(device).cuda_stream, None
+    if (cupy := sys.modules.get("cupy")) and isinstance(source, cupy.ndarray):
+        stream = cupy.cuda.get_current_stream(device)
+        return stream.ptr, stream
+    return 0, None
+
+
+def stream_owner(handle: int, device: int) -> Any:
+    """CuPy destroys a stream with its object, so that must be kept. PyTorch's and JAX's streams last."""
+    if (cupy := sys.modules.get("cupy")) and (stream := cupy.cuda.get_current_stream(device)).ptr == handle:
+        return stream
+    return None
+
+
+def stream_handle(stream: Any) -> int:
+    """The handle of a stream of PyTorch's or CuPy's, or the handle itself."""
+    handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+    if not isinstance(handle, int) or handle < 0:
+        raise ArgumentError(f"ndops: expected a CUDA stream or its handle, got {stream!r}")
+    return handle
