@@ -73,7 +73,9 @@ def in_numpy(work: Workload, x: Any, y: Any) -> Call:
 def agrees_with_numpy(work: Workload, x: Any, y: Any, got: list[Any]) -> bool:
     """Float arithmetic is redone in float64, and may differ by a share of the largest result."""
     rounds = x.dtype.kind == "f" and work.op in ("cumsum", "cumprod", "reduce_sum", "softmax")
-    wanted = in_numpy(work, x.astype(np.float64) if rounds else x, y)()
+    # With AVX-512, NumPy's own sort of float16 leaves some elements out of order.
+    widens = rounds or (work.op == "sort" and x.dtype == np.float16)
+    wanted = in_numpy(work, x.astype(np.float64) if widens else x, y)()
     if rounds:
         share = 1e-2 if "16" in work.dtype else 1e-5
         return bool(np.abs(got[0] - wanted).max() <= share * np.abs(wanted).max())

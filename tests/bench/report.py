@@ -4,12 +4,13 @@ import argparse
 import csv
 import math
 import statistics
-from itertools import product
+from itertools import groupby, product
 from pathlib import Path
 
 from suites import SWEEP_DTYPES, SWEEP_EXTENTS, SWEEP_LAYOUTS, SWEEP_OPS
 
 Results = dict[str, dict[str, float]]
+FILES = ("core", "everyday", "cpu", "cpu-everyday", "slices", "lengths")
 PEERS = {"torch_ms": "PyTorch", "inductor_ms": "torch.compile", "cupy_ms": "CuPy", "jax_ms": "JAX", "cub_ms": "CUB"}
 FAMILIES = {
     "Sorts": ("sort-", "argsort-", "bykey-"),
@@ -25,19 +26,20 @@ FAMILIES = {
 
 def read(path: Path) -> Results:
     with path.open() as file:
-        return {row.pop("id"): {name: float(ms) for name, ms in row.items() if ms} for row in csv.DictReader(file)}
+        rows = list(csv.DictReader(file))
+    return {row["id"]: {name: float(ms) for name, ms in row.items() if ms and name.endswith("_ms")} for row in rows}
 
 
 def best_peer(times: dict[str, float]) -> tuple[float, str]:
     return min((times[column], label) for column, label in PEERS.items() if column in times)
 
 
-def print_table(core: Results) -> None:
+def print_table(results: Results) -> None:
     print("| Workload | ms | Over the floor | Eager PyTorch, ms | Best peer | Its ms | Speed-up over it |")
     print("|---|--:|--:|--:|---|--:|--:|")
     for family, prefixes in FAMILIES.items():
         speedups = []
-        for name, times in core.items():
+        for name, times in results.items():
             if name.startswith(prefixes):
                 peer_ms, peer = best_peer(times)
                 ms = times["ndops_ms"]
@@ -47,13 +49,28 @@ def print_table(core: Results) -> None:
         print(f"| **{family}, geometric mean** | | | | | | **{statistics.geometric_mean(speedups):.2f}** |")
 
 
+def print_everyday_table(results: Results) -> None:
+    print("| Workload | ms | Over the floor | Eager PyTorch, ms | Speed-up |")
+    print("|---|--:|--:|--:|--:|")
+    for family, members in groupby(results.items(), lambda item: item[0].partition("/")[0]):
+        speedups = []
+        for name, times in members:
+            ms, torch_ms = times["ndops_ms"], times["torch_ms"]
+            speedups.append(torch_ms / ms)
+            cells = f"{name.partition('/')[2]} | {ms:.3f} | {ms / times['floor_ms']:.2f} | {torch_ms:.3f}"
+            print(f"| {cells} | {speedups[-1]:.2f}{' (slower)' if speedups[-1] < 0.995 else ''} |")
+        print(f"| **{family}, geometric mean** | | | | **{statistics.geometric_mean(speedups):.2f}** |")
+
+
 def print_cpu_table(cpu: Results) -> None:
     print("| Workload | ms | NumPy, ms | PyTorch, ms | Speed-up over the faster |")
     print("|---|--:|--:|--:|--:|")
     speedups = []
     for name, times in cpu.items():
-        speedups.append(min(times["numpy_ms"], times["torch_ms"]) / times["ndops_ms"])
-        cells = " | ".join(f"{times[column]:.2f}" for column in ("ndops_ms", "numpy_ms", "torch_ms"))
+        speedups.append(min(times.get("numpy_ms", math.inf), times["torch_ms"]) / times["ndops_ms"])
+        cells = " | ".join(
+            f"{times[column]:.2f}" if column in times else "" for column in ("ndops_ms", "numpy_ms", "torch_ms")
+        )
         print(f"| {name} | {cells} | {speedups[-1]:.2f}{' (slower)' if speedups[-1] < 0.995 else ''} |")
     print(f"| **Geometric mean** | | | | **{statistics.geometric_mean(speedups):.2f}** |")
 
@@ -70,7 +87,7 @@ def plot_speedups(core: Results, path: Path) -> None:
         mean = statistics.geometric_mean(speedups)
         panel.barh(row, mean - 1, left=1, color="#9ecae1")
         panel.plot(speedups, [row] * len(speedups), ".", color="#08519c")
-        panel.text(26, row, f"{mean:.1f}x", va="center")
+        panel.text(27, row, f"{mean:.1f}x", va="center")
     panel.axvline(1, color="grey", linewidth=1)
     panel.set(xscale="log", xlim=(0.8, 34), xlabel="speed-up over the best peer on an H100: workloads, and their mean")
     panel.set_xticks([1, 2, 5, 10, 20], ["1x", "2x", "5x", "10x", "20x"])
@@ -122,17 +139,20 @@ def plot_lengths(lengths: Results, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path, help="holds any of core.csv, cpu.csv, slices.csv and lengths.csv")
+    parser.add_argument("results", type=Path, help=f"holds any of {', '.join(f'{name}.csv' for name in FILES)}")
     parser.add_argument("plots", type=Path, help="the folder for speedups.png, slices.png and lengths.png")
     arguments = parser.parse_args()
     results = {path.stem: read(path) for path in arguments.results.glob("*.csv")}
-    if not results.keys() & {"core", "cpu", "slices", "lengths"}:
+    if not results.keys() & set(FILES):
         parser.error(f"{arguments.results} has none of those files")
     if "core" in results:
         print_table(results["core"])
         plot_speedups(results["core"], arguments.plots / "speedups.png")
-    if "cpu" in results:
-        print_cpu_table(results["cpu"])
+    if "everyday" in results:
+        print_everyday_table(results["everyday"])
+    for name in ("cpu", "cpu-everyday"):
+        if name in results:
+            print_cpu_table(results[name])
     if "slices" in results:
         plot_slices(results["slices"], arguments.plots / "slices.png")
     if "lengths" in results:

@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import importlib.util
 import io
 import re
 import subprocess
@@ -16,31 +17,43 @@ from suites import CPU_SUITES, SUITES, Workload
 
 Row = dict[str, str]
 PEERS = ["cub", "numpy", *peers.NAMES]
-COLUMNS = ["id", "floor_ms", "ndops_ms", "cublas_ms", *(f"{name}_ms" for name in PEERS)]
+COLUMNS = ["id", "floor_ms", "ndops_ms", "cublas_ms", *(f"{name}_ms" for name in PEERS), "result"]
 # The programs time these themselves, with no list of workloads and no peers.
 BUILT_IN = {"cuda": ["latency", "transfers"], "cpu": ["latency"]}
+IN_PYTHON = ["everyday", "python"]
 DEFAULT_PEERS = {
     ("cuda", "core"): ["cub", *peers.NAMES],
     ("cuda", "jobs"): ["torch"],
+    ("cuda", "everyday"): ["torch", "inductor"],
     ("cpu", "core"): ["numpy", "torch"],
+    ("cpu", "everyday"): ["numpy", "torch"],
     ("cpu", "long_sorts"): [],
 }
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("suite", nargs="?", default="core", choices=[*SUITES | CPU_SUITES, *BUILT_IN["cuda"]])
+    parser.add_argument(
+        "suite", nargs="?", default="core", choices=[*SUITES | CPU_SUITES, *IN_PYTHON, *BUILT_IN["cuda"]]
+    )
     parser.add_argument("--device", default="cuda", choices=["cuda", "cpu"])
     parser.add_argument("--only", default="", metavar="REGEX", help="the workloads whose ids match")
-    parser.add_argument("--peers", nargs="*", choices=PEERS, help="by default all for core, torch for jobs")
+    parser.add_argument("--peers", nargs="*", choices=PEERS, help="by default all that the suite has")
     parser.add_argument("--peers-only", default="", metavar="REGEX", help="the workloads on which to time the peers")
     parser.add_argument("--batches", type=int, default=5, help="how many to take the median of")
+    parser.add_argument("--jitter", type=int, metavar="SEED", help="move everyday's extents by up to a fifth")
     parser.add_argument("--no-check", action="store_true", help="do not check the core results")
     parser.add_argument("--programs", type=Path, default=Path(__file__).parents[1] / "bin", help="where ndops_bench is")
     parser.add_argument("-o", "--output", type=Path, help="a CSV file; by default the standard output")
     arguments = parser.parse_args()
-    if arguments.suite not in [*BUILT_IN[arguments.device], *(CPU_SUITES if arguments.device == "cpu" else SUITES)]:
+    if arguments.suite not in [
+        *IN_PYTHON,
+        *BUILT_IN[arguments.device],
+        *(CPU_SUITES if arguments.device == "cpu" else SUITES),
+    ]:
         parser.error(f"the suite {arguments.suite} is not for --device {arguments.device}")
+    if arguments.jitter is not None and arguments.suite != "everyday":
+        parser.error("--jitter is for the suite everyday")
     if arguments.peers is None:
         arguments.peers = DEFAULT_PEERS.get((arguments.device, arguments.suite), [])
     if strangers := set(arguments.peers) - set(DEFAULT_PEERS[arguments.device, "core"]):
@@ -119,9 +132,41 @@ def measure_cpu(arguments: argparse.Namespace) -> Iterator[Row]:
             yield row
 
 
+def find_package(arguments: argparse.Namespace) -> None:
+    sys.path.insert(0, str(arguments.programs.parent / "python"))
+    if sys.version_info < (3, 12) or not (peers.installed("torch") and importlib.util.find_spec("ndops")):
+        sys.exit(f"the suite {arguments.suite} needs Python 3.12 or newer, PyTorch, and a build with the ndops package")
+    # If PyTorch comes first, ndops shares its OpenMP. Otherwise one's idle threads may spin while the other is timed.
+    importlib.import_module("torch")
+
+
+def measure_python(arguments: argparse.Namespace) -> Iterator[Row]:
+    find_package(arguments)
+    import python_calls
+
+    for name, times in python_calls.measure(arguments.device, arguments.batches):
+        yield {"id": name} | as_cells(times)
+
+
+def measure_everyday(arguments: argparse.Namespace) -> Iterator[Row]:
+    find_package(arguments)
+    import beside_torch
+
+    names = beside_torch.ids(arguments.only)
+    if not importlib.util.find_spec("torchvision"):
+        print("not installed, so suppression is not timed: torchvision", file=sys.stderr)
+        names = [name for name in names if not name.startswith("pick/nms")]
+    bench = beside_torch.Bench(arguments.device, arguments.batches, arguments.jitter)
+    for done, name in enumerate(names):
+        show_progress(f"{done + 1} of {len(names)}: {name}")
+        is_right, times = bench.measure(name, arguments.peers if re.search(arguments.peers_only, name) else [])
+        yield {"id": name, "result": "right" if is_right else "wrong"} | as_cells(times)
+
+
 def main() -> None:
     arguments = parse_arguments()
-    measure = measure_cpu if arguments.device == "cpu" else measure_gpu
+    by_device = measure_cpu if arguments.device == "cpu" else measure_gpu
+    measure = {"everyday": measure_everyday, "python": measure_python}.get(arguments.suite, by_device)
     is_built_in = arguments.suite in BUILT_IN[arguments.device]
     rows = run_ndops(arguments, [f"--{arguments.suite}"]) if is_built_in else list(measure(arguments))
     show_progress("")
@@ -130,6 +175,8 @@ def main() -> None:
         writer = csv.DictWriter(file, columns, extrasaction="ignore", lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
+    if wrong := [row["id"] for row in rows if row.get("result") == "wrong"]:
+        sys.exit(f"these results differ from PyTorch's: {', '.join(wrong)}")
 
 
 if __name__ == "__main__":

@@ -90,6 +90,23 @@ def lengths() -> Iterator[Workload]:
         yield Workload(f"{op}/{name}", op, "float32", f"{rows}x{n}", "1", str(min(n // 2, 50)))
 
 
+def cliffs() -> Iterator[Workload]:
+    """Rows and columns on either side of the lengths where a sort changes its algorithm or its padding."""
+    for op, n in product(("sort", "argsort"), (1024, 1025, 1100, 1536, 1537, 2048, 2049)):
+        count = (4 * SORTED_TOTAL // n) // 32 * 32
+        yield Workload(f"{op}/rows/{n}", op, "float32", f"{count}x{n}", "1")
+        yield Workload(f"{op}/columns/{n}", op, "float32", f"{n}x{count}", "0")
+
+
+def specialists() -> Iterator[Workload]:
+    """The jobs for which docs/performance.md names a kernel that does nothing else."""
+    selected = {"256x151936": (50, 512, 2048), f"1x{1 << 26}": (100, 100000), "65536x1024": (8,)}
+    for shape, sizes in selected.items():
+        yield from (Workload(f"top_k/{shape}/{k}", "top_k", "float32", shape, "1", str(k)) for k in sizes)
+    yield Workload("sort", "sort", "float32", str(1 << 26), "0")
+    yield Workload("cumsum", "cumsum", "float32", str(1 << 28), "0")
+
+
 def selections() -> Iterator[Workload]:
     """top_k for every size of k, beside the argsort and take_along_axis that could replace it."""
     for n in (64, 512, 1024, 4096, 32768, 131072, SORTED_TOTAL):
@@ -134,5 +151,6 @@ def long_sorts() -> Iterator[Workload]:
 
 CPU_SUITES: dict[str, Callable[[], Iterator[Workload]]] = {"core": shrunk, "long_sorts": long_sorts}
 SUITES: dict[str, Callable[[], Iterator[Workload]]] = {
-    suite.__name__: suite for suite in (core, variants, distributions, slices, lengths, selections, jobs, tenfold)
+    suite.__name__: suite
+    for suite in (core, variants, distributions, slices, lengths, cliffs, selections, specialists, jobs, tenfold)
 }

@@ -7,7 +7,6 @@
 
 #include "docs/examples/neighbours.hpp"
 #include "docs/examples/roc_auc.hpp"
-#include "docs/examples/sampling.hpp"
 #include "tests/bench/data.hpp"
 
 namespace bench {
@@ -99,7 +98,7 @@ nd::Arrays Workload::call(const nd::Arrays& inputs, const nd::Context& context) 
         nd::argsort(inputs[0], {.descending = true}).slice(nd::all, nd::Range{0, std::stoll(param)});
     return {nd::take_along_axis(inputs[0], order), order};
   }
-  if (op == "sampling") return {examples::sample_tokens(inputs[0], inputs[1], std::stoll(param), 0.9)};
+  if (op == "sampling") return {nd::sample(inputs[0], inputs[1], {.top_k = std::stoll(param), .top_p = 0.9})};
   if (op == "roc_auc") return {nd::NDArray::scalar(examples::roc_auc(inputs[0], inputs[1]))};
   if (op == "neighbours") return {examples::nearest_neighbours(inputs[0], std::stoll(param)).columns};
   return nd::execute(registered_op_, op == "permute_copy" ? nd::Arrays{inputs[0].permute(axes)} : inputs, attributes,
