@@ -46,8 +46,11 @@ TEST_CASE("every C and C++ snippet is part of an example") {
 }
 
 TEST_CASE("the examples print what the pages say") {
-  const std::pair<std::string, std::string> programs[] = {
-      {"first", "README.md"}, {"guide", "docs/guide.md"}, {"interop", "docs/interop.md"}, {"top_k", "docs/interop.md"}};
+  const std::pair<std::string, std::string> programs[] = {{"first", "README.md"},
+                                                          {"guide", "docs/guide.md"},
+                                                          {"groups", "docs/groups.md"},
+                                                          {"interop", "docs/interop.md"},
+                                                          {"top_k", "docs/interop.md"}};
   for (const auto& [name, page] : programs) {
     const std::string text = read_file(source_root() / page);
     const Outcome outcome = run_program("example_" + name, "", "NDOPS_DEVICE=cpu");
@@ -64,7 +67,8 @@ TEST_CASE("the examples print what the pages say") {
 
 TEST_CASE("the op reference is current") {
   INFO("run: build/bin/ndops reference > docs/ops.md");
-  CHECK((read_file(source_root() / "docs/ops.md") == run_program("ndops", "reference").out));
+  const std::string page = read_file(source_root() / "docs/ops.md");
+  CHECK((page == run_program("ndops", "reference").out));
 }
 
 TEST_CASE("each op's prototype has a comment that starts with the registry's words, and says more") {
