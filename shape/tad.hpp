@@ -9,9 +9,11 @@ namespace ndops::detail {
 /// Checked axes of one array, in no order.
 class AxisSet {
  public:
+  AxisSet() = default;
   AxisSet(const Axes& axes, int rank);
 
   bool contains(int axis) const { return (bits_ >> axis & 1) != 0; }
+  friend bool operator==(AxisSet, AxisSet) = default;
 
  private:
   unsigned bits_ = 0;

@@ -5,6 +5,7 @@
 #include <ndops/cpu.hpp>
 #include <ndops/dlpack.hpp>
 #include <ndops/error.hpp>
+#include <ndops/fuse.hpp>
 #include <ndops/graph.hpp>
 #include <ndops/io.hpp>
 #include <ndops/ndarray.hpp>

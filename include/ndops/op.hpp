@@ -8,6 +8,10 @@
 
 namespace NDOPS_API ndops {
 
+namespace detail {
+struct Operation;
+}
+
 /// What an op's `infer` works with: it checks the inputs' metadata, throws if they are bad, and states the outputs.
 class Inference {
  public:
@@ -69,6 +73,8 @@ struct Declaration {
   std::function<DType(Arguments inputs, int i)> number_dtype{};
   /// Whether it waits for the GPU, as it must if the size of a result depends on the data. No graph can hold it.
   bool waits = false;
+  /// For the library's own ops. Describes a call to `fuse`, or returns false if it needs a kernel of its own.
+  std::function<bool(const Inference&, const Options&, detail::Operation&)> fusible{};
 };
 
 namespace detail {
@@ -84,6 +90,7 @@ struct ErasedOp {
   std::function<NDArray(const NDArray&, const void*)> view;
   std::function<Arrays(std::span<const NDArray>, const void*, const Context&)> compose;
   std::function<DType(Arguments, int)> number_dtype;
+  std::function<bool(const Inference&, const void*, Operation&)> fusible;
   Arrays (*run_by_name)(const ErasedOp&, Arguments, const Attributes&, const Call&);
   std::shared_ptr<const void> (*copy_options)(const void*);
 };
@@ -133,6 +140,7 @@ class Op : public AnyOp {
                detail::erase(d.view),
                detail::erase(d.compose),
                d.number_dtype,
+               detail::erase(d.fusible),
                run_by_name,
                copy_options}) {}
 

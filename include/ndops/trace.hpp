@@ -14,6 +14,10 @@ struct TraceEvent {
   double seconds = 0;
   /// 0 for an op that the program called, 1 for one that such an op called, and so on.
   int depth = 0;
+  /// If `op` is "fused": the ops that shared the kernel.
+  std::span<const std::string_view> fused_ops{};
+  /// For a kernel that `fuse` had put off: the op, or the other event, that it could not wait beyond.
+  std::string_view ended_by{};
 };
 
 /// "top_k(float32 [2, 3]) -> float32 [2, 1], int64 [2, 1] on cpu in 0.004 ms", indented by its depth.

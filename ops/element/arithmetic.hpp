@@ -1,4 +1,4 @@
-// Rounding of sizes, and the bits and widths of dtypes.
+// Rounding of sizes, and the bits and widths of dtypes. NVRTC compiles it too, where there is no DType.
 #pragma once
 
 #include "src/array/convert.hpp"
@@ -35,6 +35,7 @@ constexpr std::int64_t even_piece(std::int64_t total, std::int64_t most, std::in
   return round_up(ceil_div(total, ceil_div(total, most / unit * unit)), unit);
 }
 
+#ifndef __CUDACC_RTC__
 /// The bits of +infinity in a floating dtype.
 constexpr std::uint64_t infinity_bits(DType dtype) {
   switch (dtype) {
@@ -53,6 +54,7 @@ constexpr std::uint64_t sign_bit(DType dtype) { return std::uint64_t{1} << (8 * 
 constexpr std::uint64_t magnitude_bits(DType dtype) {
   return all_bits(dtype) & ~(is_floating(dtype) ? sign_bit(dtype) : 0);
 }
+#endif
 
 template <int Bytes>
 using UnsignedOfSize = std::conditional_t<

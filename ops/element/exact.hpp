@@ -12,9 +12,11 @@ template <class T>
 using Widest =
     std::conditional_t<Floating<T>, double, std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>;
 
+#ifndef __CUDACC_RTC__
 constexpr DType widest_dtype(DType dtype) {
   return is_floating(dtype) ? DType::float64 : is_signed_integer(dtype) ? DType::int64 : DType::uint64;
 }
+#endif
 
 /// A and B are each one of the widest types.
 template <class A, class B>

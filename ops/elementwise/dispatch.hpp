@@ -20,17 +20,6 @@ void switch_domain(DType dtype, Use f) {
   else switch_storage(dtype, if_inside);
 }
 
-template <class F, class Out>
-struct OnWidened {
-  template <class... In>
-  NDOPS_HOST_DEVICE Out operator()(In... in) const {
-    if constexpr (kIsDeviceCode && HalfFloat<Out> && requires { &F::for_halves; })
-      return convert<Out>(F::for_halves(widen(in)...));
-    else return convert<Out>(functor(widen(in)...));
-  }
-  F functor;
-};
-
 /// An input as the backend's `map` takes it. The GPU's mixed jobs go to kernels of their own, and do not come here.
 inline CastOperand input_of(Cpu /*launch*/, const MapJob& job, int i) { return {*job.inputs[i], job.dtypes[i]}; }
 #ifdef NDOPS_WITH_CUDA

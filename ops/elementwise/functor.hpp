@@ -1,5 +1,6 @@
 // An elementwise op is a functor that derives from Functor, with a `kDoc`. It sees 16-bit floats as floats.
 // One may have a static `for_halves`, a quicker form that is only as accurate as those need, which the GPU then uses.
+// NVRTC compiles the functors too, so they may use only what ops/fusion/cuda/prelude.cuh has of the standard library.
 #pragma once
 
 #include "ops/element/arithmetic.hpp"
@@ -51,6 +52,17 @@ struct OpDoc {
   const char* name;
   const char* doc;
   const char* synonym = nullptr;
+};
+
+template <class F, class Out>
+struct OnWidened {
+  template <class... In>
+  NDOPS_HOST_DEVICE Out operator()(In... in) const {
+    if constexpr (kIsDeviceCode && HalfFloat<Out> && requires { &F::for_halves; })
+      return convert<Out>(F::for_halves(widen(in)...));
+    else return convert<Out>(functor(widen(in)...));
+  }
+  F functor;
 };
 
 template <class T>

@@ -20,7 +20,8 @@ enum class Access : std::uint8_t {
 };
 
 /// Who holds a claim. An op's lasts for its call. The others last as long as the user likes, so nothing waits for them.
-enum class Holder : std::uint8_t { op, guard, exporter };
+/// A fused function claims the inputs of the ops that it has put off, only so that no other thread writes them.
+enum class Holder : std::uint8_t { op, guard, exporter, fusion };
 
 class Buffer;
 class Submission;
@@ -126,7 +127,14 @@ class Buffer {
   /// False once the device copy is on another GPU.
   bool can_be_on(Device gpu);
 
+  /// While it is set, a fused function has yet to compute the elements, and any use of them throws.
+  void set_pending(bool pending) { is_pending_.store(pending, std::memory_order_release); }
+  bool is_pending() const { return is_pending_.load(std::memory_order_acquire); }
+  /// Whether it is wrapped memory that nothing keeps alive, and that a fused function may free before it returns.
+  bool may_be_local() const { return may_be_local_; }
+
   /// Only before the buffer is shared.
+  void mark_maybe_local() { may_be_local_ = true; }
   void make_read_only() { read_only_ = true; }
   bool is_read_only() const { return read_only_; }
   /// Whether nobody can change the bytes.
@@ -213,8 +221,8 @@ class Buffer {
 
   const std::size_t bytes_;
   const bool wrapped_ = false;
-  bool read_only_ = false;
-  std::atomic<bool> has_suspects_ = false, was_exported_ = false;
+  bool read_only_ = false, may_be_local_ = false;
+  std::atomic<bool> has_suspects_ = false, was_exported_ = false, is_pending_ = false;
   std::atomic<Side> shared_side_ = host;
   int exports_ = 0;
   std::atomic<const std::byte*> shared_ = nullptr;
