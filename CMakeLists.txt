@@ -40,6 +40,7 @@ if(SKBUILD)
   list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps)  # so that pip finds what ./dev has installed, if it has
 endif()
 include(src/package/dependencies.cmake)
+include(src/package/embed.cmake)
 include(src/package/precompile.cmake)
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>" "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
@@ -105,6 +106,7 @@ ndops_precompile(ndops)
 
 if(NDOPS_CUDA)
   target_compile_definitions(ndops PRIVATE NDOPS_WITH_CUDA)
+  ndops_embed_headers(ndops)
   list(APPEND linked_libraries CUDA::cudart_static)
 endif()
 # OpenMP is linked by name, so that a program that links the static library needs no package for it.

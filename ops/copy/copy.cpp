@@ -8,6 +8,7 @@
 #include "ops/declare/declare.hpp"
 #include "shape/broadcast.hpp"
 #include "src/array/convert.hpp"
+#include "src/fusion/program.hpp"
 
 namespace ndops {
 
@@ -19,6 +20,14 @@ constexpr auto kConvert = [](auto launch, const auto& /*options*/) {
   helpers::copy_or_cast(launch, launch->output(0), launch->input(0));
 };
 
+/// To `fuse`, a copy in C order is a cast to the same dtype.
+template <class Options>
+bool describe_cast(const Inference& op, const Options& options, Operation& operation) {
+  operation.dtypes = {op.input(0).dtype};
+  if constexpr (std::same_as<Options, CopyOptions>) return options.order == Order::C;
+  else return true;
+}
+
 const auto& cast_op() {
   static const auto kOp = kernel_op<CastOptions>(
       {.name = "cast",
@@ -28,7 +37,8 @@ const auto& cast_op() {
        .outputs = {"result"},
        .options = {{"dtype", &CastOptions::dtype, "The result's dtype."}},
        .in_place = InPlace::matching_input,
-       .infer = [](Inference& op, const CastOptions& options) { op.add_output(*options.dtype, op.input(0).shape()); }},
+       .infer = [](Inference& op, const CastOptions& options) { op.add_output(*options.dtype, op.input(0).shape()); },
+       .fusible = describe_cast<CastOptions>},
       kConvert);
   return kOp;
 }
@@ -44,7 +54,8 @@ const auto& copy_op() {
                                                   .outputs = {"result"},
                                                   .options = {{"order", &CopyOptions::order, "Its memory order."}},
                                                   .in_place = InPlace::matching_input,
-                                                  .infer = infer_copy},
+                                                  .infer = infer_copy,
+                                                  .fusible = describe_cast<CopyOptions>},
                                                  kConvert);
   return kOp;
 }

@@ -4,6 +4,7 @@
 #include "ops/declare/declare.hpp"
 #include "ops/declare/numbers.hpp"
 #include "ops/elementwise/helpers.hpp"
+#include "ops/fusion/helpers.hpp"
 #include "shape/broadcast.hpp"
 
 namespace ndops {
@@ -107,6 +108,11 @@ Op<NoOptions> declare(const List& functor) {
                                      .scalars_by_value = true,
                                      .infer = [rules](Inference& op, NoOptions) { rules.infer(op); },
                                      .number_dtype = std::bind_front(&Rules::number_dtype, rules)};
+  declaration.fusible = [functor, rules](const Inference& op, NoOptions, Operation& operation) {
+    operation.dtypes = rules.working_dtypes(op);
+    operation.functor = number_of(functor);
+    return true;
+  };
   if (rules.doc.synonym != nullptr) declaration.synonyms = {rules.doc.synonym};
   for (int i = 0; i < rules.inputs; ++i) declaration.inputs.push_back({rules.name_of(i), rules.accepted()});
   return kernel_op(std::move(declaration), [functor, rules](auto launch, NoOptions) {

@@ -3,8 +3,10 @@
 #include <ndops/ops/reduce.hpp>
 
 #include "ops/declare/declare.hpp"
+#include "ops/element/exact.hpp"
 #include "ops/engine/staging.hpp"
 #include "ops/reduce/helpers.hpp"
+#include "src/fusion/program.hpp"
 
 namespace ndops {
 
@@ -82,6 +84,20 @@ void run_skipping(auto launch, const Reduction& job, auto kind, const Options& o
   run(launch, Reduction(job.out, read.load(), job.axes), kind, options);
 }
 
+/// Describes to `fuse` a reduction that is a sum or an extreme. Returns false for the others.
+bool describe_fold(Total kind, DTypes dtypes, Operation& operation) {
+  const bool is_count = kind == Total::count, is_logical = dtypes.result == DType::boolean;
+  const DType read = is_count || is_logical ? DType::boolean : dtypes.read;
+  if (kind == Total::norm2 || kind == Total::product) return false;
+  operation.fold = kind == Total::minimum || kind == Total::all ? Fold::minimum
+                   : kind == Total::maximum || is_logical       ? Fold::maximum
+                   : kind == Total::mean                        ? Fold::mean
+                                                                : Fold::sum;
+  operation.dtypes = {read};
+  operation.accumulator = kind == Total::mean ? DType::float64 : widest_dtype(read);
+  return true;
+}
+
 /// `of_nothing` is the result for an empty TAD, if there is one.
 template <class Options, class Kind>
 Op<Options> reduction_op(Kind kind, const char* name, const char* doc, std::optional<double> of_nothing) {
@@ -111,6 +127,12 @@ Op<Options> reduction_op(Kind kind, const char* name, const char* doc, std::opti
     }
     op.add_output(result, reduced_shape(x.shape(), axes, options.keep_dims));
   };
+  if constexpr (std::same_as<Kind, Total>) {
+    declaration.fusible = [=](const Inference& op, const Options& options, Operation& operation) {
+      operation.axes = {options.axes, op.input(0).rank()};
+      return !options.skip_nan && describe_fold(kind, dtypes_for(kind, op.input(0).dtype, options), operation);
+    };
+  }
   return kernel_op(std::move(declaration), [=](auto launch, const Options& options) {
     const Operand &out = launch->output(0), &x = launch->input(0);
     if (x.size() == 0) helpers::fill_bits(launch, out, helpers::bits_of(of_nothing.value_or(0), out.dtype));

@@ -11,6 +11,7 @@
 #include "src/array/missing_name.hpp"
 #include "src/executor/assign.hpp"
 #include "src/executor/staging.hpp"
+#include "src/fusion/fusion.hpp"
 #include "src/graph/recording.hpp"
 #include "src/memory/submission.hpp"
 
@@ -95,8 +96,9 @@ NDArray NDArray::wrap(void* data, const ShapeInfo& layout, DType dtype, const Co
   }
   const auto [lowest, highest] = reach_of(layout);
   void* start = static_cast<std::byte*>(data) + lowest * width;
-  return {std::make_shared<Buffer>(start, (highest - lowest + 1) * width, context, std::move(owner)), layout, dtype,
-          -lowest};
+  auto buffer = std::make_shared<Buffer>(start, (highest - lowest + 1) * width, context, std::move(owner));
+  if (current_fusion != nullptr) current_fusion->note_shared(buffer);
+  return {std::move(buffer), layout, dtype, -lowest};
 }
 
 const NDArray& NDArray::made_read_only() const {
@@ -122,6 +124,7 @@ detail::Lease NDArray::lease(DType dtype, bool write, const Context& context) co
     fail<DTypeError>("a guard's element type must be the array's {}, got {}", dtype_, dtype);
   const detail::ContextState& state = context.state();
   const Access access = write ? Access::write : Access::read;
+  detail::before_use(*this, access, "a guard");
   const detail::ContextGuard scope(context);
   const auto first_element = [&](std::byte* start) { return start ? start + offset_ * size_of(dtype_) : nullptr; };
   if (state.recording && !state.stream) detail::ContextGuard::throw_outside_recording();

@@ -1,12 +1,13 @@
 // The one way into every op: checks a call against the declaration, then runs it as its kind requires.
+#include "src/executor/executor.hpp"
+
 #include <unordered_set>
 
 #include "shape/fail.hpp"
 #include "src/executor/assign.hpp"
 #include "src/executor/kernel_run.hpp"
 #include "src/executor/outputs.hpp"
-#include "src/executor/trace.hpp"
-#include "src/memory/buffer.hpp"
+#include "src/fusion/fusion.hpp"
 #include "src/registry/registry.hpp"
 #include "src/runtime/profiler_range.hpp"
 
@@ -38,6 +39,7 @@ Arrays deliver(const OpInfo& op, Arrays results, const Call& call) {
   }
   for (std::size_t i = 0; i < results.size(); ++i) {
     check_matches(output_name(op, i), call.out[i], results[i].dtype(), results[i].shape());
+    before_use(call.out[i], Access::write, op.name);
     call.out[i].buffer()->check_guards(Region(call.out[i]), Access::write);
   }
   // A result is copied first if writing an earlier output could change it.
@@ -63,16 +65,45 @@ Arrays check_and_run(const ErasedOp& op, const Inputs& inputs, const void* optio
   return run_kernel(op, inputs, options, call.out, context);
 }
 
-}  // namespace
-
-Arrays run(const ErasedOp& op, Arguments given, const void* options, const Call& call) try {
+Arrays run_now(const ErasedOp& op, const Inputs& inputs, const void* options, const Call& call,
+               const FusionNote& note) {
   const ProfilerRange range(op.info.name.c_str());
-  const Inputs inputs(op, given);
   const auto run_op = [&] { return check_and_run(op, inputs, options, call); };
   if (!is_tracing()) return run_op();
   Arrays traced = inputs.copies();
   std::erase_if(traced, std::not_fn(&NDArray::is_usable));
-  return run_traced(op.info.name, traced, context_of(call), run_op);
+  return run_traced(op.info.name, traced, context_of(call), note, run_op);
+}
+
+/// Inside a fused function a kernel op is put off, or else it runs once its operands are ready for it.
+Arrays run_fused(Fusion& fusion, const ErasedOp& op, const Inputs& inputs, const void* options, const Call& call) {
+  check_options(op, options);
+  if (std::optional<NDArray> pending =
+          call.out.empty() ? fusion.defer(op, inputs, options, context_of(call)) : std::nullopt) {
+    Arrays results;
+    results.push_back(std::move(*pending));
+    return results;
+  }
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i] != nullptr) fusion.want(*inputs[i], Access::read);
+  }
+  for (const NDArray& output : call.out) fusion.want(output, Access::write);
+  fusion.compute(op.info.name);
+  const FusionPause pause;
+  return run_now(op, inputs, options, call, {});
+}
+
+}  // namespace
+
+void run_deferred(const ErasedOp& op, Arguments inputs, const void* options, const Call& call, const FusionNote& note) {
+  run_now(op, Inputs(op, inputs), options, call, note);
+}
+
+Arrays run(const ErasedOp& op, Arguments given, const void* options, const Call& call) try {
+  const Inputs inputs(op, given);
+  if (Fusion* fusion = current_fusion; fusion != nullptr && op.infer)
+    return run_fused(*fusion, op, inputs, options, call);
+  return run_now(op, inputs, options, call, {});
 } catch (IndexError& error) {
   if (error.op().empty()) error.set_op(op.info.name);  // else an earlier op on the GPU met it
   throw;

@@ -26,7 +26,7 @@ class KernelRun final : Inference, Launch {
         supplied_(supplied),
         context_(context),
         inputs_(inputs.size()),
-        outputs_(op.info.outputs.size()) {
+        outputs_(op.info.output_repeats ? supplied.size() : op.info.outputs.size()) {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (inputs[i] != nullptr) inputs_.add([&] { return Input(*inputs[i], static_cast<int>(i)); });
     }
@@ -149,7 +149,7 @@ class KernelRun final : Inference, Launch {
     check_is_dtype(out.operand.dtype);
     if (!supplied_.empty()) {
       const NDArray& array = supplied_[i];
-      check_matches(op_.info.outputs[i], array, out.operand.dtype, out.operand.shape());
+      check_matches(op_.info.outputs[op_.info.output_repeats ? 0 : i], array, out.operand.dtype, out.operand.shape());
       Region region(array);
       out.staged = needs_staging(array, region, state_, Access::overwrite);
       if (out.sized && !out.staged && !aliases_input(i)) {

@@ -1,6 +1,7 @@
 #include "src/executor/staging.hpp"
 
 #include "src/executor/assign.hpp"
+#include "src/fusion/fusion.hpp"
 #include "src/memory/strided_runs.hpp"
 #include "src/memory/submission.hpp"
 
@@ -87,6 +88,7 @@ void write_back(const NDArray& target, const NDArray& staged, const Context& con
 }
 
 NDArray readable_on_host(const NDArray& array) {
+  before_use(array, Access::read, "a read");
   const Context& cpu = shared_cpu_context();
   if (may_have_loose_bools(array)) return strict_bools(array, cpu);
   return array.buffer()->needs_staging(Region(array), cpu.state(), Access::read) ? staged_copy(array, cpu) : array;

@@ -38,7 +38,7 @@ bool detail::is_tracing() {
 }
 
 Arrays detail::run_traced(std::string_view op, std::span<const NDArray> inputs, const Context& context,
-                          const std::function<Arrays()>& run) {
+                          const FusionNote& note, const std::function<Arrays()>& run) {
   const auto time_when_idle = [&] {
     if (context.state().stream && !is_capturing(context.state())) context.state().stream->wait(kLatest);
     return std::chrono::steady_clock::now();
@@ -50,14 +50,16 @@ Arrays detail::run_traced(std::string_view op, std::span<const NDArray> inputs, 
   if (!is_tracing()) return outputs;  // the op ended the scope
   const TraceScope::Listener& listener = *Listeners::innermost();
   const TraceScope quiet(nullptr);
-  listener({op, inputs, outputs, context.device(), time.count(), current_depth});
+  listener({op, inputs, outputs, context.device(), time.count(), current_depth, note.ops, note.ended_by});
   return outputs;
 }
 
 std::string to_string(const TraceEvent& event) {
   const auto summary = [](const NDArray& array) { return text("{} {}", array.dtype(), array.shape()); };
-  return text("{:{}}{}({}) -> {} on {} in {:.3f} ms", "", 2 * event.depth, event.op, joined(event.inputs, summary),
-              joined(event.outputs, summary), to_string(event.device), event.seconds * 1e3);
+  return text("{:{}}{}{}({}) -> {} on {} in {:.3f} ms{}", "", 2 * event.depth, event.op,
+              event.fused_ops.empty() ? "" : text("[{}]", joined(event.fused_ops)), joined(event.inputs, summary),
+              joined(event.outputs, summary), to_string(event.device), event.seconds * 1e3,
+              event.ended_by.empty() ? "" : text(", ended by {}", event.ended_by));
 }
 
 }  // namespace ndops

@@ -1,6 +1,7 @@
 #include "src/graph/recording.hpp"
 
 #include "shape/fail.hpp"
+#include "src/fusion/fusion.hpp"
 #include "src/memory/lineage.hpp"
 #include "src/memory/submission.hpp"
 
@@ -19,6 +20,8 @@ Recording::~Recording() {
 
 void Recording::record(const std::function<void()>& work) {
   if (current_recording != nullptr) fail<CaptureError>("a Graph cannot be recorded inside another");
+  before_any_use("a Graph");
+  const FusionPause pause;
   const ContextGuard guard(target_);
   const Context captured = target_.with_new_stream();
   auto state = std::make_shared<ContextState>(target_.state());
@@ -54,7 +57,7 @@ std::byte* Recording::use(Tape::Step& step, const NDArray& array, Access access)
   const Region region(array);
   buffer.check_guards(region, access);
   const bool made_here =
-      access == Access::overwrite && region.bytes() == buffer.bytes() && !tape_.knows(buffer) && buffer.is_blank();
+      access == Access::overwrite && region.bytes() == buffer.bytes() && !tape_.number_of(buffer) && buffer.is_blank();
   (access == Access::read ? step.inputs : step.outputs).push_back(tape_.view_of(array, made_here));
   return graph_memory_ ? buffer.place_on_device(target_.state(), made_here ? memory_ : target_.memory()) : nullptr;
 }
@@ -75,6 +78,8 @@ void Recording::add(Tape::Step step) {
 }
 
 void Recording::replay() {
+  before_any_use("a Graph");
+  const FusionPause pause;
   const ContextGuard scope(target_);
   if (graph_memory_) replay_on_gpu();
   else replay_on_cpu();
@@ -102,7 +107,7 @@ void Recording::replay_on_gpu() {
   executable_->launch(context.handle);
   move_faults(slots);
   if (!slots.empty() || std::ranges::any_of(claims_, &Buffer::has_suspects, &Claim::buffer)) {
-    pass_checks_on(slots, captured);
+    replay_checks(slots, captured);
   }
   submission.commit();
 }
@@ -116,9 +121,10 @@ void Recording::move_faults(std::span<DataFault* const> to) {
 }
 
 // This does for each step what the executor does for a call, so only the results that depend on a bad index throw.
-void Recording::pass_checks_on(std::span<DataFault* const> slots, bool captured) {
+void Recording::replay_checks(std::span<DataFault* const> slots, bool captured) {
   tape_.for_each_step([&](const Tape::Step& step, const Arrays& inputs, const Arrays& outputs) {
     if (step.op == nullptr) return;
+    if (!step.sources.empty()) return pass_checks_on(inputs, outputs, step.sources, *target_.state().stream, captured);
     Lineage lineage;
     if (step.fault_slot) lineage.slot = slots[*step.fault_slot];
     for (const NDArray& input : inputs) lineage.read(*input.buffer(), Region(input));

@@ -30,6 +30,8 @@ class Recording : public std::enable_shared_from_this<Recording> {
   DataFault* fault_slot(Tape::Step& step);
   /// Call it once the step's work has been captured.
   void add(Tape::Step step);
+  /// See Tape::Step::sources.
+  void set_sources_of_last_step(std::vector<std::uint64_t> sources) { tape_.last_step().sources = std::move(sources); }
   /// For scratch.
   const std::shared_ptr<MemoryResource>& memory() const { return memory_; }
 
@@ -40,7 +42,7 @@ class Recording : public std::enable_shared_from_this<Recording> {
   void replay_on_cpu();
   void replay_on_gpu();
   void move_faults(std::span<DataFault* const> to);
-  void pass_checks_on(std::span<DataFault* const> slots, bool captured);
+  void replay_checks(std::span<DataFault* const> slots, bool captured);
 
   const Context target_;
   /// These two are the same object, and are null on the CPU.

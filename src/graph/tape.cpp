@@ -25,11 +25,22 @@ void add_claim(std::vector<Claim>& claims, Claim claim) {
 
 }  // namespace
 
-Tape::View Tape::view_of(const NDArray& array, bool made_here) {
+Tape::View Tape::view_of(const NDArray& array, bool may_be_temporary) {
   const std::shared_ptr<Buffer>& buffer = array.buffer();
-  const auto [number, is_new] = numbers_.emplace(buffer.get(), storages_.size());
-  if (is_new) storages_.push_back({made_here ? nullptr : buffer, buffer, buffer->bytes()});
+  const auto [number, is_new] = numbers_.try_emplace(buffer.get(), storages_.size());
+  if (is_new) storages_.push_back({may_be_temporary ? nullptr : buffer, buffer, buffer->bytes()});
   return {number->second, array.shape_info(), array.dtype(), array.offset()};
+}
+
+std::optional<std::size_t> Tape::number_of(const Buffer& buffer) const {
+  const auto found = numbers_.find(&buffer);
+  return found != numbers_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+void Tape::clear() {
+  steps_.clear();
+  storages_.clear();
+  numbers_.clear();
 }
 
 void Tape::add(Step step) {

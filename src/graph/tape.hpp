@@ -8,7 +8,7 @@
 
 namespace ndops::detail {
 
-/// A list of calls of kernel ops, and the buffers that they use.
+/// A list of calls of kernel ops, and the buffers that they use. A Graph and a fused function each record on one.
 ///
 /// It keeps no temporary alive: a buffer that a recorded op made, and that nobody else holds in the end, is known only
 /// by its size.
@@ -20,6 +20,8 @@ class Tape {
     ShapeInfo layout;
     DType dtype;
     std::int64_t offset;
+
+    friend bool operator==(const View&, const View&) = default;
   };
   struct Step {
     /// Null for a guard, which stands for the caller's own kernels.
@@ -30,12 +32,20 @@ class Tape {
     std::vector<int> left_out{};
     /// The number of the slot in which its kernels report bad data.
     std::optional<int> fault_slot{};
+    /// For each output, a bit for each input that it is computed from. Empty if each is computed from them all.
+    std::vector<std::uint64_t> sources{};
   };
 
-  /// Numbers the array's buffer if it is new. `made_here` says that the graph overwrites all of it before any read.
-  View view_of(const NDArray& array, bool made_here);
-  bool knows(const Buffer& buffer) const { return numbers_.contains(&buffer); }
+  /// Numbers the array's buffer if it is new. Unless it `may_be_temporary`, the tape keeps it alive.
+  View view_of(const NDArray& array, bool may_be_temporary);
+  std::optional<std::size_t> number_of(const Buffer& buffer) const;
+  /// The buffer of that number, or null if it has gone. Only before `close`.
+  std::shared_ptr<Buffer> buffer(std::size_t storage) const { return storages_[storage].seen.lock(); }
+
   void add(Step step);
+  const std::vector<Step>& steps() const { return steps_; }
+  Step& last_step() { return steps_.back(); }
+  void clear();
   /// Keeps the buffers that the steps made and that are still alive. Call it after the last step.
   void close();
 

@@ -4,7 +4,7 @@
 
 #include "shape/fail.hpp"
 #include "shape/overlap.hpp"
-#include "src/memory/submission.hpp"
+#include "src/fusion/fusion.hpp"
 
 namespace ndops {
 
@@ -89,6 +89,8 @@ struct Export {
 
 /// Brings the whole buffer to `context`'s side for as long as it is exported, and returns its start.
 std::byte* begin_export(const NDArray& array, const Context& context, detail::Access access) {
+  before_any_use("an export");
+  if (current_fusion != nullptr) current_fusion->note_shared(array.buffer());
   detail::Buffer& buffer = *array.buffer();
   if (buffer.is_shared_elsewhere(context.state())) {
     fail<AccessError>(
@@ -134,6 +136,9 @@ DLManagedTensorVersioned* to_dlpack(const NDArray& array, const Context& context
   return &self.release()->managed;
 }
 
-void check_indices(const NDArray& array) { array.buffer()->throw_if_faulty(Region(array)); }
+void check_indices(const NDArray& array) {
+  before_use(array, Access::read, "check_indices");
+  array.buffer()->throw_if_faulty(Region(array));
+}
 
 }  // namespace ndops

@@ -198,7 +198,14 @@ void Buffer::check_guards(const Region& region, Access access) {
 
 void Buffer::refuse_conflicts(const Region& region, Access access, bool host_guard) const {
   if (read_only_ && access != Access::read) fail<AccessError>("a read-only array cannot be written");
+  if (is_pending()) {
+    fail<AccessError>(
+        "an array cannot be used, because the fused function that computes it has failed, or is still running");
+  }
   for (const Claim* held = claims_; held != nullptr; held = held->next_in_buffer) {
+    if (held->submission->holder() == Holder::fusion && access != Access::read && held->region.overlaps(region)) {
+      fail<AccessError>("an array cannot be written while a fused function that reads it is still running");
+    }
     if (held->submission->holder() != Holder::guard || (access == Access::read && !held->writes())) continue;
     // Host guards can share elements freely, since they all see one copy. A guard on the GPU is as strict as an op.
     if ((host_guard && side_of(*held) == host) || !held->region.overlaps(region)) continue;

@@ -130,11 +130,8 @@ class Buffer {
   /// While it is set, a fused function has yet to compute the elements, and any use of them throws.
   void set_pending(bool pending) { is_pending_.store(pending, std::memory_order_release); }
   bool is_pending() const { return is_pending_.load(std::memory_order_acquire); }
-  /// Whether it is wrapped memory that nothing keeps alive, and that a fused function may free before it returns.
-  bool may_be_local() const { return may_be_local_; }
 
   /// Only before the buffer is shared.
-  void mark_maybe_local() { may_be_local_ = true; }
   void make_read_only() { read_only_ = true; }
   bool is_read_only() const { return read_only_; }
   /// Whether nobody can change the bytes.
@@ -221,7 +218,7 @@ class Buffer {
 
   const std::size_t bytes_;
   const bool wrapped_ = false;
-  bool read_only_ = false, may_be_local_ = false;
+  bool read_only_ = false;
   std::atomic<bool> has_suspects_ = false, was_exported_ = false, is_pending_ = false;
   std::atomic<Side> shared_side_ = host;
   int exports_ = 0;

@@ -34,4 +34,16 @@ class Lineage {
   FaultChecks inputs_;
 };
 
+/// Makes each output depend on the checks of only those inputs for which its entry of `sources` has a bit.
+inline void pass_checks_on(std::span<const NDArray> inputs, std::span<const NDArray> outputs,
+                           std::span<const std::uint64_t> sources, Stream& stream, bool captured) {
+  for (std::size_t k = 0; k < outputs.size(); ++k) {
+    Lineage lineage;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if ((sources[k] >> i & 1) != 0) lineage.read(*inputs[i].buffer(), Region(inputs[i]));
+    }
+    outputs[k].buffer()->set_check(Region(outputs[k]), lineage.finish(stream, captured));
+  }
+}
+
 }  // namespace ndops::detail

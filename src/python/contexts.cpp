@@ -1,9 +1,10 @@
-// Where ops run: contexts, `with` blocks and graphs.
+// Where and when ops run: contexts, `with` blocks, graphs and fused calls.
 #include <nanobind/stl/string.h>
 
 #include <mutex>
 #include <ndops/cpu.hpp>
 #include <ndops/error.hpp>
+#include <ndops/fuse.hpp>
 #include <ndops/graph.hpp>
 
 #include "src/python/bindings.hpp"
@@ -56,6 +57,19 @@ class PythonGraph {
   std::mutex replaying_;
   Graph graph_;
 };
+
+/// The kernels that are left when `work` returns run without the GIL.
+nb::object call_fused(const nb::callable& work) {
+  nb::object results;
+  std::optional<WithoutGil> unlocked;
+  fuse([&] {
+    results = work();
+    unlocked.emplace();
+  })();
+  unlocked.reset();
+  release_pending();
+  return results;
+}
 
 HeldContext with_stream(const HeldContext& self, const nb::object& stream) {
   const auto handle = nb::cast<std::uintptr_t>(from_package("ndops._foreign", "stream_handle")(stream));
@@ -130,6 +144,8 @@ void bind_contexts(nb::module_& module) {
       .def("replay", &PythonGraph::replay, nb::sig("def replay(self) -> typing.Any"),
            "Runs the ops on what their inputs now hold. Returns what `work` did, whose arrays each replay overwrites.");
 
+  module.def("_call_fused", call_fused, "work"_a,
+             nb::sig("def _call_fused(work: typing.Callable[[], typing.Any]) -> typing.Any"));
   module.def("cuda_device_count", cuda_device_count, nb::call_guard<WithoutGil>(),
              "The number of usable GPUs: 0 without a driver, or in a build without CUDA.");
   module.def("cpu_threads", cpu_threads, "The most threads that a CPU op uses.");

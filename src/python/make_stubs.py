@@ -24,6 +24,6 @@ class Stubs(StubGen):  # type: ignore[misc]
 
 
 module = importlib.import_module("ndops._core")
-stubs = Stubs(module)
+stubs = Stubs(module, include_private=True)
 stubs.put(module)
 Path(sys.argv[1]).write_text(f"{HEADER}{stubs.get()}\n__version__: str\n")

@@ -40,8 +40,8 @@ void check_kind(const ErasedOp& op) {
   const OpInfo& info = op.info;
   require(!is_view || (info.inputs.size() == 1 && info.inputs[0].count == InputCount::one && info.outputs.size() == 1),
           info, "is a view, so it must have one input and one output");
-  require(!info.output_repeats || (is_composition && info.outputs.size() == 1), info,
-          "has 'output_repeats', which needs 'compose' and one output");
+  require(!info.output_repeats || ((is_composition || info.needs_out) && info.outputs.size() == 1), info,
+          "has 'output_repeats', which needs one output, and 'compose' or 'needs_out'");
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "shape/fail.hpp"
+#include "src/fusion/fusion.hpp"
 #include "src/memory/host_memory.hpp"
 #include "src/runtime/context_state.hpp"
 #include "src/runtime/owners.hpp"
@@ -140,6 +141,7 @@ StreamHandle Context::stream() const {
 
 void Context::synchronize() const {
   if (state_->recording) fail<CaptureError>("a stream cannot be waited for while a Graph is recorded");
+  detail::before_any_use("synchronize");
   if (!state_->stream) return;
   detail::release_owners_after([&] { state_->stream->wait(detail::kLatest); });
   state_->stream->throw_unreported_fault();

@@ -7,6 +7,7 @@ from ndops import _core, _errors, _foreign  # noqa: F401
 from ndops._core import *  # noqa: F403
 from ndops._core import __version__ as __version__
 from ndops._errors import *  # noqa: F403
+from ndops._fusion import fuse as fuse
 from ndops._types import ArrayLike as ArrayLike
 from ndops._types import DType as DType
 

@@ -1,0 +1,99 @@
+#include "ops/fusion/cpu/interpreter.hpp"
+
+#include "ops/engine/copy.hpp"
+
+namespace ndops::detail::fusion {
+namespace {
+
+template <class... Functors>
+ListedFunctor functor_at(std::size_t index, const std::variant<Functors...>& /*list*/) {
+  static constexpr std::variant<Functors...> kAll[] = {Functors()...};
+  return kAll[index];
+}
+
+ListedFunctor functor_numbered(FunctorNumber number) {
+  const ListedFunctor lists[] = {elementwise::Arithmetic(), elementwise::Logic(), elementwise::Maths()};
+  return std::visit([&](const auto& list) { return functor_at(number.index, list); }, lists[number.list]);
+}
+
+}  // namespace
+
+Interpreter::Interpreter(Cpu launch, const FusedJob& job, const Axis& columns, const Axis& rows)
+    : launch_(launch), program_(job.program), steps_(program_.instructions.size()), values_(program_.value_count()) {
+  const std::size_t inputs = job.inputs.size(), operands = inputs + job.outputs.size();
+  tiles_ = static_cast<Tiles*>(launch->workspace(operands * sizeof(Tiles)));
+  std::uninitialized_default_construct_n(tiles_, operands);
+  const auto strides_in = [&](std::size_t slot) { return TileStrides{rows.strides[slot], columns.strides[slot]}; };
+  for (std::size_t k = 0; k < inputs; ++k) {
+    tiles_[k].open(job.inputs[k], k < program_.arrays ? strides_in(slots::kFirstArray + k) : TileStrides{0, 0},
+                   Tiles::Rows::adjacent, nullptr);
+  }
+  for (std::size_t k = 0; k < job.outputs.size(); ++k) {
+    if (program_.outputs[k].fold != Fold::none) continue;
+    Tiles& tiles = tiles_[inputs + k];
+    tiles.open(job.outputs[k], strides_in(slots::kMapped), Tiles::Rows::adjacent, nullptr);
+    steps_[program_.outputs[k].value - inputs].output = &tiles;
+  }
+  for (std::size_t i = 0; i < steps_.size(); ++i) {
+    if (const auto number = program_.instructions[i].functor) steps_[i].functor = functor_numbered(*number);
+  }
+  for (std::size_t value = 0; value < values_.size(); ++value) values_[value].dtype = program_.dtype_of(value);
+  share_buffers();
+}
+
+// Linear-scan register allocation: a buffer is used again once its value has been read for the last time, so that few
+// are in use and they stay in L1.
+void Interpreter::share_buffers() {
+  const std::size_t inputs = program_.inputs.size();
+  std::vector<std::size_t> last_reader(values_.size());
+  for (std::size_t i = 0; i < steps_.size(); ++i) {
+    for (const std::uint8_t value : program_.instructions[i].operands()) last_reader[value] = i;
+  }
+  for (const Program::Output& output : program_.outputs) last_reader[output.value] = steps_.size();
+
+  std::vector<void*> idle;
+  for (std::size_t i = 0; i < steps_.size(); ++i) {
+    if (steps_[i].output == nullptr) {
+      if (idle.empty()) idle.push_back(launch_->workspace(kTileBytes));
+      values_[inputs + i].data = idle.back();
+      idle.pop_back();
+    }
+    for (const std::uint8_t value : program_.instructions[i].operands()) {
+      if (value < inputs || last_reader[value] != i) continue;
+      idle.push_back(values_[value].data);
+      last_reader[value] = steps_.size();  // it may be this instruction's operand twice
+    }
+  }
+}
+
+void Interpreter::run(const std::int64_t* offsets, TileShape shape) {
+  const std::size_t inputs = program_.inputs.size();
+  if (const std::int64_t count = shape.rows * shape.columns; count != values_[0].size()) {
+    const ShapeInfo flat({count});
+    for (Operand& value : values_) value.layout = flat;
+  }
+  for (std::size_t k = 0; k < inputs; ++k) {
+    const std::int64_t offset = k < program_.arrays ? offsets[slots::kFirstArray + k] : 0;
+    values_[k].data = const_cast<void*>(tiles_[k].read(offset, shape));
+  }
+  for (std::size_t i = 0; i < steps_.size(); ++i) {
+    const auto& [functor, output] = steps_[i];
+    const Program::Instruction& instruction = program_.instructions[i];
+    Operand& result = values_[inputs + i];
+    if (output != nullptr) result.data = output->begin_write(offsets[slots::kMapped], shape);
+    if (functor) {
+      elementwise::MapJob job{result, {}, {}, false};
+      for (int k = 0; k < instruction.count; ++k) {
+        job.inputs[k] = &values_[instruction.values[k]];
+        job.dtypes[k] = job.inputs[k]->dtype;
+      }
+      job.compares_kinds = instruction.count == 2 && job.dtypes[0] != job.dtypes[1];
+      std::visit([&](const auto& listed) { helpers::apply(launch_, listed, job); }, *functor);
+    } else {
+      helpers::copy_or_cast(launch_, result, values_[instruction.values[0]]);
+    }
+    if (output != nullptr) output->end_write(offsets[slots::kMapped], shape);
+  }
+}
+
+}  // namespace ndops::detail::fusion

@@ -1,0 +1,82 @@
+// What a fused kernel computes, as plain data that ops/fusion runs on either backend.
+#pragma once
+
+#include <array>
+#include <ndops/op.hpp>
+#include <optional>
+#include <vector>
+
+#include "shape/tad.hpp"
+
+namespace ndops::detail {
+
+/// An elementwise functor: which of ops/elementwise's lists has it, and where.
+struct FunctorNumber {
+  std::uint8_t list, index;
+  friend auto operator<=>(FunctorNumber, FunctorNumber) = default;
+};
+
+/// How a reduction combines its elements.
+enum class Fold : std::uint8_t { none, sum, mean, minimum, maximum };
+
+/// What one call does, as its declaration tells it. With neither a functor nor a fold, it is a cast.
+struct Operation {
+  /// The dtype to which each input is cast first.
+  std::array<DType, 3> dtypes{};
+  std::optional<FunctorNumber> functor{};
+  Fold fold = Fold::none;
+  /// For a fold: float64, int64 or uint64, to which its input is cast next.
+  DType accumulator{};
+  AxisSet axes{};
+};
+
+/// Straight-line code for one position. Its values are numbered: the inputs first, and then each instruction's result.
+/// It has no shapes and no numbers, so calls that differ only in those share a compiled kernel.
+struct Program {
+  /// The GPU takes a kernel's operands in 4 KB of arguments, and compiles it in a time that follows its length.
+  static constexpr int kMaxArrays = 14, kMaxScalars = 24, kMaxOutputs = 12, kMaxOps = 32;
+
+  struct Instruction {
+    DType dtype;
+    /// Without one, it is a cast.
+    std::optional<FunctorNumber> functor;
+    std::uint8_t count;
+    std::array<std::uint8_t, 3> values;
+
+    std::span<const std::uint8_t> operands() const { return {values.data(), count}; }
+    friend auto operator<=>(const Instruction&, const Instruction&) = default;
+  };
+  /// One that is not folded has an instruction of its own.
+  struct Output {
+    DType dtype;
+    Fold fold;
+    std::uint8_t value;
+    friend auto operator<=>(Output, Output) = default;
+  };
+
+  std::size_t value_count() const { return inputs.size() + instructions.size(); }
+  DType dtype_of(std::size_t value) const {
+    return value < inputs.size() ? inputs[value] : instructions[value - inputs.size()].dtype;
+  }
+  friend auto operator<=>(const Program&, const Program&) = default;
+
+  /// How many of the inputs are arrays. Those come first, and the rest are scalars, of one element.
+  std::size_t arrays = 0;
+  std::vector<DType> inputs;
+  std::vector<Instruction> instructions;
+  std::vector<Output> outputs;
+};
+
+/// The options of the op that runs a program.
+struct FusedOptions {
+  Program program;
+  /// The inputs broadcast to this, which is not empty.
+  Shape shape;
+  /// What every fold reduces.
+  AxisSet axes;
+};
+
+/// That op, which is not in the registry. The caller supplies its outputs, new and in C order. ops/fusion defines it.
+const ErasedOp& fused_op();
+
+}  // namespace ndops::detail
