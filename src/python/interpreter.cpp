@@ -38,9 +38,12 @@ WithoutGil::~WithoutGil() {
   try {
     PyEval_RestoreThread(thread_);
   } catch (...) {
-    // Before 3.14, Python ends a daemon thread here at exit, by an unwinding that would abort the process.
-    while (true) pause();
+    wait_for_exit();
   }
+}
+
+void wait_for_exit() {
+  while (true) pause();
 }
 
 void release_later(void (*release)(void*), void* resource) noexcept {

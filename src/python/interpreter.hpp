@@ -34,6 +34,9 @@ std::shared_ptr<void> shared_owner(nb::object object);
 void begin_exit();
 /// Whether that call has come.
 bool is_exiting();
+/// Before 3.14, Python ends a daemon thread that asks for the GIL at exit, by an unwinding that C++ cannot pass on.
+/// Such a thread stops here.
+[[noreturn]] void wait_for_exit();
 
 /// A function or class of one of the package's Python modules.
 nb::object from_package(const char* module, const char* name);

@@ -38,6 +38,11 @@ void translate_errors() {
   translate<IndexError>("IndexError");
   translate<OutOfMemoryError>("OutOfMemoryError");
   translate<ShapeError>("ShapeError");
+  // The unwinding that ends a daemon thread has no exception object. It comes here from Python code that ndops called.
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*unused*/) {
+    if (!thrown) wait_for_exit();
+    std::rethrow_exception(thrown);
+  });
 }
 
 }  // namespace

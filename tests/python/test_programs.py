@@ -20,6 +20,14 @@ ndops.argsort([1], device=DEVICE).item()
 for size in 10, 10_000, 4_000_000:
     threading.Thread(target=work, args=[numpy.random.rand(size)], daemon=True).start()
 time.sleep(0.1)""",
+    "daemons-in-python": """
+class Slow:
+    def __array__(self, dtype=None, copy=None):
+        while True:
+            time.sleep(0)
+for work in ndops.sort, ndops.fuse(Slow.__array__):
+    threading.Thread(target=work, args=[Slow()], daemon=True).start()
+time.sleep(0.1)""",
     "torch": """
 x = torch.randn(1 << 22, device=DEVICE)
 with torch.cuda.stream(torch.cuda.Stream() if x.is_cuda else None):
@@ -61,7 +69,7 @@ for _ in range(4):
     assert run("-c", program).returncode == 0
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/fusion.md", "docs/python.md"])
 def test_the_manual_prints_what_it_says(page):
     program = snippets(page)[0]
     finished = run("-c", program)
