@@ -42,7 +42,7 @@ std::vector<Operand> partial_totals(Backend launch, const FusedJob& job, std::in
   for (std::size_t i = 0; i < totals.size(); ++i) {
     const Program::Output& output = job.program.outputs[i];
     if (output.fold != Fold::none)
-      totals[i] = launch->scratch(job.program.dtype_of(output.value), {parts, job.folded.size()});
+      totals[i] = launch->scratch(widest_dtype(job.program.dtype_of(output.value)), {parts, job.folded.size()});
   }
   return totals;
 }

@@ -94,7 +94,9 @@ bool describe_fold(Total kind, DTypes dtypes, Operation& operation) {
                    : kind == Total::mean                        ? Fold::mean
                                                                 : Fold::sum;
   operation.dtypes = {read};
-  operation.accumulator = kind == Total::mean ? DType::float64 : widest_dtype(read);
+  operation.terms = is_floating(read)     ? promote(read, DType::float32)
+                    : kind == Total::mean ? DType::float64
+                                          : widest_dtype(read);
   return true;
 }
 

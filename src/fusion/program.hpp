@@ -25,8 +25,9 @@ struct Operation {
   std::array<DType, 3> dtypes{};
   std::optional<FunctorNumber> functor{};
   Fold fold = Fold::none;
-  /// For a fold: float64, int64 or uint64, to which its input is cast next.
-  DType accumulator{};
+  /// For a fold, the dtype to which its input is cast next: float32, float64, int64 or uint64. Floats add up in
+  /// float64.
+  DType terms{};
   AxisSet axes{};
 };
 

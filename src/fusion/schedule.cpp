@@ -153,7 +153,7 @@ Program program_of(const CallGroup& group, const Tape& tape, std::span<const Def
       ++instruction.count;
     }
     const std::uint8_t value =
-        operation.fold != Fold::none ? cast(instruction.values[0], operation.accumulator) : emit(instruction);
+        operation.fold != Fold::none ? cast(instruction.values[0], operation.terms) : emit(instruction);
     known.emplace_back(&result, value);
     if (std::ranges::binary_search(group.stored, call))
       program.outputs.push_back({result.dtype, operation.fold, value});

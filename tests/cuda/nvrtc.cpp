@@ -83,8 +83,9 @@ TEST_CASE("NVRTC compiles every cast, exact comparison and fold, for old GPUs an
                   {chain.cast(chain.last(), wide), chain.cast(0, other)});
     chain.cast(chain.last(), wide);
     for (const Fold fold : {Fold::sum, Fold::minimum, Fold::maximum}) chain.output(DType::int8, fold);
-    if (wide == DType::float64) chain.output(DType::bfloat16, Fold::mean);
   }
+  chain.cast(chain.last(), DType::float32);
+  chain.output(DType::bfloat16, Fold::mean);
   CHECK(is_cubin(chain.compiled(90)));
   CHECK(chain.compiled(990).find(".entry fused") != std::string::npos);
 }

@@ -5,6 +5,9 @@
 namespace ndops::detail::fusion {
 namespace {
 
+/// Fewer positions than this are in cache already.
+constexpr std::int64_t kMinPrefetched = 1 << 16;
+
 template <class... Functors>
 ListedFunctor functor_at(std::size_t index, const std::variant<Functors...>& /*list*/) {
   static constexpr std::variant<Functors...> kAll[] = {Functors()...};
@@ -24,6 +27,12 @@ Interpreter::Interpreter(Cpu launch, const FusedJob& job, const Axis& columns, c
   tiles_ = static_cast<Tiles*>(launch->workspace(operands * sizeof(Tiles)));
   std::uninitialized_default_construct_n(tiles_, operands);
   const auto strides_in = [&](std::size_t slot) { return TileStrides{rows.strides[slot], columns.strides[slot]}; };
+  const auto add_stream = [&](const Operand& operand, std::size_t slot) {
+    if (columns.strides[slot] == 1 && (rows.extent == 1 || rows.strides[slot] != 0) &&
+        job.mapped.size() >= kMinPrefetched)
+      streams_.push_back({operand.as<std::byte>(), slot, size_of(operand.dtype)});
+  };
+  for (std::size_t k = 0; k < program_.arrays; ++k) add_stream(job.inputs[k], slots::kFirstArray + k);
   for (std::size_t k = 0; k < inputs; ++k) {
     tiles_[k].open(job.inputs[k], k < program_.arrays ? strides_in(slots::kFirstArray + k) : TileStrides{0, 0},
                    Tiles::Rows::adjacent, nullptr);
@@ -32,6 +41,7 @@ Interpreter::Interpreter(Cpu launch, const FusedJob& job, const Axis& columns, c
     if (program_.outputs[k].fold != Fold::none) continue;
     Tiles& tiles = tiles_[inputs + k];
     tiles.open(job.outputs[k], strides_in(slots::kMapped), Tiles::Rows::adjacent, nullptr);
+    add_stream(job.outputs[k], slots::kMapped);
     steps_[program_.outputs[k].value - inputs].output = &tiles;
   }
   for (std::size_t i = 0; i < steps_.size(); ++i) {
@@ -66,9 +76,21 @@ void Interpreter::share_buffers() {
   }
 }
 
+// Most instructions touch no memory, and the hardware's prefetcher stops at the end of each page. So each instruction
+// fetches a share of the next tiles into L2, and memory works while the core does.
+void Interpreter::prefetch(std::int64_t first, std::int64_t count) const {
+  constexpr int kCacheLine = 64;
+  for (const Stream& stream : streams_) {
+    const std::byte* from = stream.next_tile + first * stream.width;
+    for (std::int64_t at = 0; at < count * stream.width; at += kCacheLine) __builtin_prefetch(from + at, 0, 2);
+  }
+}
+
 void Interpreter::run(const std::int64_t* offsets, TileShape shape) {
   const std::size_t inputs = program_.inputs.size();
-  if (const std::int64_t count = shape.rows * shape.columns; count != values_[0].size()) {
+  const std::int64_t count = shape.rows * shape.columns, share = ceil_div(count, std::ssize(steps_));
+  for (Stream& stream : streams_) stream.next_tile = stream.data + (offsets[stream.slot] + count) * stream.width;
+  if (count != values_[0].size()) {
     const ShapeInfo flat({count});
     for (Operand& value : values_) value.layout = flat;
   }
@@ -77,6 +99,7 @@ void Interpreter::run(const std::int64_t* offsets, TileShape shape) {
     values_[k].data = const_cast<void*>(tiles_[k].read(offset, shape));
   }
   for (std::size_t i = 0; i < steps_.size(); ++i) {
+    prefetch(static_cast<std::int64_t>(i) * share, share);
     const auto& [functor, output] = steps_[i];
     const Program::Instruction& instruction = program_.instructions[i];
     Operand& result = values_[inputs + i];

@@ -27,13 +27,23 @@ class Interpreter {
     Tiles* output = nullptr;
   };
 
+  /// An operand whose tiles follow each other in memory.
+  struct Stream {
+    const std::byte* data;
+    std::size_t slot;
+    int width;
+    const std::byte* next_tile = nullptr;
+  };
+
   void share_buffers();
+  void prefetch(std::int64_t first, std::int64_t count) const;
 
   Cpu launch_;
   const Program& program_;
   /// The inputs', and then the outputs'.
   Tiles* tiles_;
   std::vector<Step> steps_;
+  std::vector<Stream> streams_;
   /// Each value's tile, as a flat array.
   std::vector<Operand> values_;
 };

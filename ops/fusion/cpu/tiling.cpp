@@ -27,6 +27,11 @@ struct Tiling {
     }
     columns = loop.take(0);
     rows = loop.take(std::max(across - 1, 0));
+    // Short TADs advance together, in vectors.
+    if (job.is_reduced(columns) && !job.is_reduced(rows) && columns.extent < kLanes && rows.extent >= kLanes) {
+      std::swap(columns, rows);
+      across = 1;
+    }
     axes = {job.is_reduced(rows), job.is_reduced(columns)};
 
     int widest = 1;
@@ -64,6 +69,7 @@ class Worker {
  public:
   Worker(Cpu launch, const FusedJob& job, const Tiling& tiling, std::span<const Operand> partial)
       : tiling_(tiling), tads_(job.folded.size()), interpreter_(launch, job, tiling.columns, tiling.rows) {
+    const TileShape most = tiling.axes.totals_of({std::min(tiling.tile.rows, tiling.rows.extent), tiling.tile.columns});
     for (std::size_t i = 0; i < job.outputs.size(); ++i) {
       const auto [dtype, fold, value] = job.program.outputs[i];
       if (fold == Fold::none) continue;
@@ -72,7 +78,7 @@ class Worker {
                          value,
                          partial.empty() ? &job.outputs[i] : &partial[i],
                          static_cast<double>(divisor),
-                         launch->workspace(kTileBytes)});
+                         launch->scratch<std::uint64_t>(most.rows * most.columns)});
     }
   }
 
@@ -81,13 +87,20 @@ class Worker {
     const TileShape shape = tiling_.axes.totals_of(tiling_.tile_at(task));
     for (const Totals& each : totals_) each.fold.start(each.data, shape.rows * shape.columns);
 
-    const std::int64_t first = task[kPart] * tiling_.tiles_per_part;
-    tiling_.reduced.for_each(first, std::min(first + tiling_.tiles_per_part, tiling_.reduced.size()), [&](Place at) {
-      std::ranges::transform(at, task, at.begin(), std::plus());
+    const auto add_tile = [&](const Place& at) {
       const TileShape tile = tiling_.tile_at(at);
       interpreter_.run(at.data(), tile);
       for (const Totals& each : totals_) each.fold.add(each.data, interpreter_.tile_of(each.value), tile, tiling_.axes);
-    });
+    };
+    const std::int64_t first = task[kPart] * tiling_.tiles_per_part, tiles = tiling_.reduced.size();
+    if (tiles == 1) {
+      add_tile(task);
+    } else {
+      tiling_.reduced.for_each(first, std::min(first + tiling_.tiles_per_part, tiles), [&](Place at) {
+        std::ranges::transform(at, task, at.begin(), std::plus());
+        add_tile(at);
+      });
+    }
 
     const TileStrides strides{tiling_.rows.strides[slots::kFolded], tiling_.columns.strides[slots::kFolded]};
     for (const Totals& each : totals_)

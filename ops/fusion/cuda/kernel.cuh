@@ -114,10 +114,11 @@ struct Totals {
 #pragma unroll
     for (int i = 0; i < N; ++i) at[i] = identity_of<F, T>();
   }
-  __device__ __forceinline__ void add(const Values<T, N>& values, int count) {
+  template <class Term>
+  __device__ __forceinline__ void add(const Values<Term, N>& values, int count) {
 #pragma unroll
     for (int i = 0; i < N; ++i) {
-      if (i < count) at[i] = F()(at[i], values.at[i]);
+      if (i < count) at[i] = F()(at[i], T{values.at[i]});
     }
   }
 

@@ -56,8 +56,8 @@ std::string source_of(const Program& program) {
       inside += text("    pack.store({}, v{});\n", i, output.value);
       continue;
     }
-    before += text("  Totals<{}, elementwise::{}, {}> totals{};\n", type_of(program.dtype_of(output.value)),
-                   functor_of(output.fold), per_pack, i);
+    before += text("  Totals<{}, elementwise::{}, {}> totals{};\n",
+                   type_of(widest_dtype(program.dtype_of(output.value))), functor_of(output.fold), per_pack, i);
     inside += text("    totals{}.add(v{}, pack.count());\n", i, output.value);
     after += text("  share.finish<{}, {}>({}, totals{});\n", type_of(output.dtype), output.fold == Fold::mean, i, i);
   }
