@@ -36,7 +36,10 @@ def agrees(got: torch.Tensor, wanted: torch.Tensor) -> bool:
         return False
     if not wanted.is_floating_point():
         return bool(torch.equal(got.to(wanted.dtype), wanted))
-    ours, theirs = (x.double().clamp(-1e30, 1e30) for x in (got, wanted))  # both may overflow
+    is_finite = wanted.isfinite()
+    if not torch.allclose(got[~is_finite].to(wanted.dtype), wanted[~is_finite], equal_nan=True):
+        return False
+    ours, theirs = (torch.where(is_finite, x.double(), 0) for x in (got, wanted))
     return bool((ours - theirs).norm() <= (2e-2 if wanted.element_size() == 2 else 1e-3) * theirs.norm())
 
 
@@ -76,9 +79,12 @@ class Bench:
         if self.on_gpu:
             torch.cuda.synchronize()
 
-    def bind(self, work: Work) -> Call:
+    def bind(self, work: Work, fuses: bool = True) -> Call:
         """The tensors are wrapped once, so that a call costs what it does on ndops's own arrays."""
         inputs = [ndops.asarray(x) if isinstance(x, torch.Tensor) else x for x in work.inputs]
+        if work.chain:
+            unfused = partial(work.chain, ndops)
+            return partial(ndops.fuse(unfused) if fuses else unfused, *inputs)
         arguments = [inputs] if work.op in TAKE_LISTS else inputs
         return partial(getattr(ndops, work.op), *arguments, **work.attributes, device=self.context)
 
@@ -97,6 +103,8 @@ class Bench:
         del got, wanted
 
         times["ndops_ms"] = self.time(run, lambda _: self.context.synchronize())
+        if work.chain:
+            times["unfused_ms"] = self.time(self.bind(work, fuses=False), lambda _: self.context.synchronize())
         if "torch" in peers:
             times["torch_ms"] = self.time(eager, self.wait)
         if "numpy" in peers and work.in_numpy:

@@ -6,6 +6,7 @@ In each family, `big` scales a workload's large extent and `near` its free small
 from collections.abc import Callable
 from typing import Any
 
+import chains
 import grouping
 import numpy as np
 import torch
@@ -349,4 +350,5 @@ FAMILIES = {
     "group": grouping.groups,
     "stat": grouping.statistics,
     "pick": grouping.picks,
+    "chain": chains.chains,
 }

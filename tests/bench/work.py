@@ -20,6 +20,7 @@ class Work:
     compiles: bool = False  # whether torch.compile makes a kernel of its own
     in_numpy: Callable[..., Any] | None = None  # for those that NumPy does well
     seen_as: Callable[[Any], Any] = lambda result: result  # what is compared of each output
+    chain: Callable[..., Any] | None = None  # what is fused, in place of an op
 
 
 Size = Callable[[int], int]
