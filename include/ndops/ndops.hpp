@@ -10,12 +10,14 @@
 #include <ndops/io.hpp>
 #include <ndops/ndarray.hpp>
 #include <ndops/operators.hpp>
+#include <ndops/ops/attention.hpp>
 #include <ndops/ops/composed.hpp>
 #include <ndops/ops/copy.hpp>
 #include <ndops/ops/create.hpp>
 #include <ndops/ops/diagonal.hpp>
 #include <ndops/ops/elementwise.hpp>
 #include <ndops/ops/group.hpp>
+#include <ndops/ops/image.hpp>
 #include <ndops/ops/index.hpp>
 #include <ndops/ops/join.hpp>
 #include <ndops/ops/linalg.hpp>

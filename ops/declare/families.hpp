@@ -5,13 +5,16 @@
 
 namespace ndops::detail {
 
+std::vector<AnyOp> attention_ops();
 std::vector<AnyOp> band_ops();
 std::vector<AnyOp> composed_ops();
 std::vector<AnyOp> coordinate_ops();
 std::vector<AnyOp> copy_ops();
 std::vector<AnyOp> create_ops();
 std::vector<AnyOp> diagonal_ops();
+std::vector<AnyOp> einsum_ops();
 std::vector<AnyOp> elementwise_ops();
+std::vector<AnyOp> image_ops();
 std::vector<AnyOp> index_ops();
 std::vector<AnyOp> join_ops();
 std::vector<AnyOp> group_ops();

@@ -93,33 +93,50 @@ struct Rules {
   }
 };
 
+/// The functor that an op's options choose.
 template <class List>
-Op<NoOptions> declare(const List& functor) {
+const List& chosen(const List& functor, const NoOptions& /*options*/) {
+  return functor;  // NOLINT(bugprone-return-const-ref-from-parameter)
+}
+Maths chosen(const Maths& functor, const GeluOptions& options) { return options.approximate ? GeluTanh() : functor; }
+
+template <class List, class Options = NoOptions>
+Op<Options> declare(const List& functor, const std::vector<Option<Options>>& options = {}) {
   const Rules rules = std::visit(
       []<class F>(const F&) {
         return Rules{F::kDoc, F::kInputs, F::kDomain, F::kReturnsBool, F::kHasCondition, F::kIsComparison};
       },
       functor);
-  Declaration<NoOptions> declaration{.name = rules.doc.name,
-                                     .doc = rules.doc.doc,
-                                     .outputs = {"result"},
-                                     .in_place = InPlace::any_input,
-                                     .scalars_by_value = true,
-                                     .infer = [rules](Inference& op, NoOptions) { rules.infer(op); },
-                                     .number_dtype = std::bind_front(&Rules::number_dtype, rules)};
+  Declaration<Options> declaration{.name = rules.doc.name,
+                                   .doc = rules.doc.doc,
+                                   .outputs = {"result"},
+                                   .options = options,
+                                   .in_place = InPlace::any_input,
+                                   .scalars_by_value = true,
+                                   .infer = [rules](Inference& op, Options) { rules.infer(op); },
+                                   .number_dtype = std::bind_front(&Rules::number_dtype, rules)};
   if (rules.doc.synonym != nullptr) declaration.synonyms = {rules.doc.synonym};
   for (int i = 0; i < rules.inputs; ++i) declaration.inputs.push_back({rules.name_of(i), rules.accepted()});
-  return kernel_op(std::move(declaration), [functor, rules](auto launch, NoOptions) {
+  return kernel_op(std::move(declaration), [functor, rules](auto launch, const Options& given) {
     const std::array<DType, 3> dtypes = rules.working_dtypes(*launch);
     MapJob job{launch->output(0), {}, dtypes, rules.is_comparison && dtypes[0] != dtypes[1]};
     for (int i = 0; i < rules.inputs; ++i) job.inputs[i] = &launch->input(i);
-    helpers::apply(launch, functor, job);
+    helpers::apply(launch, chosen(functor, given), job);
   });
 }
 
 template <class... Functors>
 void declare_all(std::vector<AnyOp>& ops, const std::variant<Functors...>& /*list*/) {
-  for (const auto& functor : {std::variant<Functors...>(Functors())...}) ops.push_back(declare(functor));
+  const auto is_gelu = []<class F>(const F&) { return OneOf<F, Gelu, GeluTanh>; };
+  for (const auto& functor : {std::variant<Functors...>(Functors())...}) {
+    if (!std::visit(is_gelu, functor)) ops.push_back(declare(functor));
+  }
+}
+
+const auto& gelu_op() {
+  static const auto kOp = declare<Maths, GeluOptions>(
+      Gelu(), {{"approximate", &GeluOptions::approximate, "Take the tanh form, and not the erf form."}});
+  return kOp;
 }
 
 /// NumPy's `same_kind` rule, under which a signed integer does not go into an unsigned one.
@@ -130,7 +147,7 @@ bool casts_within_kind(DType from, DType to) {
 }  // namespace
 
 std::vector<AnyOp> detail::elementwise_ops() {
-  std::vector<AnyOp> ops;
+  std::vector<AnyOp> ops{gelu_op()};
   declare_all(ops, Arithmetic());
   declare_all(ops, Logic());
   declare_all(ops, Maths());
@@ -141,6 +158,8 @@ NDArray detail::run_elementwise(const ErasedOp& op, Arguments inputs, const Call
   const NoOptions options;
   return only(run(op, inputs, &options, call));
 }
+
+NDArray gelu(Argument x, const GeluOptions& options, const Call& call) { return only(gelu_op()({x}, options, call)); }
 
 NDArray detail::update(const NDArray& a, Argument b, decltype(&add) op) {
   if (const NDArray* other = b.array(); other != nullptr && promote(a.dtype(), other->dtype()) != a.dtype()) {

@@ -110,7 +110,7 @@ struct Sigmoid : Functor<1, Domain::real> {
 #endif
 };
 struct Gelu : Functor<1, Domain::real> {
-  static constexpr OpDoc kDoc{"gelu", "x times the normal distribution function of x: the erf form."};
+  static constexpr OpDoc kDoc{"gelu", "x times the normal distribution function of x."};
   template <class T> NDOPS_HOST_DEVICE T operator()(T x) const {
     const T finite = x < -100 ? T(-100) : x;  // the other factor is 0 there, and -inf times that would be NaN
     // The tail magnifies the rounding of erfc's argument by about twice that argument, so that is put back.
@@ -133,6 +133,21 @@ struct Gelu : Functor<1, Domain::real> {
     return x < 0 ? -distance * tail : x * (1 - tail);
   }
 #endif
+};
+/// x * sigmoid(u), where u has the sign of x. It is 0 at -inf.
+template <class T> NDOPS_HOST_DEVICE T times_sigmoid(T x, T u) {
+  const T power = std::exp(-std::fabs(u));
+  return (x < 0 ? (power == 0 ? T(-0.0) : x * power) : x) / (1 + power);
+}
+struct Silu : Functor<1, Domain::real> {
+  static constexpr OpDoc kDoc{"silu", "x times the sigmoid of x."};
+  template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return times_sigmoid(x, x); }
+};
+/// gelu's option `approximate`, which is no op of its own. (1 + tanh(u)) / 2 would cancel, so it is sigmoid(2u).
+struct GeluTanh : Functor<1, Domain::real> {
+  static constexpr OpDoc kDoc = Gelu::kDoc;
+  static constexpr double kLinear = 1.5957691216057308, kCubic = kLinear * 0.044715;
+  template <class T> NDOPS_HOST_DEVICE T operator()(T x) const { return times_sigmoid(x, x * (T(kLinear) + T(kCubic) * x * x)); }
 };
 struct Atan2 : Functor<2, Domain::real> {
   static constexpr OpDoc kDoc{"atan2", "The angle of the point (b, a).", "tf_atan2"};
@@ -160,6 +175,6 @@ struct Trunc : Functor<1, Domain::rounded> {
 /// Each functor in this list becomes an op.
 using Maths =
     std::variant<Sqrt, Rsqrt, Reciprocal, Exp, Expm1, Log, Log1p, Log2, Log10, Sin, Cos, Tan, Asin, Acos, Atan, Atan2,
-                 Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Erf, Floor, Ceil, Round, Trunc, Sigmoid, Gelu>;
+                 Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Erf, Floor, Ceil, Round, Trunc, Sigmoid, Gelu, Silu, GeluTanh>;
 
 }  // namespace ndops::detail::elementwise

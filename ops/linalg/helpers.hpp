@@ -1,9 +1,12 @@
 // What the linalg family's declarations ask of a backend.
 #pragma once
 
+#include <ndops/ops/linalg.hpp>
+
 #include "ops/element/arithmetic.hpp"
-#include "ops/engine/backend.hpp"
+#include "ops/engine/staging.hpp"
 #include "shape/loop.hpp"
+#include "src/runtime/threads.hpp"
 
 namespace ndops::detail {
 
@@ -13,6 +16,9 @@ struct BlasMatrix {
   std::int64_t pitch;
   bool transposed;
 };
+
+/// Empty if BLAS cannot address the last two axes.
+std::optional<BlasMatrix> as_blas(const Operand& matrices);
 
 /// c = a b for each of a batch, where c is [rows, columns] and not transposed.
 struct Gemm {
@@ -35,6 +41,42 @@ inline Loop<3> batches_of(const Operand& c, const Operand& a, const Operand& b) 
   return batches.in_memory_order(0);
 }
 
+/// out = activation(x weight' + bias). All have one dtype, and all but the bias are matrices.
+struct LinearJob {
+  Operand out, x, weight;
+  std::optional<Operand> bias;
+  Activation activation;
+  bool tf32;
+};
+
+/// c = a b, or c += a b, for one thread and a b that fits its cache. The rows of c and of b are dense.
+template <class T>
+struct TileProduct {
+  std::int64_t rows, columns, depth;
+  T* c;
+  std::int64_t c_pitch;
+  const T* a;
+  /// From one row of a to the next, and from one column.
+  std::int64_t a_pitch, a_step;
+  /// Its rows can be read up to the next multiple of kTileProductLanes.
+  const T* b;
+  std::int64_t b_pitch;
+  bool adds;
+};
+inline constexpr std::int64_t kTileProductLanes = 16;
+
+/// How many threads are worth waking for tasks of this many multiplications each.
+inline int threads_for_products(std::int64_t tasks, double each) {
+  const double elements = std::min(static_cast<double>(tasks) * each / kTileProductLanes, 0x1p60);
+  return static_cast<int>(std::min<std::int64_t>(threads_for(static_cast<std::int64_t>(elements)), tasks));
+}
+
+/// 16-bit floats as a copy in float32, in which the CPU's products work. Others serve as they are.
+inline Staged<Cpu> widened(Cpu launch, const Operand& array) {
+  const bool is_narrow = size_of(array.dtype) == 2;
+  return {launch, array, is_narrow ? std::optional(ArrayInfo{DType::float32, ShapeInfo(array.shape())}) : std::nullopt};
+}
+
 namespace helpers {
 
 /// The CPU's takes float32 and float64 only.
@@ -49,6 +91,17 @@ void matmul(Cpu launch, const Operand& out, const Operand& a, const Operand& b, 
 void matmul(Cuda launch, const Operand& out, const Operand& a, const Operand& b, bool tf32);
 /// `matmul` by the CPU's own kernels. Returns false, having done nothing, if BLAS would do better.
 bool matmul_without_blas(Cpu launch, const Operand& out, const Operand& a, const Operand& b);
+/// For float and double.
+template <class T>
+void multiply_tile(const TileProduct<T>& job);
+
+void linear(Cpu launch, const LinearJob& job);
+void linear(Cuda launch, const LinearJob& job);
+/// A linear layer without its activation, in one kernel. Returns false, having done nothing, if cuBLASLt has none.
+bool multiply_with_bias(Cuda launch, const LinearJob& job);
+/// out += bias, which broadcasts.
+void add_bias(Cpu launch, const Operand& out, const Operand& bias);
+void add_bias(Cuda launch, const Operand& out, const Operand& bias);
 
 }  // namespace helpers
 }  // namespace ndops::detail

@@ -1,7 +1,7 @@
-// Declares matmul: their options, their checks and their typed calls.
+// Declares matmul and linear: their options, their checks and their typed calls.
 #include <ndops/ops/linalg.hpp>
 
-#include "ops/declare/declare.hpp"
+#include "ops/declare/layers.hpp"
 #include "ops/engine/copy.hpp"
 #include "ops/linalg/helpers.hpp"
 #include "shape/broadcast.hpp"
@@ -57,7 +57,7 @@ const auto& matmul_op() {
            "Matrix products. The leading axes broadcast, and a vector is a row on the left and a column on the right.",
        .inputs = {{"a", DTypeSet::floats()}, {"b", DTypeSet::floats()}},
        .outputs = {"result"},
-       .options = {{"tf32", &MatmulOptions::tf32, "Let the GPU round float32 inputs to TF32, which is faster."}},
+       .options = {tf32_option<MatmulOptions>()},
        .infer = infer_matmul},
       [](auto launch, const MatmulOptions& options) {
         const Operand &a = launch->input(0), &b = launch->input(1), &out = launch->output(0);
@@ -69,11 +69,49 @@ const auto& matmul_op() {
   return kOp;
 }
 
+void infer_linear(Inference& op, const LinearOptions& /*options*/) {
+  const Shape &x = op.input(0).shape(), &weight = op.input(1).shape();
+  if (x.empty()) fail<ShapeError>("'x' must have rank 1 or more, got {}", x);
+  if (weight.size() != 2 || weight[1] != x.back())
+    fail<ShapeError>("'weight' must be [out, {}], to suit 'x' {}, got {}", x.back(), x, weight);
+  check_is_vector_along(op, 2, "bias", "weight", weight, 0);
+  op.add_output(promote_inputs(op, 3), x.with(-1, weight[0]));
+}
+
+template <class Backend>
+void run_linear(Backend launch, const LinearOptions& options) {
+  const Operand &x = launch->input(0), &weight = launch->input(1), &out = launch->output(0);
+  const Shape matrix{out.size() / weight.shape()[0], weight.shape()[0]};
+  const Staged result(launch, out, reshaped(out.layout, matrix) ? std::nullopt : in_c_order(out));
+  helpers::linear(launch,
+                  {with_shape(launch, result.operand(), matrix), with_shape(launch, x, {matrix[0], x.shape().back()}),
+                   weight, optional_input(*launch, 2), options.activation, options.tf32});
+  result.store();
+}
+
+const auto& linear_op() {
+  using Options = LinearOptions;
+  static const auto kOp = kernel_op<Options>(
+      {.name = "linear",
+       .doc = "A fully connected layer: activation(x weight' + bias).",
+       .inputs = {float_input("x"), float_input("weight"), optional_float_input("bias")},
+       .outputs = {"result"},
+       .options = {{"activation", &Options::activation, "What is applied after the bias."}, tf32_option<Options>()},
+       .infer = infer_linear},
+      [](auto launch, const Options& options) { run_linear(launch, options); });
+  return kOp;
+}
+
 }  // namespace
 
-std::vector<AnyOp> detail::linalg_ops() { return {matmul_op()}; }
+std::vector<AnyOp> detail::linalg_ops() { return {matmul_op(), linear_op()}; }
 
 NDArray matmul(const NDArray& a, const NDArray& b, const MatmulOptions& options, const Call& call) {
   return only(matmul_op()({a, b}, options, call));
 }
+NDArray linear(const NDArray& x, const NDArray& weight, const std::optional<NDArray>& bias,
+               const LinearOptions& options, const Call& call) {
+  return only(linear_op()({x, weight, bias}, options, call));
+}
+
 }  // namespace ndops

@@ -8,7 +8,6 @@
 #include "shape/broadcast.hpp"
 
 namespace ndops::detail {
-namespace {
 
 std::optional<BlasMatrix> as_blas(const Operand& matrices) {
   const LoopAxis<1> down = axis_of(matrices.rank() - 2, matrices.layout),
@@ -21,6 +20,8 @@ std::optional<BlasMatrix> as_blas(const Operand& matrices) {
   }
   return std::nullopt;
 }
+
+namespace {
 
 /// How many products one call of BLAS can take along an axis.
 std::int64_t usable_length(const LoopAxis<3>& axis) { return std::ranges::min(axis.strides) < 0 ? 1 : axis.extent; }

@@ -97,14 +97,17 @@ struct OpCases {
   std::vector<Refusal> refusals;
 };
 
+std::vector<OpCases> attention_cases();
 std::vector<OpCases> composed_cases();
 std::vector<OpCases> copy_cases();
 std::vector<OpCases> create_cases();
 std::vector<OpCases> diagonal_cases();
 std::vector<OpCases> elementwise_cases();
 std::vector<OpCases> group_cases();
+std::vector<OpCases> image_cases();
 std::vector<OpCases> index_cases();
 std::vector<OpCases> join_cases();
+std::vector<OpCases> layer_cases();
 std::vector<OpCases> lookup_cases();
 std::vector<OpCases> matrix_cases();
 std::vector<OpCases> pick_cases();

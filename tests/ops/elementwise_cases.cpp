@@ -232,15 +232,33 @@ std::vector<Row> maths_rows() {
       row("erf", nd::erf, erfl, {1, 0.84270079}),
       row("sigmoid", nd::sigmoid, [](Number x) { return 1 / (1 + expl(-x)); }, {-100, 3.72007598e-44}),
       row(
-          "gelu", nd::gelu, [](Number x) { return x == -INFINITY ? 0 : x * (1 + erfl(x / sqrtl(2))) / 2; },
-          {1, 0.84134475}, 1),
+          "silu", nd::silu, [](Number x) { return x == -INFINITY ? 0 : x / (1 + expl(-x)); }, {-INFINITY, 0}, 1e-30),
   };
+}
+
+Number gelu_of(Number x) { return x == -INFINITY ? 0 : x * (1 + erfl(x / sqrtl(2))) / 2; }
+Number approximate_gelu_of(Number x) {
+  return x == -INFINITY ? 0 : x * (1 + tanhl(sqrtl(2 / acosl(-1)) * (x + 0.044715L * x * x * x))) / 2;
+}
+
+OpCases gelu_cases() {
+  const nd::Attributes approximate{{"approximate", true}};
+  OpCases cases = cases_for({"gelu", {}, Works::in_floats, {}, {1, 0.84134475}, {4, 1}});
+  cases.reference = [](auto& in, auto& s) {
+    return applied(in, Works::in_floats, of_one(s.flag("approximate") ? approximate_gelu_of : gelu_of), false);
+  };
+  cases.typed = [](auto& in, auto& s, auto& call) {
+    return nd::Arrays{nd::gelu(in[0], {s.flag("approximate")}, call)};
+  };
+  cases.samples.push_back({{{5, 37}}, approximate});
+  cases.known.push_back({{floats({1, -INFINITY, INFINITY})}, approximate, {floats({0.84119199, 0, INFINITY})}});
+  return cases;
 }
 
 }  // namespace
 
 std::vector<OpCases> elementwise_cases() {
-  std::vector<OpCases> cases;
+  std::vector<OpCases> cases{gelu_cases()};
   for (const auto rows : {exact_rows, maths_rows}) std::ranges::transform(rows(), std::back_inserter(cases), cases_for);
   return cases;
 }

@@ -171,7 +171,9 @@ class Sweep : public Catch::ITestInvoker {
 
   void invoke() const override {
     const nd::ContextScope scope(on_gpu_ ? gpu() : nd::Context::cpu());
-    if (cases_.op == "matmul") skip_without_blas();
+    for (const char* product : {"matmul", "linear", "einsum", "conv2d"}) {
+      if (cases_.op == product) skip_without_blas();
+    }
     sweep_(cases_);
   }
 

@@ -334,10 +334,18 @@ inline NDArray sigmoid(Argument x, NoOptions = {}, const Call& call = {}) {
 inline NDArray relu(Argument x, NoOptions = {}, const Call& call = {}) {
   return detail::call_elementwise<"relu">({x}, call);
 }
-/// x times the normal distribution function of x: the erf form.
+
+struct GeluOptions {
+  /// Takes the tanh form, as GPT-2 does, and not the erf form.
+  bool approximate = false;
+};
+/// x times the normal distribution function of x.
 /// The result has the shape of `x`, and its dtype if that is a float, else float64. PyTorch's `gelu`.
-inline NDArray gelu(Argument x, NoOptions = {}, const Call& call = {}) {
-  return detail::call_elementwise<"gelu">({x}, call);
+NDArray gelu(Argument x, const GeluOptions& options = {}, const Call& call = {});
+/// x times the sigmoid of x.
+/// The result has the shape of `x`, and its dtype if that is a float, else float64. PyTorch's `silu`.
+inline NDArray silu(Argument x, NoOptions = {}, const Call& call = {}) {
+  return detail::call_elementwise<"silu">({x}, call);
 }
 
 /// a where the condition is nonzero, and b elsewhere.

@@ -51,6 +51,18 @@ template <>
 struct Polynomial<Sigmoid> : Within<-87, 87> {
   static auto of(auto d, auto x) { return hn::Div(hn::Set(d, 1), hn::Add(hn::Set(d, 1), hn::Exp(d, hn::Neg(x)))); }
 };
+template <>
+struct Polynomial<Silu> : Within<-87, 87> {
+  static auto of(auto d, auto x) { return hn::Div(x, hn::Add(hn::Set(d, 1), hn::Exp(d, hn::Neg(x)))); }
+};
+template <>
+struct Polynomial<GeluTanh> : Within<-9, 1000> {
+  static auto of(auto d, auto x) {
+    const auto all = [d](double value) HWY_ATTR { return hn::Set(d, static_cast<hn::TFromD<decltype(d)>>(value)); };
+    const auto power = hn::Mul(x, hn::MulAdd(hn::Mul(x, x), all(-GeluTanh::kCubic), all(-GeluTanh::kLinear)));
+    return hn::Div(x, hn::Add(all(1), hn::Exp(d, hn::Max(power, all(-80)))));
+  }
+};
 
 /// The normal tail at a is exp(-a^2 / 2) t P(t), where t = 1 / (1 + a / 4) and P is a minimax fit for float32.
 template <>

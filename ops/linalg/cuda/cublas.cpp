@@ -1,6 +1,7 @@
 // The GPU's matrix products, through cuBLAS.
 #include <cublas_v2.h>
 
+#include "ops/linalg/cuda/types.hpp"
 #include "ops/linalg/helpers.hpp"
 #include "ops/vendor/handle_pool.hpp"
 #include "ops/vendor/library.hpp"
@@ -38,16 +39,6 @@ struct Cublas {
   mutable HandlePool<cublasHandle_t> handles;
 };
 
-cudaDataType type_of(DType dtype) {
-  if (size_of(dtype) == 2) return dtype == DType::float16 ? CUDA_R_16F : CUDA_R_16BF;
-  return dtype == DType::float32 ? CUDA_R_32F : CUDA_R_64F;
-}
-
-cublasComputeType_t arithmetic_of(const Gemm& job) {
-  if (job.dtype == DType::float64) return CUBLAS_COMPUTE_64F;
-  return job.tf32 && job.dtype == DType::float32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
-}
-
 }  // namespace
 
 void helpers::gemm(Cuda launch, const Gemm& job) {
@@ -69,7 +60,7 @@ void helpers::gemm(Cuda launch, const Gemm& job) {
   cublas.check(cublas.cublasGemmStridedBatchedEx_64(
       *handle, form(job.b), form(job.a), job.columns, job.rows, job.depth, factor(0), job.b.data, type, job.b.pitch,
       strides[2], job.a.data, type, job.a.pitch, strides[1], factor(1), job.c.data, type, job.c.pitch, strides[0],
-      count, arithmetic_of(job), CUBLAS_GEMM_DEFAULT));
+      count, arithmetic_of(job.dtype, job.tf32), CUBLAS_GEMM_DEFAULT));
 }
 
 }  // namespace ndops::detail
