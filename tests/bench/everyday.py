@@ -10,6 +10,7 @@ import grouping
 import numpy as np
 import torch
 import torch.nn.functional as F
+from layers import layers
 from torch import bfloat16, float16, float64, int32, randn
 from work import Family, M, Size, Work, ints, zipf
 
@@ -349,4 +350,5 @@ FAMILIES = {
     "group": grouping.groups,
     "stat": grouping.statistics,
     "pick": grouping.picks,
+    "layer": layers,
 }

@@ -20,7 +20,7 @@ PEERS = ["cub", "numpy", *peers.NAMES]
 COLUMNS = ["id", "floor_ms", "ndops_ms", "cublas_ms", *(f"{name}_ms" for name in PEERS), "result"]
 # The programs time these themselves, with no list of workloads and no peers.
 BUILT_IN = {"cuda": ["latency", "transfers"], "cpu": ["latency"]}
-IN_PYTHON = ["everyday", "python"]
+IN_PYTHON = ["everyday", "models", "python"]
 DEFAULT_PEERS = {
     ("cuda", "core"): ["cub", *peers.NAMES],
     ("cuda", "jobs"): ["torch"],
@@ -163,10 +163,20 @@ def measure_everyday(arguments: argparse.Namespace) -> Iterator[Row]:
         yield {"id": name, "result": "right" if is_right else "wrong"} | as_cells(times)
 
 
+def measure_models(arguments: argparse.Namespace) -> Iterator[Row]:
+    find_package(arguments)
+    import models
+
+    program = arguments.programs / "ndops_bench_models"
+    for name, is_right, times in models.measure(program, arguments.device, arguments.only, arguments.batches):
+        yield {"id": name, "result": "right" if is_right else "wrong"} | as_cells(times)
+
+
 def main() -> None:
     arguments = parse_arguments()
     by_device = measure_cpu if arguments.device == "cpu" else measure_gpu
-    measure = {"everyday": measure_everyday, "python": measure_python}.get(arguments.suite, by_device)
+    in_python = {"everyday": measure_everyday, "models": measure_models, "python": measure_python}
+    measure = in_python.get(arguments.suite, by_device)
     is_built_in = arguments.suite in BUILT_IN[arguments.device]
     rows = run_ndops(arguments, [f"--{arguments.suite}"]) if is_built_in else list(measure(arguments))
     show_progress("")
