@@ -1,37 +1,19 @@
 // Convolution by im2col (Chellapilla, Puri and Simard, 2006). A copy of a strided view lays each window out as a
 // column, and the filters multiply those columns. It takes a few images, or a few rows of one, at a time.
+#include "ops/image/convolve.hpp"
+
 #include "ops/engine/staging.hpp"
-#include "ops/image/helpers.hpp"
 #include "ops/linalg/helpers.hpp"
 #include "shape/broadcast.hpp"
 
 namespace ndops::detail {
 namespace {
 
+using namespace imaging;
+
 /// The most memory for columns, unless those of one row of one image need more. The GPU's has not been tuned.
 template <class Backend>
 constexpr std::int64_t kColumnBytes = std::same_as<Backend, Cpu> ? 4 << 20 : 256 << 20;
-
-Operand narrowed(const Operand& array, int axis, std::int64_t first, std::int64_t count) {
-  return array.view({array.shape().with(axis, count), array.layout.strides()}, first * array.layout.stride(axis));
-}
-
-/// The images, with as much of their padding as the windows reach.
-template <class Backend>
-Operand padded(Backend launch, const ConvolutionJob& job) {
-  Shape shape = job.x.shape();
-  for (int i = 0; i < 2; ++i) {
-    const Window& window = job.windows[i];
-    const std::int64_t reach = (job.out.shape()[2 + i] - 1) * window.stride + (window.size - 1) * window.dilation + 1;
-    shape[2 + i] = std::max(shape[2 + i] + window.padding, reach);
-  }
-  if (shape == job.x.shape()) return job.x;
-  const Operand whole = launch->scratch(job.x.dtype, shape);
-  helpers::fill_bits(launch, whole, 0);
-  const Operand rows = narrowed(whole, 2, job.windows[0].padding, job.x.shape()[2]);
-  if (job.x.size() > 0) helpers::copy(launch, narrowed(rows, 3, job.windows[1].padding, job.x.shape()[3]), job.x);
-  return whole;
-}
 
 /// A view of padded images as [batch, channels, window's rows, window's columns, rows, columns].
 Operand windows_of(const Operand& x, const ConvolutionJob& job) {
@@ -66,7 +48,8 @@ void convolve_by_columns(Backend launch, const ConvolutionJob& job) {
   } else {
     const std::int64_t depth = job.weight.size() / shape[1];
     const Operand filters = with_shape(launch, job.weight, {job.groups, shape[1] / job.groups, depth});
-    const Operand windows = windows_of(padded(launch, job), job);
+    const bool is_padded = padded_shape(job) != job.x.shape();
+    const Operand windows = windows_of(is_padded ? padded_copy(launch, job, job.x.dtype) : job.x, job);
     const std::int64_t per_row = windows.size() / shape[0] / shape[2];
     const std::int64_t fitting = std::max<std::int64_t>(kColumnBytes<Backend> / size_of(job.x.dtype) / per_row, 1);
     const std::int64_t rows = even_piece(shape[2], fitting);
@@ -87,11 +70,8 @@ void convolve_by_columns(Backend launch, const ConvolutionJob& job) {
 }  // namespace
 
 void helpers::convolve(Cpu launch, const ConvolutionJob& job) {
-  const Staged out = widened(launch, job.out);
-  const auto bias = job.bias ? std::optional(widened(launch, *job.bias).load()) : std::nullopt;
-  convolve_by_columns(launch, {out.operand(), widened(launch, job.x).load(), widened(launch, job.weight).load(), bias,
-                               job.windows, job.groups, job.tf32});
-  out.store();
+  if (job.x.dtype != DType::float64 && job.weight.size() > 0) convolve_by_panels(launch, job);
+  else convolve_by_columns(launch, job);
 }
 
 #ifdef NDOPS_WITH_CUDA

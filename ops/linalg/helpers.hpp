@@ -63,7 +63,8 @@ struct TileProduct {
   std::int64_t b_pitch;
   bool adds;
 };
-inline constexpr std::int64_t kTileProductLanes = 16;
+/// It is quickest for multiples of these.
+inline constexpr std::int64_t kTileProductLanes = 16, kTileProductRows = 6;
 
 /// How many threads are worth waking for tasks of this many multiplications each.
 inline int threads_for_products(std::int64_t tasks, double each) {
@@ -97,6 +98,8 @@ void multiply_tile(const TileProduct<T>& job);
 
 void linear(Cpu launch, const LinearJob& job);
 void linear(Cuda launch, const LinearJob& job);
+/// A linear layer of float32 without its activation, for a depth above 0.
+void multiply_by_panels(Cpu launch, const LinearJob& job);
 /// A linear layer without its activation, in one kernel. Returns false, having done nothing, if cuBLASLt has none.
 bool multiply_with_bias(Cuda launch, const LinearJob& job);
 /// out += bias, which broadcasts.

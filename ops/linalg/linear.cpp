@@ -36,11 +36,15 @@ void linear_in_steps(Backend launch, const LinearJob& job) {
 void helpers::add_bias(Cpu launch, const Operand& out, const Operand& bias) { add_bias_on(launch, out, bias); }
 
 void helpers::linear(Cpu launch, const LinearJob& job) {
-  const Staged out = widened(launch, job.out);
+  if (job.out.dtype == DType::float64 || job.x.size() == 0) return linear_in_steps(launch, job);
+  const Staged result = widened(launch, job.out);
+  const Operand &out = result.operand(), x = widened(launch, job.x).load(), weight = widened(launch, job.weight).load();
   const auto bias = job.bias ? std::optional(widened(launch, *job.bias).load()) : std::nullopt;
-  linear_in_steps(launch, {out.operand(), widened(launch, job.x).load(), widened(launch, job.weight).load(), bias,
-                           job.activation, job.tf32});
-  out.store();
+  if (!matmul_without_blas(launch, out, x, weight.view(permuted(weight.layout, {1, 0}))))
+    multiply_by_panels(launch, {out, x, weight, bias, Activation::none, false});
+  else if (bias) add_bias(launch, out, *bias);
+  activate(launch, out, job.activation);
+  result.store();
 }
 
 #ifdef NDOPS_WITH_CUDA

@@ -13,13 +13,14 @@ HWY_BEFORE_NAMESPACE();
 namespace ndops::detail::HWY_NAMESPACE {
 
 /// With this many rows, the sums and a row of b fill the registers.
-constexpr int kBlockRows = 6, kBlockVectors = HWY_REGISTERS >= 32 ? 4 : 2;
+constexpr int kBlockRows = kTileProductRows, kBlockVectors = HWY_REGISTERS >= 32 ? 4 : 2;
 
-/// Rows past the last repeat it, and are not stored. A block of one vector may be narrower than that.
+/// Rows past the last repeat it, and are not stored. Nor are the lanes of the last vector that are past the last
+/// column.
 template <int Rows, int Vectors, class T>
 HWY_NOINLINE HWY_FLATTEN void multiply_block(const TileProduct<T>& job, std::int64_t row, std::int64_t column) {
   const hn::ScalableTag<T> d;
-  const std::size_t lanes = hn::Lanes(d), width = Vectors == 1 ? job.columns - column : lanes;
+  const std::size_t lanes = hn::Lanes(d), in_last = job.columns - column - (Vectors - 1) * lanes;
   const std::int64_t rows = job.rows - row, a_step = job.a_step, b_pitch = job.b_pitch;
   const T* a[Rows];
   hn::Vec<decltype(d)> sums[Rows][Vectors];
@@ -50,6 +51,7 @@ HWY_NOINLINE HWY_FLATTEN void multiply_block(const TileProduct<T>& job, std::int
     HWY_UNROLL(4)
     for (int j = 0; j < Vectors; ++j) {
       T* const c = first + i * c_pitch + j * lanes;
+      const std::size_t width = j == Vectors - 1 ? in_last : lanes;
       store_narrowed(d, adds ? hn::Add(sums[i][j], load_widened(d, c, width)) : sums[i][j], c, width);
     }
   }
@@ -58,13 +60,13 @@ HWY_NOINLINE HWY_FLATTEN void multiply_block(const TileProduct<T>& job, std::int
 template <int Vectors, class T>
 void multiply_columns(const TileProduct<T>& job, std::int64_t column) {
   const auto lanes = static_cast<std::int64_t>(hn::Lanes(hn::ScalableTag<T>()));
-  for (; column + (Vectors == 1 ? 1 : Vectors * lanes) <= job.columns; column += Vectors * lanes) {
+  for (; column + (Vectors - 1) * lanes < job.columns; column += Vectors * lanes) {
     for (std::int64_t row = 0; row < job.rows; row += kBlockRows) {
       if (job.rows - row > 2) multiply_block<kBlockRows, Vectors>(job, row, column);
       else multiply_block<2, Vectors>(job, row, column);
     }
   }
-  if constexpr (Vectors > 1) multiply_columns<Vectors / 2>(job, column);
+  if constexpr (Vectors > 1) multiply_columns<Vectors - 1>(job, column);
 }
 
 template <class T>

@@ -17,5 +17,8 @@ inline constexpr std::int64_t kAxpyRows = 8, kMinAxpyColumns = 64, kMaxAxpyColum
 inline constexpr std::int64_t kMinPackedExtent = 16;
 /// One of its tasks takes up to this many panels of b, so long as they fit this part of L2.
 inline constexpr std::int64_t kMaxPanelsPerTask = 8, kPanelBytesPerTask = 512 << 10;
+/// A linear layer's task takes up to this many rows of x, and packs this much of the weight at a time. These were
+/// chosen on an AMD EPYC with AVX-512, with the benchmark's `minilm` and `gpt2`.
+inline constexpr std::int64_t kMaxPanelRows = 384, kPanelColumns = 64, kPanelDepth = 384;
 
 }  // namespace ndops::detail::multiplying
