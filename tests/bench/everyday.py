@@ -11,6 +11,7 @@ import grouping
 import numpy as np
 import torch
 import torch.nn.functional as F
+from layers import layers
 from torch import bfloat16, float16, float64, int32, randn
 from work import Family, M, Size, Work, ints, zipf
 
@@ -351,4 +352,5 @@ FAMILIES = {
     "stat": grouping.statistics,
     "pick": grouping.picks,
     "chain": chains.chains,
+    "layer": layers,
 }
