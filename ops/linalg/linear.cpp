@@ -37,11 +37,16 @@ void helpers::add_bias(Cpu launch, const Operand& out, const Operand& bias) { ad
 
 void helpers::linear(Cpu launch, const LinearJob& job) {
   if (job.out.dtype == DType::float64 || job.x.size() == 0) return linear_in_steps(launch, job);
+  const auto multiplies_directly = [&](const Operand& out, const Operand& x, const Operand& weight) {
+    return matmul_without_blas(launch, out, x, weight.view(permuted(weight.layout, {1, 0})));
+  };
+  // 16-bit floats round only once, so they are widened if anything follows the product.
+  const bool is_bare = !job.bias && job.activation == Activation::none;
+  if (is_bare && multiplies_directly(job.out, job.x, job.weight)) return;
   const Staged result = widened(launch, job.out);
   const Operand &out = result.operand(), x = widened(launch, job.x).load(), weight = widened(launch, job.weight).load();
   const auto bias = job.bias ? std::optional(widened(launch, *job.bias).load()) : std::nullopt;
-  if (!matmul_without_blas(launch, out, x, weight.view(permuted(weight.layout, {1, 0}))))
-    multiply_by_panels(launch, {out, x, weight, bias, Activation::none, false});
+  if (!multiplies_directly(out, x, weight)) multiply_by_panels(launch, {out, x, weight, bias, Activation::none, false});
   else if (bias) add_bias(launch, out, *bias);
   activate(launch, out, job.activation);
   result.store();

@@ -65,6 +65,21 @@ TEST_CASE_METHOD(OnCpu, "results do not depend on the number of threads", "[cpu]
   }
 }
 
+TEST_CASE_METHOD(OnCpu, "nor do the layers' results", "[cpu][threads]") {
+  const auto normal = [](const nd::Shape& shape) { return nd::random_normal({.shape = shape, .seed = 5}); };
+  const nd::NDArray x = normal({1, 40, 7, 500}), weight = normal({130, 500}), filters = normal({100, 40, 3, 3});
+  const auto run = [&] {
+    return nd::Arrays{nd::linear(x, weight), nd::attention(x, x, x), nd::layer_norm(x),
+                      nd::conv2d(x.slice(nd::ellipsis, nd::Range{0, 20}), filters)};
+  };
+  nd::set_cpu_threads(1);
+  const nd::Arrays alone = run();
+  for (const int threads : {2, 7}) {
+    nd::set_cpu_threads(threads);
+    CHECK(same_bits(run(), alone));
+  }
+}
+
 TEST_CASE_METHOD(OnCpu, "threads that share a row give the reference's answer", "[cpu][threads]") {
   std::mt19937_64 random(3);
   const std::pair<std::string, Sample> samples[] = {
