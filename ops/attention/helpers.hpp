@@ -1,20 +1,10 @@
 // What the attention family's declarations ask of a backend.
 #pragma once
 
-#include <optional>
-
+#include "ops/attention/problem.hpp"
 #include "ops/engine/backend.hpp"
 
 namespace ndops::detail {
-
-/// All are [batch, heads, length, width] with dense rows, and all but the mask have one dtype. The mask is bool or
-/// floating, with any strides, and already has the shape [batch, heads, queries, keys]. There is at least one key.
-struct AttentionJob {
-  Operand out, q, k, v;
-  std::optional<Operand> mask;
-  double scale;
-  bool causal;
-};
 
 /// `positions` is float64, and [batch or 1, length]. `out` may be `x`.
 struct RopeJob {

@@ -2,11 +2,23 @@
 #pragma once
 
 #include <cmath>
+#include <ndops/launch.hpp>
+#include <optional>
 
-#include "ops/attention/helpers.hpp"
 #include "ops/element/access.hpp"
 
-namespace ndops::detail::attending {
+namespace ndops::detail {
+
+/// All are [batch, heads, length, width] with dense rows, and all but the mask have one dtype. The mask is bool or
+/// floating, with any strides, and already has the shape [batch, heads, queries, keys]. There is at least one key.
+struct AttentionJob {
+  Operand out, q, k, v;
+  std::optional<Operand> mask;
+  double scale;
+  bool causal;
+};
+
+namespace attending {
 
 /// The score of a key that is masked.
 template <class Real>
@@ -97,4 +109,5 @@ struct Problem {
   bool causal;
 };
 
-}  // namespace ndops::detail::attending
+}  // namespace attending
+}  // namespace ndops::detail

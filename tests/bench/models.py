@@ -5,7 +5,7 @@ import re
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -125,7 +125,7 @@ def resnet(w: Weights, pixels: Tensor) -> Tensor:
     return F.linear(x.mean((2, 3)), *of(w, "fc"))
 
 
-MODELS = [
+MODELS: list[tuple[Callable[[Weights, Tensor], Tensor], Callable[[], Weights], Callable[[int], Tensor]]] = [
     (minilm, minilm_weights, lambda batch: torch.randint(1, 30522, (batch, 128))),
     (gpt2, gpt2_weights, lambda batch: torch.randint(0, 50257, (batch, 32))),
     (resnet, resnet_weights, lambda batch: torch.randn(batch, 3, 224, 224)),

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ops/attention/cpu/kernels.hpp"
+#include "ops/attention/helpers.hpp"
 #include "ops/engine/cpu/tasks.hpp"
 #include "ops/engine/cpu/tile.hpp"
 #include "ops/engine/cpu/vectorised.hpp"

@@ -2,6 +2,7 @@
 #include <ndops/type_switch.hpp>
 
 #include "ops/attention/block.hpp"
+#include "ops/attention/helpers.hpp"
 #include "ops/engine/cuda/launch.cuh"
 
 namespace ndops::detail {
