@@ -82,7 +82,8 @@ endif()
 target_compile_features(ndops PUBLIC cxx_std_20)
 target_include_directories(ndops PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR})
 set_source_files_properties(src/interop/c_api.cpp PROPERTIES COMPILE_DEFINITIONS NDOPS_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(ops/linalg/cpu/gemm.cpp PROPERTIES COMPILE_DEFINITIONS NDOPS_OPENBLAS="${openblas_file}")
+set_source_files_properties(ops/linalg/cpu/gemm.cpp ops/solve/cpu/lapack.cpp
+                            PROPERTIES COMPILE_DEFINITIONS NDOPS_OPENBLAS="${openblas_file}")
 list(JOIN CMAKE_CUDA_ARCHITECTURES ", " architectures)
 set_source_files_properties(src/runtime/cuda/description.cpp
                             PROPERTIES COMPILE_DEFINITIONS NDOPS_CUDA_ARCHITECTURES="${architectures}")

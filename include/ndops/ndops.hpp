@@ -27,6 +27,7 @@
 #include <ndops/ops/reduce.hpp>
 #include <ndops/ops/scan.hpp>
 #include <ndops/ops/search.hpp>
+#include <ndops/ops/solve.hpp>
 #include <ndops/ops/sort.hpp>
 #include <ndops/ops/statistic.hpp>
 #include <ndops/ops/view.hpp>

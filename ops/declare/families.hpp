@@ -26,6 +26,7 @@ std::vector<AnyOp> reduce_ops();
 std::vector<AnyOp> run_ops();
 std::vector<AnyOp> scan_ops();
 std::vector<AnyOp> search_ops();
+std::vector<AnyOp> solve_ops();
 std::vector<AnyOp> sort_ops();
 std::vector<AnyOp> statistic_ops();
 std::vector<AnyOp> view_ops();

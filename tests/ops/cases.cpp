@@ -53,9 +53,9 @@ const std::vector<OpCases>& all_cases() {
   static const auto kCases = [] {
     std::vector<OpCases> cases;
     for (const auto family :
-         {composed_cases, copy_cases, create_cases, diagonal_cases, elementwise_cases, group_cases, index_cases,
-          join_cases, lookup_cases, matrix_cases, pick_cases, ragged_cases, random_cases, reduce_cases, scan_cases,
-          search_cases, sort_cases, statistic_cases, view_cases}) {
+         {composed_cases, copy_cases,   create_cases, diagonal_cases, elementwise_cases, group_cases,  index_cases,
+          join_cases,     lookup_cases, matrix_cases, pick_cases,     ragged_cases,      random_cases, reduce_cases,
+          scan_cases,     search_cases, solve_cases,  sort_cases,     statistic_cases,   view_cases}) {
       std::ranges::move(family(), std::back_inserter(cases));
     }
     return cases;

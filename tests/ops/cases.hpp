@@ -113,6 +113,7 @@ std::vector<OpCases> random_cases();
 std::vector<OpCases> reduce_cases();
 std::vector<OpCases> scan_cases();
 std::vector<OpCases> search_cases();
+std::vector<OpCases> solve_cases();
 std::vector<OpCases> sort_cases();
 std::vector<OpCases> statistic_cases();
 std::vector<OpCases> view_cases();

@@ -171,7 +171,7 @@ class Sweep : public Catch::ITestInvoker {
 
   void invoke() const override {
     const nd::ContextScope scope(on_gpu_ ? gpu() : nd::Context::cpu());
-    if (cases_.op == "matmul") skip_without_blas();
+    if (cases_.op == "matmul" || cases_.data.front() == Data::dominant) skip_without_blas();
     sweep_(cases_);
   }
 

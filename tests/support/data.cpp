@@ -94,6 +94,12 @@ Tensor random_tensor(DType dtype, const Extents& shape, Data data, std::uint64_t
       tensor.values[i] = i % 4 < 2 ? 1 + source.below(bound) : tensor.values[i - 2] + source.below(14) - 1;
     return tensor;
   }
+  if (data == Data::dominant) {
+    return Tensor::generate(dtype, shape, [&](const Extents& at) {
+      const Number noise = (source.below(513) - 256) / 256.0L / std::max(shape.back(), shape[at.size() - 2]);
+      return rounded(at.back() == at[at.size() - 2] ? 3 * at.back() + 3 + noise : noise, dtype);
+    });
+  }
   const bool awkward = data == Data::awkward || data == Data::sorted;
   const Data kind = awkward ? static_cast<Data>(static_cast<int>(Data::spread) + source.below(5)) : data;
   for (Number& value : tensor.values) value = source.next(kind);

@@ -27,6 +27,8 @@ enum class Data : std::uint8_t {
   sparse,
   /// Awkward, but rising along the last axis.
   sorted,
+  /// Matrices with a dominant diagonal that rises, so that their eigenvalues and singular values are well apart.
+  dominant,
   /// Positions below a bound, which may count from the end; and ones that may not.
   indices,
   bins,

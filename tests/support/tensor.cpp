@@ -120,6 +120,7 @@ std::string difference(const Tensor& got, const Tensor& wanted, Tolerance tolera
   const double ulps = got.dtype == DType::float64 ? tolerance.float64_ulps : tolerance.ulps;
   const Number allowed = ulp * (size_of(got.dtype) == 2 ? std::min(ulps, 1.0) : ulps);
   const auto same = [&](Number a, Number b) {
+    if (tolerance.any_sign) a = std::copysign(a, b);
     if (a == b || (std::isnan(a) && std::isnan(b))) return true;
     return std::isfinite(b) &&
            std::abs(a - b) <= allowed * std::max({std::abs(b), least_normal, Number{tolerance.scale}});

@@ -60,6 +60,8 @@ struct Tolerance {
   double ulps = 0, scale = 0;
   /// For float64, which has nothing wider to accumulate in.
   double float64_ulps = ulps;
+  /// Whether only magnitudes are compared, as for eigenvectors.
+  bool any_sign = false;
 };
 
 /// Empty if they are equal, NaN equalling NaN.
