@@ -9,6 +9,7 @@ from typing import Any
 import chains
 import grouping
 import numpy as np
+import solvers
 import torch
 import torch.nn.functional as F
 from torch import bfloat16, float16, float64, int32, randn
@@ -344,6 +345,7 @@ FAMILIES = {
     "reduce": reductions,
     "index": indexing,
     "matmul": products,
+    "linalg": solvers.linalg,
     "select": selections,
     "order": orderings,
     "ragged": grouping.ragged_rows,
