@@ -9,6 +9,7 @@ from typing import Any
 import chains
 import grouping
 import numpy as np
+import solvers
 import torch
 import torch.nn.functional as F
 from layers import layers
@@ -345,6 +346,7 @@ FAMILIES = {
     "reduce": reductions,
     "index": indexing,
     "matmul": products,
+    "linalg": solvers.linalg,
     "select": selections,
     "order": orderings,
     "ragged": grouping.ragged_rows,

@@ -174,6 +174,7 @@ class Sweep : public Catch::ITestInvoker {
     for (const char* product : {"matmul", "linear", "einsum", "conv2d"}) {
       if (cases_.op == product) skip_without_blas();
     }
+    if (cases_.data.front() == Data::dominant) skip_without_blas();
     sweep_(cases_);
   }
 
