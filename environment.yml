@@ -1,4 +1,4 @@
-# What ./dev installs into .deps/. The compilers come from the system.
+# What ./dev installs into .deps/, beside pocketfft. The compilers come from the system.
 channels:
   - conda-forge
 dependencies:

@@ -149,6 +149,13 @@ ShapeInfo expanded(const ShapeInfo& layout, const Axes& axes) {
   return view.layout();
 }
 
+ShapeInfo layout_of_parts(const ShapeInfo& layout) {
+  Dims strides = layout.strides();
+  for (int axis = 0; axis < layout.rank(); ++axis)
+    strides[axis] = layout.extent(axis) > 1 && layout.size() > 0 ? 2 * strides[axis] : 0;
+  return {layout.shape(), strides};
+}
+
 ShapeInfo dense_like(const ShapeInfo& layout) {
   Dims axes = Axes::all().resolve(layout.rank());
   std::ranges::sort(axes, {}, [&](int axis) { return std::pair(Loop<1>::stride_order(layout.stride(axis)), -axis); });

@@ -23,6 +23,9 @@ ShapeInfo permuted(const ShapeInfo& layout, const Axes& axes);
 ShapeInfo squeezed(const ShapeInfo& layout, const Axes& axes);
 ShapeInfo expanded(const ShapeInfo& layout, const Axes& axes);
 
+/// Where either part of each complex element lies, counted in parts.
+ShapeInfo layout_of_parts(const ShapeInfo& layout);
+
 /// A dense layout of the same shape, whose axes lie in memory in the same order.
 ShapeInfo dense_like(const ShapeInfo& layout);
 

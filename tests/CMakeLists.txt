@@ -22,6 +22,7 @@ target_link_directories(ndops_tests PRIVATE ${NDOPS_TEST_LIBRARY_DIR})
 add_dependencies(ndops_tests ndops_cli ndops_examples ndops_c_tests ndops_exit_test ndops_fork_test)
 if(NDOPS_CUDA)
   target_link_libraries(ndops_tests PRIVATE CUDA::cudart_static)
+  set_source_files_properties(cuda/nvrtc.cpp PROPERTIES COMPILE_DEFINITIONS NDOPS_WITH_CUDA SKIP_PRECOMPILE_HEADERS ON)
 endif()
 add_test(NAME ndops COMMAND ndops_tests)
 

@@ -46,10 +46,10 @@ TEST_CASE("every C and C++ snippet is part of an example") {
 }
 
 TEST_CASE("the examples print what the pages say") {
-  const std::pair<std::string, std::string> programs[] = {{"first", "README.md"},         {"fusion", "docs/fusion.md"},
-                                                          {"guide", "docs/guide.md"},     {"groups", "docs/groups.md"},
-                                                          {"interop", "docs/interop.md"}, {"top_k", "docs/interop.md"},
-                                                          {"pca", "docs/linalg.md"}};
+  const std::pair<std::string, std::string> programs[] = {
+      {"first", "README.md"},       {"fusion", "docs/fusion.md"},      {"guide", "docs/guide.md"},
+      {"groups", "docs/groups.md"}, {"interop", "docs/interop.md"},    {"top_k", "docs/interop.md"},
+      {"pca", "docs/linalg.md"},    {"spectrogram", "docs/complex.md"}};
   for (const auto& [name, page] : programs) {
     const std::string text = read_file(source_root() / page);
     const Outcome outcome = run_program("example_" + name, "", "NDOPS_DEVICE=cpu");

@@ -20,7 +20,7 @@ class Argument {
   Argument(const std::optional<NDArray>& array) : array_(array ? &*array : nullptr) {}
   /// A number.
   Argument(Scalar number) : number_(number) {}
-  template <Element T>
+  template <RealElement T>
   Argument(T number) : number_(number) {}
 
   /// Each is null unless the argument is of that kind.

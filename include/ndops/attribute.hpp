@@ -20,7 +20,7 @@ class Attribute {
   using List = std::vector<std::int64_t>;
 
   /// A number or a bool.
-  template <Element T>
+  template <RealElement T>
   Attribute(T number) : Attribute(Scalar(number)) {}
   Attribute(Scalar number);
   /// A list of integers.

@@ -140,6 +140,10 @@ class NDArray {
   NDArray expand_dims(const Axes& axes) const;
   /// The diagonals of the last two axes; a positive offset is above the main one.
   NDArray diagonal(std::int64_t offset = 0) const;
+  /// A view of a complex array's real parts. Any other array is its own.
+  NDArray real() const;
+  /// A view of a complex array's imaginary parts. Throws DTypeError for any other array.
+  NDArray imag() const;
   /// A view where the strides allow one, else a copy. One extent may be -1, and is then worked out.
   NDArray reshape(const Shape& shape) const;
   /// The same, where any copy runs on `context`.
@@ -211,7 +215,7 @@ class NDArray {
   /// The only element, converted in the same way.
   template <Element T>
   T item() const {
-    T value{};
+    alignas(sizeof(T)) T value{};
     only_element().copy_to_host(&value, dtype_of<T>);
     return value;
   }

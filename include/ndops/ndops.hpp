@@ -11,11 +11,13 @@
 #include <ndops/ndarray.hpp>
 #include <ndops/operators.hpp>
 #include <ndops/ops/attention.hpp>
+#include <ndops/ops/complex.hpp>
 #include <ndops/ops/composed.hpp>
 #include <ndops/ops/copy.hpp>
 #include <ndops/ops/create.hpp>
 #include <ndops/ops/diagonal.hpp>
 #include <ndops/ops/elementwise.hpp>
+#include <ndops/ops/fourier.hpp>
 #include <ndops/ops/group.hpp>
 #include <ndops/ops/image.hpp>
 #include <ndops/ops/index.hpp>

@@ -55,7 +55,7 @@ struct Declaration {
 
   /// Whether the output takes its shape from an array that the caller must supply.
   bool needs_out = false;
-  /// Whether the one output of a composition stands for any number of arrays.
+  /// Whether the one output of a composition, or of an op that `needs_out`, stands for any number of arrays.
   bool output_repeats = false;
   InPlace in_place = InPlace::never;
   /// Whether the CUDA helper takes one-element inputs from the host, which saves their upload.
@@ -73,6 +73,8 @@ struct Declaration {
   std::function<DType(Arguments inputs, int i)> number_dtype{};
   /// Whether it waits for the GPU, as it must if the size of a result depends on the data. No graph can hold it.
   bool waits = false;
+  /// The dtypes that an output may have, besides the real ones and those that an input accepts.
+  DTypeSet more_output_dtypes{};
   /// For the library's own ops. Describes a call to `fuse`, or returns false if it needs a kernel of its own.
   std::function<bool(const Inference&, const Options&, detail::Operation&)> fusible{};
 };
@@ -91,6 +93,7 @@ struct ErasedOp {
   std::function<Arrays(std::span<const NDArray>, const void*, const Context&)> compose;
   std::function<DType(Arguments, int)> number_dtype;
   std::function<bool(const Inference&, const void*, Operation&)> fusible;
+  DTypeSet output_dtypes;
   Arrays (*run_by_name)(const ErasedOp&, Arguments, const Attributes&, const Call&);
   std::shared_ptr<const void> (*copy_options)(const void*);
 };
@@ -141,6 +144,7 @@ class Op : public AnyOp {
                detail::erase(d.compose),
                d.number_dtype,
                detail::erase(d.fusible),
+               d.more_output_dtypes,
                run_by_name,
                copy_options}) {}
 

@@ -23,7 +23,11 @@ class DTypeSet {
   /// float16 to float64.
   static constexpr DTypeSet floats() { return where(is_floating); }
   /// Those, and bool.
-  static constexpr DTypeSet all() { return integers() | floats() | DTypeSet{DType::boolean}; }
+  static constexpr DTypeSet reals() { return where(is_real); }
+  /// complex64 and complex128.
+  static constexpr DTypeSet complexes() { return where(is_complex); }
+  /// Every dtype.
+  static constexpr DTypeSet all() { return where(detail::is_dtype); }
 
   /// Whether the dtype is in the set.
   constexpr bool contains(DType dtype) const { return (bits_ >> static_cast<int>(dtype) & 1) != 0; }
@@ -52,7 +56,7 @@ enum class InputCount : std::uint8_t { one, optional, one_or_more };
 
 struct InputInfo {
   std::string name;
-  DTypeSet dtypes = DTypeSet::all();
+  DTypeSet dtypes = DTypeSet::reals();
   InputCount count = InputCount::one;
 };
 

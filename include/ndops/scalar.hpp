@@ -9,7 +9,7 @@ namespace NDOPS_API ndops {
 class Scalar {
  public:
   /// From any C++ number.
-  template <Element T>
+  template <RealElement T>
   Scalar(T value) {
     if constexpr (Floating<T>) {
       floating_ = static_cast<double>(value);

@@ -52,9 +52,9 @@ template <class = void>
 }
 
 /// Evenly spaced numbers, without the stop: `arange(10)`, `arange(2, 10)`, `arange(0, 1, 0.25)`.
-[[nodiscard]] NDArray arange(Element auto stop) { return arange(ArangeOptions{.stop = stop}); }
+[[nodiscard]] NDArray arange(RealElement auto stop) { return arange(ArangeOptions{.stop = stop}); }
 /// The same, from `start`.
-[[nodiscard]] NDArray arange(Element auto start, Element auto stop, Scalar step = 1) {
+[[nodiscard]] NDArray arange(RealElement auto start, RealElement auto stop, Scalar step = 1) {
   return arange(ArangeOptions{start, stop, step});
 }
 /// `count` evenly spaced numbers, with both ends: `linspace(0, 1, 11)`.

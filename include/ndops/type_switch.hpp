@@ -18,7 +18,7 @@ decltype(auto) switch_floating(DType dtype, F&& f) {
   }
 }
 
-/// Calls `f(T{})` with the element type of `dtype`.
+/// Calls `f(T{})` with the element type of a real dtype.
 template <class F>
 decltype(auto) switch_dtype(DType dtype, F&& f) {
   switch (dtype) {
@@ -35,8 +35,8 @@ decltype(auto) switch_dtype(DType dtype, F&& f) {
     case DType::bfloat16:
     case DType::float32:
     case DType::float64: return switch_floating(dtype, f);
+    default: detail::throw_unexpected_dtype(dtype, "a real dtype");
   }
-  detail::throw_unexpected_dtype(dtype, "a DType");
 }
 
 /// Calls `f(T{})` with the unsigned integer type as wide as `dtype`: for code that only moves bits.

@@ -28,16 +28,27 @@ bool describe_cast(const Inference& op, const Options& options, Operation& opera
   else return true;
 }
 
+void check_keeps_parts(DType from, DType to) {
+  if (is_complex(from) && !is_complex(to)) {
+    fail<DTypeError>("{} cannot become {}, which would drop the imaginary parts; take real() or abs() first", from, to);
+  }
+}
+
+void infer_cast(Inference& op, const CastOptions& options) {
+  check_keeps_parts(op.input(0).dtype, *options.dtype);
+  op.add_output(*options.dtype, op.input(0).shape());
+}
+
 const auto& cast_op() {
   static const auto kOp = kernel_op<CastOptions>(
       {.name = "cast",
        .synonyms = {"astype"},
        .doc = "Converts to another dtype. A float becomes an integer by truncating and saturating, NaN giving 0.",
-       .inputs = {{"x"}},
+       .inputs = {{"x", DTypeSet::all()}},
        .outputs = {"result"},
        .options = {{"dtype", &CastOptions::dtype, "The result's dtype."}},
        .in_place = InPlace::matching_input,
-       .infer = [](Inference& op, const CastOptions& options) { op.add_output(*options.dtype, op.input(0).shape()); },
+       .infer = infer_cast,
        .fusible = describe_cast<CastOptions>},
       kConvert);
   return kOp;
@@ -50,7 +61,7 @@ void infer_copy(Inference& op, const CopyOptions& options) {
 const auto& copy_op() {
   static const auto kOp = kernel_op<CopyOptions>({.name = "copy",
                                                   .doc = "A dense copy.",
-                                                  .inputs = {{"x"}},
+                                                  .inputs = {{"x", DTypeSet::all()}},
                                                   .outputs = {"result"},
                                                   .options = {{"order", &CopyOptions::order, "Its memory order."}},
                                                   .in_place = InPlace::matching_input,
@@ -70,6 +81,7 @@ ShapeInfo without_leading_ones(ShapeInfo source, int rank) {
 void infer_assign(Inference& op, const NoOptions& /*options*/) {
   const ArrayInfo target = op.supplied_output(0);
   const ShapeInfo& source = op.input(0).layout;
+  check_keeps_parts(op.input(0).dtype, target.dtype);
   if (!broadcasts_to(source.shape(), target.shape()) &&
       !broadcasts_to(without_leading_ones(source, target.rank()).shape(), target.shape())) {
     fail<ShapeError>("'source' must broadcast to 'target' {}, got {}", target.shape(), op.input(0).shape());
@@ -81,7 +93,7 @@ const auto& assign_op() {
   static const auto kOp = kernel_op<NoOptions>(
       {.name = "assign",
        .doc = "Writes over the supplied output, broadcasting and casting.",
-       .inputs = {{"source"}},
+       .inputs = {{"source", DTypeSet::all()}},
        .outputs = {"target"},
        .needs_out = true,
        .in_place = InPlace::matching_input,
@@ -110,7 +122,8 @@ const auto& fill_op() {
        .outputs = {"target"},
        .options = {{"value", &FillOptions::value, "Converted as by cast, but an integer must fit."}},
        .needs_out = true,
-       .infer = infer_fill},
+       .infer = infer_fill,
+       .more_output_dtypes = DTypeSet::all()},
       [](auto launch, const FillOptions& options) {
         helpers::fill_bits(launch, launch->output(0), helpers::bits_of(*options.value, launch->output(0).dtype));
       });
@@ -121,7 +134,11 @@ const auto& fill_op() {
 
 std::uint64_t helpers::bits_of(Scalar value, DType dtype) {
   std::uint64_t bits = 0;
-  switch_dtype(dtype, [&]<class T>(T) {
+  if (is_float8(dtype)) {
+    const auto number = value.visit([](auto given) { return static_cast<float>(given); });
+    return dtype == DType::float8_e4m3 ? float8_e4m3(number).bits : float8_e5m2(number).bits;
+  }
+  switch_dtype(part_dtype(dtype), [&]<class T>(T) {
     const T element = value.visit([](auto number) { return convert<T>(number); });
     std::memcpy(&bits, &element, sizeof(T));
   });

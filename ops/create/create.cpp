@@ -5,6 +5,7 @@
 #include "ops/declare/declare.hpp"
 #include "ops/declare/numbers.hpp"
 #include "ops/diagonal/helpers.hpp"
+#include "ops/engine/parts.hpp"
 
 namespace ndops {
 
@@ -26,13 +27,21 @@ void fill_with(auto launch, Scalar value) {
   helpers::fill_bits(launch, launch->output(0), helpers::bits_of(value, launch->output(0).dtype));
 }
 
+void fill_with(auto launch, const Steps& steps) {
+  const Operand& out = launch->output(0);
+  if (!is_complex(out.dtype)) return helpers::write_steps(launch, out, steps);
+  helpers::write_steps(launch, part_of_complex(out, 0), steps);
+  helpers::fill_bits(launch, part_of_complex(out, 1), 0);
+}
+
 Op<ZerosOptions> constant_op(int value, const char* name, const char* doc) {
   return kernel_op<ZerosOptions>(
       {.name = name,
        .doc = doc,
        .outputs = {"result"},
        .options = {shape_option<ZerosOptions>(), dtype_option<ZerosOptions>()},
-       .infer = [](Inference& op, const ZerosOptions& options) { op.add_output(options.dtype, *options.shape); }},
+       .infer = [](Inference& op, const ZerosOptions& options) { op.add_output(options.dtype, *options.shape); },
+       .more_output_dtypes = DTypeSet::complexes()},
       [value](auto launch, const ZerosOptions&) { fill_with(launch, value); });
 }
 
@@ -60,7 +69,8 @@ const auto& full_op() {
        .options = {shape_option<FullOptions>(),
                    {"value", &FullOptions::value, "Converted as by cast, but an integer must fit."},
                    dtype_option<FullOptions>("By default bool, int64 or float64, as the value is.")},
-       .infer = infer_full},
+       .infer = infer_full,
+       .more_output_dtypes = DTypeSet::complexes()},
       [](auto launch, const FullOptions& options) { fill_with(launch, *options.value); });
   return kOp;
 }
@@ -139,10 +149,9 @@ const auto& arange_op() {
                    {"stop", &ArangeOptions::stop, "The bound."},
                    {"step", &ArangeOptions::step, "The distance between them."},
                    dtype_option<ArangeOptions>("By default int64 if all three are integers, else float64.")},
-       .infer = infer_arange},
-      [](auto launch, const ArangeOptions& options) {
-        helpers::write_steps(launch, launch->output(0), steps_of(options));
-      });
+       .infer = infer_arange,
+       .more_output_dtypes = DTypeSet::complexes()},
+      [](auto launch, const ArangeOptions& options) { fill_with(launch, steps_of(options)); });
   return kOp;
 }
 
@@ -192,10 +201,9 @@ const auto& linspace_op() {
                    {"stop", &LinspaceOptions::stop, "The last."},
                    {"count", &LinspaceOptions::count, "How many."},
                    dtype_option<LinspaceOptions>()},
-       .infer = infer_linspace},
-      [](auto launch, const LinspaceOptions& options) {
-        helpers::write_steps(launch, launch->output(0), steps_of(options));
-      });
+       .infer = infer_linspace,
+       .more_output_dtypes = DTypeSet::complexes()},
+      [](auto launch, const LinspaceOptions& options) { fill_with(launch, steps_of(options)); });
   return kOp;
 }
 
@@ -214,7 +222,8 @@ const auto& eye_op() {
                    {"columns", &EyeOptions::columns, "By default as many."},
                    {"offset", &EyeOptions::offset, "Which diagonal: positive is above the main one."},
                    dtype_option<EyeOptions>()},
-       .infer = infer_eye},
+       .infer = infer_eye,
+       .more_output_dtypes = DTypeSet::complexes()},
       [](auto launch, const EyeOptions& options) {
         fill_with(launch, 0);
         helpers::fill_bits(launch, helpers::diagonal_view(launch->output(0), options.offset),

@@ -16,6 +16,9 @@ Op<Options> kernel_op(Declaration<Options> declaration, Run run) {
   return Op<Options>(std::move(declaration));
 }
 
+/// The real dtypes and the complex ones.
+inline constexpr DTypeSet kRealOrComplex = DTypeSet::reals() | DTypeSet::complexes();
+
 inline NDArray only(Arrays results) { return std::move(results[0]); }
 
 template <class Result>
@@ -25,11 +28,11 @@ Result both(Arrays results) {
 
 /// The default dtype of a sum or a product.
 constexpr DType accumulated_dtype(DType dtype) {
-  return is_floating(dtype) ? dtype : is_unsigned_integer(dtype) ? DType::uint64 : DType::int64;
+  return is_floating(part_dtype(dtype)) ? dtype : is_unsigned_integer(dtype) ? DType::uint64 : DType::int64;
 }
 
 /// The dtype of a result that is a float, whatever the input.
-constexpr DType float_valued(DType dtype) { return is_floating(dtype) ? dtype : DType::float64; }
+constexpr DType float_valued(DType dtype) { return is_floating(part_dtype(dtype)) ? dtype : DType::float64; }
 
 inline void check_tads_have_elements(const ArrayInfo& x, AxisSet axes) {
   if (x.size() > 0) return;

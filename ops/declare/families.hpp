@@ -7,6 +7,7 @@ namespace ndops::detail {
 
 std::vector<AnyOp> attention_ops();
 std::vector<AnyOp> band_ops();
+std::vector<AnyOp> complex_ops();
 std::vector<AnyOp> composed_ops();
 std::vector<AnyOp> coordinate_ops();
 std::vector<AnyOp> copy_ops();
@@ -14,6 +15,7 @@ std::vector<AnyOp> create_ops();
 std::vector<AnyOp> diagonal_ops();
 std::vector<AnyOp> einsum_ops();
 std::vector<AnyOp> elementwise_ops();
+std::vector<AnyOp> fourier_ops();
 std::vector<AnyOp> image_ops();
 std::vector<AnyOp> index_ops();
 std::vector<AnyOp> join_ops();

@@ -21,7 +21,7 @@ inline Scalar integer_scalar(__int128 value) {
 inline void check_can_hold(const char* name, Scalar number, DType dtype) {
   const auto value = number_as<double>(number);
   const bool is_whole = value == std::trunc(value);
-  if (is_floating(dtype) ||
+  if (is_floating(part_dtype(dtype)) ||
       (dtype == DType::boolean ? value == 0 || value == 1 : is_whole && truncates_into(number, dtype)))
     return;
   fail<ArgumentError>("'{}' must fit {}, got {}", name, dtype, to_string(number));
@@ -32,6 +32,7 @@ inline void check_can_hold(const char* name, Scalar number, DType dtype) {
 /// infinity.
 inline DType dtype_for_comparing(Scalar number, std::optional<DType> beside) {
   const DType weak = dtype_for(number, beside == DType::boolean ? DType::uint8 : beside);
+  if (is_complex(weak)) return dtype_for_comparing(number, part_dtype(weak));
   if (!is_floating(weak)) return number.fits(weak) ? weak : dtype_for(number);
   const bool survives = number.visit([&]<class Given>(Given value) {
     const double rounded = switch_floating(weak, [&]<class T>(T) { return convert<double>(convert<T>(value)); });

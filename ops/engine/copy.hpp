@@ -7,7 +7,7 @@
 
 namespace ndops::detail::helpers {
 
-/// Copies between any two layouts of one element width. `source` broadcasts to `target`.
+/// Copies between any two layouts of real dtypes of one width. `source` broadcasts to `target`.
 void copy(Cpu launch, const Operand& target, const Operand& source);
 void copy(Cuda launch, const Operand& target, const Operand& source);
 
@@ -15,10 +15,15 @@ void copy(Cuda launch, const Operand& target, const Operand& source);
 void cast(Cpu launch, const Operand& target, const Operand& source);
 void cast(Cuda launch, const Operand& target, const Operand& source);
 
-/// Whichever of those two applies.
+/// Either of those, where a dtype is complex or float8. A complex source needs a complex target.
+void copy_extended(Cpu launch, const Operand& target, const Operand& source);
+void copy_extended(Cuda launch, const Operand& target, const Operand& source);
+
+/// Whichever of those applies.
 template <class Backend>
 void copy_or_cast(Backend launch, const Operand& target, const Operand& source) {
-  if (source.dtype != target.dtype) cast(launch, target, source);
+  if (!is_real(target.dtype) || !is_real(source.dtype)) copy_extended(launch, target, source);
+  else if (source.dtype != target.dtype) cast(launch, target, source);
   else if (source.data != target.data) copy(launch, target, source);
 }
 
@@ -37,13 +42,14 @@ struct Replacements {
 void replace(Cpu launch, const Operand& out, const Operand& x, const Replacements& with);
 void replace(Cuda launch, const Operand& out, const Operand& x, const Replacements& with);
 
-/// Sets every element to the low bytes of `bits`.
+/// Sets every element to the low bytes of `bits`, followed by zeros.
 template <class Backend>
 void fill_bits(Backend launch, const Operand& target, std::uint64_t bits) {
-  copy(launch, target, {{target.dtype, {}}, &bits, true});
+  std::array<std::uint64_t, 2> words{bits, 0};
+  copy_or_cast(launch, target, {{target.dtype, {}}, words.data(), true});
 }
 
-/// The bits of a number in a dtype.
+/// The bits of a number in a dtype; in a complex one, those of the real part.
 std::uint64_t bits_of(Scalar value, DType dtype);
 
 }  // namespace ndops::detail::helpers

@@ -4,6 +4,7 @@
 #include "ops/declare/declare.hpp"
 #include "ops/declare/numbers.hpp"
 #include "ops/engine/copy.hpp"
+#include "ops/engine/parts.hpp"
 #include "ops/engine/staging.hpp"
 #include "ops/index/helpers.hpp"
 #include "ops/search/helpers.hpp"
@@ -63,17 +64,20 @@ const auto& take_op() {
       {.name = "take",
        .synonyms = {"gather"},
        .doc = "The slices of x at the indices, whose shape replaces the axis.",
-       .inputs = {{"x"}, indices_input()},
+       .inputs = {{"x", kRealOrComplex}, indices_input()},
        .outputs = {"result"},
        .options = {axis_option<TakeOptions>(),
                    {"fill", &TakeOptions::fill, "What a negative index gives. Without it, one counts from the end."}},
        .infer = infer_take},
       [](auto launch, const TakeOptions& options) {
         const Operand &x = launch->input(0), &out = launch->output(0);
-        const Indexed from = taken(launch, x, resolve_axis(options.axis, x.rank()), launch->input(1), out.shape(),
-                                   options.fill ? Negatives::are_skipped : Negatives::count_from_end);
-        if (options.fill) helpers::gather_or_fill(launch, out, from, helpers::bits_of(*options.fill, out.dtype));
-        else helpers::gather(launch, out, from);
+        for_each_word(x.dtype, [&](Word word) {
+          const Indexed from = taken(launch, word(x), resolve_axis(options.axis, x.rank()), launch->input(1),
+                                     out.shape(), options.fill ? Negatives::are_skipped : Negatives::count_from_end);
+          if (options.fill)
+            helpers::gather_or_fill(launch, word(out), from, word(helpers::bits_of(*options.fill, out.dtype)));
+          else helpers::gather(launch, word(out), from);
+        });
       });
   return kOp;
 }

@@ -4,6 +4,7 @@
 #include "ops/declare/declare.hpp"
 #include "ops/declare/numbers.hpp"
 #include "ops/engine/copy.hpp"
+#include "ops/engine/parts.hpp"
 #include "ops/engine/staging.hpp"
 #include "ops/join/by_copies.hpp"
 #include "shape/loop.hpp"
@@ -35,7 +36,8 @@ DType joined_dtype(const Inference& op) {
   }
   DType result = std::ranges::max(dtypes, {}, kind_of);
   for (const DType dtype : dtypes) {
-    result = is_floating(result) ? lossless_dtype(result, dtype).value_or(DType::float64) : promote(result, dtype);
+    const DType widest = is_complex(result) ? DType::complex128 : DType::float64;
+    result = is_floating(part_dtype(result)) ? lossless_dtype(result, dtype).value_or(widest) : promote(result, dtype);
   }
   return result;
 }
@@ -54,21 +56,37 @@ void infer_join(Inference& op, bool stacks, std::int64_t given_axis) {
     }
     shape[axis] = checked_sum(shape[axis], stacks ? 1 : x.shape()[axis]);
   }
-  op.add_output(joined_dtype(op), shape);
+  const DType dtype = joined_dtype(op);
+  for (int i = 0; is_complex(dtype) && i < op.input_count(); ++i) op.cast_input(i, dtype);
+  op.add_output(dtype, shape);
+}
+
+/// Parts that are complex have the output's dtype, or are empty.
+void concat_words(auto launch, const ConcatJob& job) {
+  const auto is_plain = [](const Operand* part) { return is_real(part->dtype); };
+  if (std::ranges::all_of(job.parts, is_plain)) return helpers::concat(launch, job);
+  for_each_word(job.out.dtype, [&](Word word) {
+    std::vector<Operand> words;
+    std::vector<const Operand*> parts;
+    words.reserve(job.parts.size());
+    parts.reserve(job.parts.size());
+    for (const Operand* part : job.parts) parts.push_back(&words.emplace_back(word(*part)));
+    helpers::concat(launch, {word(job.out), job.axis, parts});
+  });
 }
 
 Op<ConcatOptions> join_op(bool stacks, const char* name, const char* doc) {
   return kernel_op<ConcatOptions>(
       {.name = name,
        .doc = doc,
-       .inputs = {{.name = "xs", .count = InputCount::one_or_more}},
+       .inputs = {{"xs", kRealOrComplex, InputCount::one_or_more}},
        .outputs = {"result"},
        .options = {{"axis", &ConcatOptions::axis, "The result's axis along which they follow each other."}},
        .infer = [stacks](Inference& op, const ConcatOptions& options) { infer_join(op, stacks, options.axis); }},
       [](auto launch, const ConcatOptions& options) {
         std::vector<const Operand*> parts(launch->input_count());
         for (int i = 0; i < launch->input_count(); ++i) parts[i] = &launch->input(i);
-        helpers::concat(launch, {launch->output(0), resolve_axis(options.axis, launch->output(0).rank()), parts});
+        concat_words(launch, {launch->output(0), resolve_axis(options.axis, launch->output(0).rank()), parts});
       });
 }
 
@@ -105,7 +123,7 @@ Arrays compose_split(std::span<const NDArray> inputs, const SplitOptions& option
 const auto& split_op() {
   static const Op<SplitOptions> kOp({.name = "split",
                                      .doc = "Views of consecutive parts of an axis.",
-                                     .inputs = {{"x"}},
+                                     .inputs = {{"x", DTypeSet::all()}},
                                      .outputs = {"parts"},
                                      .options = {{"sizes", &SplitOptions::sizes, "Each part's extent."},
                                                  {"axis", &SplitOptions::axis, "The axis to cut."}},
@@ -147,14 +165,14 @@ void copy_over(auto launch, const Operand& out, const Operand& x, std::span<cons
     to.push_back(strides[0]);
     from.push_back(strides[1]);
   }
-  helpers::copy(launch, out.view({shape, to}), x.view({shape, from}));
+  helpers::copy_or_cast(launch, out.view({shape, to}), x.view({shape, from}));
 }
 
 const auto& tile_op() {
   static const auto kOp = kernel_op<TileOptions>(
       {.name = "tile",
        .doc = "Repeats the whole of x along each axis.",
-       .inputs = {{"x"}},
+       .inputs = {{"x", kRealOrComplex}},
        .outputs = {"result"},
        .options = {{"repeats", &TileOptions::repeats, "How often, aligned with the last axes."}},
        .infer = infer_tile},
@@ -193,7 +211,7 @@ const auto& pad_op() {
   static const auto kOp = kernel_op<PadOptions>(
       {.name = "pad",
        .doc = "Surrounds x with a constant.",
-       .inputs = {{"x"}},
+       .inputs = {{"x", kRealOrComplex}},
        .outputs = {"result"},
        .options = {{"before", &PadOptions::before, "How much goes before each axis; one count serves them all."},
                    {"after", &PadOptions::after, "How much goes after."},
@@ -201,8 +219,10 @@ const auto& pad_op() {
        .infer = infer_pad},
       [](auto launch, const PadOptions& options) {
         const Operand& x = launch->input(0);
-        helpers::pad(launch, launch->output(0), x, padding("before", *options.before, x.rank()),
-                     helpers::bits_of(options.value, x.dtype));
+        for_each_word(x.dtype, [&](Word word) {
+          helpers::pad(launch, word(launch->output(0)), word(x), padding("before", *options.before, x.rank()),
+                       word(helpers::bits_of(options.value, x.dtype)));
+        });
       });
   return kOp;
 }
@@ -210,7 +230,7 @@ const auto& pad_op() {
 void roll_along(auto launch, const Operand& out, const Operand& x, int axis, std::int64_t shift) {
   const std::int64_t extent = x.shape()[axis], wrapped = shift % extent + (shift % extent < 0 ? extent : 0);
   const Operand tail = part_of(x, axis, extent - wrapped, wrapped), head = part_of(x, axis, 0, extent - wrapped);
-  helpers::concat(launch, {out, axis, std::array{&tail, &head}});
+  concat_words(launch, {out, axis, std::array{&tail, &head}});
 }
 
 void infer_roll(Inference& op, const RollOptions& options) {
@@ -222,7 +242,7 @@ const auto& roll_op() {
   static const auto kOp = kernel_op<RollOptions>(
       {.name = "roll",
        .doc = "Moves the elements along, and those that fall off the end to the start.",
-       .inputs = {{"x"}},
+       .inputs = {{"x", kRealOrComplex}},
        .outputs = {"result"},
        .options = {{"shift", &RollOptions::shift, "How far."},
                    {"axis", &RollOptions::axis, "By default the elements move in C order."}},

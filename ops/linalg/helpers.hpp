@@ -80,7 +80,7 @@ inline Staged<Cpu> widened(Cpu launch, const Operand& array) {
 
 namespace helpers {
 
-/// The CPU's takes float32 and float64 only.
+/// The CPU's takes no 16-bit floats.
 void gemm(Cpu launch, const Gemm& job);
 void gemm(Cuda launch, const Gemm& job);
 

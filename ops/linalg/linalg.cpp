@@ -55,7 +55,7 @@ const auto& matmul_op() {
        .synonyms = {"mmul"},
        .doc =
            "Matrix products. The leading axes broadcast, and a vector is a row on the left and a column on the right.",
-       .inputs = {{"a", DTypeSet::floats()}, {"b", DTypeSet::floats()}},
+       .inputs = {{"a", DTypeSet::floats() | DTypeSet::complexes()}, {"b", DTypeSet::floats() | DTypeSet::complexes()}},
        .outputs = {"result"},
        .options = {tf32_option<MatmulOptions>()},
        .infer = infer_matmul},

@@ -89,13 +89,13 @@ void multiply(Backend launch, const Operand& out, const Operand& left, const Ope
 }  // namespace
 
 void helpers::matmul(Cpu launch, const Operand& out, const Operand& a, const Operand& b, bool tf32) {
-  if (matmul_without_blas(launch, out, a, b)) return;
+  if (is_real(out.dtype) && matmul_without_blas(launch, out, a, b)) return;
   multiply(launch, out, a, b, size_of(out.dtype) == 2 ? DType::float32 : out.dtype, tf32);
 }
 
 #ifdef NDOPS_WITH_CUDA
 void helpers::matmul(Cuda launch, const Operand& out, const Operand& a, const Operand& b, bool tf32) {
-  if (multiply_tiny(launch, out, a, b)) return;
+  if (is_real(out.dtype) && multiply_tiny(launch, out, a, b)) return;
   multiply(launch, out, a, b, out.dtype, tf32);
 }
 #endif

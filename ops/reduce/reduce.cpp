@@ -4,6 +4,7 @@
 
 #include "ops/declare/declare.hpp"
 #include "ops/element/exact.hpp"
+#include "ops/engine/parts.hpp"
 #include "ops/engine/staging.hpp"
 #include "ops/reduce/helpers.hpp"
 #include "src/fusion/program.hpp"
@@ -23,7 +24,8 @@ DTypes dtypes_for(Moment /*kind*/, DType x, const auto& /*options*/) { return {f
 
 DTypes dtypes_for(Total kind, DType x, const ReduceOptions& /*options*/) {
   switch (kind) {
-    case Total::mean: return {size_of(x) < 8 ? x : DType::float64, float_valued(x)};  // narrow integers sum exactly
+    case Total::mean:
+      return {size_of(x) < 8 || is_complex(x) ? x : DType::float64, float_valued(x)};  // narrow integers sum exactly
     case Total::norm2: return {float_valued(x), float_valued(x)};
     case Total::count: return {x, DType::int64};
     case Total::any:
@@ -34,6 +36,7 @@ DTypes dtypes_for(Total kind, DType x, const ReduceOptions& /*options*/) {
 
 DTypes dtypes_for(Total /*kind*/, DType x, const ReduceSumOptions& options) {
   const DType result = options.dtype.value_or(accumulated_dtype(x));
+  if (is_complex(result) || is_complex(x)) return {result, result};
   if (is_floating(result)) return {is_floating(x) && size_of(x) == 2 && result == DType::float32 ? x : result, result};
   return {result == DType::boolean || is_floating(x) ? result : x, result};  // integers wrap alike at any width
 }
@@ -84,6 +87,14 @@ void run_skipping(auto launch, const Reduction& job, auto kind, const Options& o
   run(launch, Reduction(job.out, read.load(), job.axes), kind, options);
 }
 
+/// A complex sum is the sum of each part.
+void run_on_parts(auto launch, const Operand& out, const Operand& x, auto kind, const auto& options) {
+  const AxisSet axes(options.axes, x.rank());
+  if (x.rank() < kMaxRank) return run(launch, Reduction(both_parts(out), both_parts(x), axes), kind, options);
+  for (const int index : {0, 1})
+    run(launch, Reduction(part_of_complex(out, index), part_of_complex(x, index), axes), kind, options);
+}
+
 /// Describes to `fuse` a reduction that is a sum or an extreme. Returns false for the others.
 bool describe_fold(Total kind, DTypes dtypes, Operation& operation) {
   const bool is_count = kind == Total::count, is_logical = dtypes.result == DType::boolean;
@@ -117,11 +128,17 @@ Op<Options> reduction_op(Kind kind, const char* name, const char* doc, std::opti
     declaration.options.emplace_back("ddof", &Options::ddof, "The divisor is the number of elements less this.");
   }
   declaration.options.push_back(skip_nan_option<Options>());
+  if constexpr (std::same_as<Kind, Total>) {
+    if (kind == Total::sum || kind == Total::mean) declaration.inputs[0].dtypes = kRealOrComplex;
+  }
   declaration.infer = [=](Inference& op, const Options& options) {
     const ArrayInfo& x = op.input(0);
     const AxisSet axes(options.axes, x.rank());
     if (!of_nothing) check_tads_have_elements(x, axes);
     const auto [read, result] = dtypes_for(kind, x.dtype, options);
+    if (is_complex(x.dtype) && !is_complex(result))
+      fail<DTypeError>("'dtype' must be complex for {}, got {}; or take real() first", x.dtype, result);
+    if (is_complex(result) && options.skip_nan) fail<DTypeError>("'skip_nan' needs a real dtype, got {}", result);
     // NaNs must be met before a cast to integers hides them.
     if (!options.skip_nan || !is_floating(x.dtype) || is_floating(read)) op.cast_input(0, read);
     if constexpr (std::same_as<Kind, Total>) {
@@ -138,6 +155,7 @@ Op<Options> reduction_op(Kind kind, const char* name, const char* doc, std::opti
   return kernel_op(std::move(declaration), [=](auto launch, const Options& options) {
     const Operand &out = launch->output(0), &x = launch->input(0);
     if (x.size() == 0) helpers::fill_bits(launch, out, helpers::bits_of(of_nothing.value_or(0), out.dtype));
+    else if (is_complex(x.dtype)) run_on_parts(launch, out, x, kind, options);
     else if (const Reduction job(out, x, {options.axes, x.rank()}); options.skip_nan && is_floating(x.dtype))
       run_skipping(launch, job, kind, options, of_nothing.value_or(0));
     else run(launch, job, kind, options);

@@ -8,13 +8,8 @@ namespace ndops::detail {
 namespace solving {
 
 /// What became of a matrix. Each has one in a dense uint32 array of the batch's shape, and the highest prevails.
-enum Status : std::uint32_t {
-  kGood,
-  kUnconverged,
-  kIndefinite,
-  kSingular,
-  kNotFinite
-};  // NOLINT(performance-enum-size)
+// NOLINTNEXTLINE(performance-enum-size)
+enum Status : std::uint32_t { kGood, kUnconverged, kIndefinite, kSingular, kNotFinite };
 
 enum class Part : std::uint8_t { whole, lower, upper };
 

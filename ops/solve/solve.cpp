@@ -39,7 +39,7 @@ Operand as_matrices(const Operand& array, int rank) {
 /// The leading axes of the solution of a x = b.
 Shape batch_of_system(const Shape& a, const Shape& b) {
   const bool is_vector = b.size() == 1;
-  if (b.size() == 0 || b[is_vector ? 0 : -2] != a[-2])
+  if (b.empty() || b[is_vector ? 0 : -2] != a[-2])
     fail<ShapeError>("'b' must be [..., {0}, k] or [{0}], to match 'a' {1}, got {2}", a[-2], a, b);
   const std::optional<Shape> batch = broadcast_shapes(batch_of(a), is_vector ? Shape() : batch_of(b));
   if (!batch) fail<ShapeError>("'b' must have leading axes that broadcast with those of 'a' {}, got {}", a, b);

@@ -208,7 +208,7 @@ const auto& argsort_keys_op() {
   static const auto kOp = kernel_op<Options>(
       {.name = "argsort_keys",
        .doc = "The positions that would sort by the first key, then by the second, and so on. Stable.",
-       .inputs = {{"keys", DTypeSet::all(), InputCount::one_or_more}},
+       .inputs = {{"keys", DTypeSet::reals(), InputCount::one_or_more}},
        .outputs = {"indices"},
        .options = {{"descending_keys", &Options::descending_keys,
                     "The keys that run downwards, by their places among the inputs."},

@@ -67,7 +67,7 @@ const auto& histogram_op() {
       kernel_op<Options>({.name = "histogram",
                           .doc = "How many elements of x fall in each bin, or the sum of their weights. NaNs, and "
                                  "values outside, are left out.",
-                          .inputs = {{"x"}, {"weights", DTypeSet::all(), InputCount::optional}},
+                          .inputs = {{"x"}, {"weights", DTypeSet::reals(), InputCount::optional}},
                           .outputs = {"counts"},
                           .options = {{"bins", &Options::bins, "How many bins there are, all of one width."},
                                       {"low", &Options::low, "Where the first bin starts."},

@@ -12,8 +12,12 @@ namespace {
 template <class Options>
 Op<Options> view_op(const char* name, const char* doc, std::vector<Option<Options>> options,
                     NDArray (*view)(const NDArray&, const Options&)) {
-  return Op<Options>(
-      {.name = name, .doc = doc, .inputs = {{"x"}}, .outputs = {"view"}, .options = std::move(options), .view = view});
+  return Op<Options>({.name = name,
+                      .doc = doc,
+                      .inputs = {{"x", DTypeSet::all()}},
+                      .outputs = {"view"},
+                      .options = std::move(options),
+                      .view = view});
 }
 
 const auto& permute_op() {
@@ -111,7 +115,7 @@ const auto& reshape_op() {
   static const Op<ShapeOptions> kOp(
       {.name = "reshape",
        .doc = "The same elements in C order with another shape: a view where the strides allow, else a copy.",
-       .inputs = {{"x"}},
+       .inputs = {{"x", DTypeSet::all()}},
        .outputs = {"result"},
        .options = {{"shape", &ShapeOptions::shape, "The new shape. One extent may be -1."}},
        .compose = [](std::span<const NDArray> in, const ShapeOptions& options, const Context& context) {

@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "shape/fail.hpp"
+#include "src/array/making.hpp"
 
 namespace ndops {
 
@@ -47,6 +48,8 @@ std::ostream& operator<<(std::ostream& stream, DType dtype) { return stream << t
 DType promote(DType a, DType b) {
   if (a == b) return a;
   const auto [low, high] = in_order(a, b);
+  if (is_float8(high)) fail<DTypeError>("{} only stores, and does not combine with {}; cast it first", high, low);
+  if (is_complex(high)) return complex_of(promote(part_dtype(low), part_dtype(high)));
   if (is_floating(low) && size_of(high) == 2) return DType::float32;
   if (!is_signed_integer(low) || !is_unsigned_integer(high)) return high;
   if (high == DType::uint64) fail<DTypeError>("no dtype holds both {} and {}; cast one of them", a, b);
@@ -56,6 +59,10 @@ DType promote(DType a, DType b) {
 
 std::optional<DType> lossless_dtype(DType a, DType b) {
   const auto [low, high] = in_order(a, b);
+  if (is_complex(high)) {
+    const std::optional<DType> part = lossless_dtype(part_dtype(low), part_dtype(high));
+    return part ? std::optional(complex_of(*part)) : std::nullopt;
+  }
   if (is_signed_integer(low) && high == DType::uint64) return std::nullopt;
   if (!is_integer(low) || !is_floating(high) || size_of(low) == 1) return promote(low, high);
   if (size_of(low) == 8) return std::nullopt;

@@ -14,8 +14,15 @@ inline void check_is_dtype(DType dtype) {
   if (!is_dtype(dtype)) throw_unexpected_dtype(dtype, "a DType");
 }
 
-/// bool < integer < float.
-constexpr int kind_of(DType dtype) { return is_floating(dtype) ? 2 : is_integer(dtype) ? 1 : 0; }
+/// bool < integer < float < complex.
+constexpr int kind_of(DType dtype) {
+  return is_complex(dtype) ? 3 : is_floating(dtype) || is_float8(dtype) ? 2 : is_integer(dtype) ? 1 : 0;
+}
+
+/// The complex dtype in which to work on `dtype`: complex64 for the floats that it holds, and otherwise complex128.
+constexpr DType complex_of(DType dtype) {
+  return is_floating(part_dtype(dtype)) && size_of(part_dtype(dtype)) <= 4 ? DType::complex64 : DType::complex128;
+}
 
 /// A number's dtype: that of the arrays beside it, unless it is of a higher kind.
 inline DType dtype_for(Scalar number, std::optional<DType> beside = {}) {

@@ -84,6 +84,14 @@ NDArray NDArray::from_bytes(const Shape& shape, DType dtype, const void* values,
 
 NDArray NDArray::scalar(Scalar value, DType dtype) {
   if (!value.fits(dtype)) fail<ArgumentError>("a number must fit the array's {}, got {}", dtype, to_string(value));
+  if (!is_real(dtype)) {
+    const double number = value.visit([](auto v) { return static_cast<double>(v); });
+    const auto narrow = static_cast<float>(number);
+    if (dtype == DType::float8_e4m3) return scalar(float8_e4m3(narrow));
+    if (dtype == DType::float8_e5m2) return scalar(float8_e5m2(narrow));
+    if (dtype == DType::complex64) return from_bytes({}, dtype, std::array{narrow, 0.0F}.data(), 1);
+    return from_bytes({}, dtype, std::array{number, 0.0}.data(), 1);
+  }
   return switch_dtype(dtype, [&]<class T>(T) { return scalar(value.visit([](auto v) { return convert<T>(v); })); });
 }
 
@@ -152,7 +160,9 @@ const NDArray& NDArray::only_element() const {
 void NDArray::copy_to_host(void* target, DType dtype) const {
   const Context& cpu = detail::shared_cpu_context();
   const NDArray result = wrap(target, ShapeInfo(shape()), dtype, cpu);
-  if (!is_integer(dtype) || lossless_dtype(dtype_, dtype) == dtype) return result.assign(*this, cpu);
+  if (is_float8(dtype_) && is_integer(dtype)) return dense_copy(*this, DType::float32, cpu).copy_to_host(target, dtype);
+  if (!is_integer(dtype) || is_complex(dtype_) || lossless_dtype(dtype_, dtype) == dtype)
+    return result.assign(*this, cpu);
   const NDArray on_host = detail::readable_on_host(*this);
   check_elements_fit(on_host, dtype);
   result.assign(on_host, cpu);

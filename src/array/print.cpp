@@ -169,14 +169,35 @@ Cells to_cells(const std::vector<T>& elements, FloatStyle /*style*/) {
   return cells;
 }
 
+Cells cells_of(const NDArray& array, FloatStyle style) {
+  const auto read_as = [&]<class Stored, class Shown>(Stored, Shown) {
+    std::vector<Stored> elements;
+    read_shown(array, elements);
+    if constexpr (std::same_as<Stored, Shown>) return to_cells(elements, style);
+    else return to_cells(std::vector<Shown>(elements.begin(), elements.end()), style);
+  };
+  if (array.dtype() == DType::float8_e4m3) return read_as(float8_e4m3(), float());
+  if (array.dtype() == DType::float8_e5m2) return read_as(float8_e5m2(), float());
+  return switch_dtype(array.dtype(), [&](auto element) { return read_as(element, element); });
+}
+
+/// Each part lines up by itself, as in `1.5+2.j `.
+Cells complex_cells(const NDArray& array, FloatStyle style) {
+  Cells cells = cells_of(array.real(), style), imaginary = cells_of(array.imag(), style);
+  std::size_t width = 0;
+  for (std::string& cell : imaginary) {
+    const std::size_t end = cell.find_last_not_of(' ') + 1;
+    cell = text("{}{}j{}", cell[0] == '-' ? "" : "+", cell.substr(0, end), cell.substr(end));
+    width = std::max(width, cell.size());
+  }
+  for (std::size_t i = 0; i < cells.size(); ++i) cells[i] += text("{:>{}}", imaginary[i], width);
+  return cells;
+}
+
 class Printer {
  public:
   Printer(const NDArray& array, FloatStyle style) : shown_(shown_positions(array)) {
-    switch_dtype(array.dtype(), [&]<class T>(T) {
-      std::vector<T> elements;
-      read_shown(array, elements);
-      cells_ = to_cells(elements, style);
-    });
+    cells_ = is_complex(array.dtype()) ? complex_cells(array, style) : cells_of(array, style);
     for (const std::string& cell : cells_) width_ = std::max(width_, cell.size());
   }
 

@@ -3,6 +3,7 @@
 #include <ndops/ndarray.hpp>
 
 #include "shape/broadcast.hpp"
+#include "shape/fail.hpp"
 #include "src/executor/assign.hpp"
 
 namespace ndops {
@@ -28,6 +29,15 @@ NDArray NDArray::flip(const Axes& axes) const {
 NDArray NDArray::diagonal(std::int64_t offset) const {
   const auto [layout, shift] = diagonal_of(shape_info(), offset);
   return view(layout, shift);
+}
+
+NDArray NDArray::real() const {
+  return is_complex(dtype()) ? NDArray(buffer_, layout_of_parts(layout_), part_dtype(dtype_), 2 * offset_) : *this;
+}
+
+NDArray NDArray::imag() const {
+  if (!is_complex(dtype())) fail<DTypeError>("only a complex array has a view of imaginary parts, got {}", dtype_);
+  return real().view(layout_of_parts(layout_), size() > 0 ? 1 : 0);
 }
 
 NDArray NDArray::permute(const Axes& axes) const { return view(permuted(shape_info(), axes)); }

@@ -23,7 +23,7 @@ void reference() {
 
     std::string notes;
     for (const InputInfo& input : op.inputs) {
-      if (input.dtypes != DTypeSet::all()) notes += text("- `{}`: {}.\n", input.name, to_string(input.dtypes));
+      if (input.dtypes != DTypeSet::reals()) notes += text("- `{}`: {}.\n", input.name, to_string(input.dtypes));
     }
     for (const OptionInfo& option : op.options) {
       notes += text("- `{}`: {}{}. {}\n", option.name, accepted_values(option), option.required ? ", required" : "",

@@ -17,6 +17,13 @@
 namespace ndops::detail {
 namespace {
 
+void check_may_give(const ErasedOp& op, DType dtype) {
+  check_is_dtype(dtype);
+  DTypeSet allowed = DTypeSet::reals() | op.output_dtypes;
+  for (const InputInfo& input : op.info.inputs) allowed = allowed | input.dtypes;
+  if (!allowed.contains(dtype)) fail<DTypeError>("cannot give a result of {}", dtype);
+}
+
 /// One call of a kernel op. It is the `Inference` that `infer` sees, and then the `Launch` that the helper sees.
 class KernelRun final : Inference, Launch {
  public:
@@ -146,7 +153,7 @@ class KernelRun final : Inference, Launch {
   /// Chooses the caller's array if the helper can write it directly, else a new buffer.
   void place_output(std::size_t i) {
     Output& out = outputs_[i];
-    check_is_dtype(out.operand.dtype);
+    if (!is_real(out.operand.dtype)) check_may_give(op_, out.operand.dtype);
     if (!supplied_.empty()) {
       const NDArray& array = supplied_[i];
       check_matches(op_.info.outputs[op_.info.output_repeats ? 0 : i], array, out.operand.dtype, out.operand.shape());

@@ -93,12 +93,13 @@ std::optional<NDArray> Fusion::defer(const ErasedOp& op, const Inputs& inputs, c
   if (keeps_too_much()) compute_all("a limit");
   if (!op.fusible || context.state().recording.get() != current_recording) return std::nullopt;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (!can_defer(*inputs[i], context) || inputs[i]->size() == 0) return std::nullopt;
+    if (!can_defer(*inputs[i], context) || inputs[i]->size() == 0 || !is_real(inputs[i]->dtype())) return std::nullopt;
   }
   DryRun inference(inputs);
   op.infer(inference, options);
   Deferred call;
-  if (!op.fusible(inference, options, call.operation)) return std::nullopt;
+  NDArray result = inference.result();
+  if (!is_real(result.dtype()) || !op.fusible(inference, options, call.operation)) return std::nullopt;
   if (!is_same(context.state(), context_.state())) {
     compute_all("another context");
     context_ = context;
@@ -111,7 +112,6 @@ std::optional<NDArray> Fusion::defer(const ErasedOp& op, const Inputs& inputs, c
     call.producers[i] = storage(view).producer;
     if (!is_pending(call.producers[i])) keep(view, *inputs[i]);
   }
-  NDArray result = inference.result();
   result.buffer()->set_pending(true);
   storage(step.outputs.emplace_back(tape_.view_of(result, true))).producer = static_cast<int>(calls_.size());
   tape_.add(std::move(step));

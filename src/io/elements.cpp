@@ -1,7 +1,6 @@
 #include "src/io/elements.hpp"
 
 #include <algorithm>
-#include <ndops/type_switch.hpp>
 
 #include "shape/fail.hpp"
 #include "src/executor/assign.hpp"
@@ -9,6 +8,16 @@
 namespace ndops::detail {
 
 static_assert(std::endian::native == std::endian::little);
+
+namespace {
+
+/// A view of the bytes of an array whose elements are adjacent.
+NDArray bytes_of(const NDArray& array) {
+  const int width = size_of(array.dtype());
+  return {array.buffer(), ShapeInfo({array.size() * width}), DType::uint8, array.offset() * width};
+}
+
+}  // namespace
 
 void ByteSource::require(std::uint64_t bytes, std::string_view what) const {
   if (bytes > left()) fail<FileError>("it is cut short: {} needs {} bytes, got {}", what, bytes, left());
@@ -27,17 +36,16 @@ std::string ByteSource::read_text(std::size_t bytes, std::string_view what) {
 }
 
 NDArray ByteSource::read_array(DType dtype, const Shape& shape, Order order, bool big_endian) {
-  const NDArray array = NDArray::empty(shape, dtype, order);
+  NDArray array = NDArray::empty(shape, dtype, order);
   require(array.size() * size_of(dtype), text("{} {}", dtype, shape));
-  switch_dtype(dtype, [&]<class T>(T) {
-    const auto guard = array.write<T>();
-    const auto bytes = std::as_writable_bytes(std::span(guard.data(), array.size()));
-    read(bytes);
-    for (auto at = bytes.begin(); big_endian && at != bytes.end(); at += sizeof(T)) std::reverse(at, at + sizeof(T));
-    if constexpr (std::same_as<T, bool>) {  // a C++ bool must be exactly 0 or 1
-      for (std::byte& byte : bytes) byte = std::min(byte, std::byte{1});
-    }
-  });
+  const auto guard = bytes_of(array).write<std::uint8_t>();
+  const auto bytes = std::as_writable_bytes(guard.span());
+  read(bytes);
+  const int width = size_of(part_dtype(dtype));
+  for (auto at = bytes.begin(); big_endian && at != bytes.end(); at += width) std::reverse(at, at + width);
+  if (dtype == DType::boolean) {  // a C++ bool must be exactly 0 or 1
+    for (std::byte& byte : bytes) byte = std::min(byte, std::byte{1});
+  }
   return array;
 }
 
@@ -45,10 +53,8 @@ void with_dense_bytes(const NDArray& array, Order order, const std::function<voi
   const NDArray in_c_order = order == Order::C ? array : array.transpose();
   const bool is_ready = in_c_order.shape_info().is_dense() && !may_have_loose_bools(array);
   const NDArray dense = is_ready ? in_c_order : in_c_order.to(Context::cpu());
-  switch_dtype(dense.dtype(), [&]<class T>(T) {
-    const auto guard = dense.read<T>();
-    use(std::as_bytes(guard.span()));
-  });
+  const auto guard = bytes_of(dense).read<std::uint8_t>();
+  use(std::as_bytes(guard.span()));
 }
 
 }  // namespace ndops::detail

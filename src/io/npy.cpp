@@ -69,10 +69,11 @@ NDArray detail::read_npy(ByteSource& source) {
 
 void detail::with_npy_bytes(const NDArray& array,
                             const std::function<void(std::span<const std::byte>, std::span<const std::byte>)>& use) {
-  if (array.dtype() == DType::bfloat16) {
+  if (traits_of(array.dtype()).npy.empty()) {
     fail<DTypeError>(
-        "cannot save bfloat16 as .npy or .npz, because NumPy has no such dtype; use safetensors, or cast it to "
-        "float32");
+        "cannot save {} as .npy or .npz, because NumPy has no such dtype; use safetensors, or cast it to "
+        "float32",
+        array.dtype());
   }
   const Order order = array.shape_info().ews() == 1 ? array.shape_info().order() : Order::C;
   std::string header = format_npy_header({array.dtype(), array.shape(), order});

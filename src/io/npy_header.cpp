@@ -10,19 +10,19 @@ namespace {
 
 /// NumPy's other spellings: a letter for each of C's types, and the types' names. Sizes are those of 64-bit Linux.
 constexpr std::pair<std::string_view, std::string_view> kTypeAliases[] = {
-    {"?", "b1"},        {"b", "i1"},         {"B", "u1"},     {"h", "i2"},     {"H", "u2"},      {"i", "i4"},
-    {"I", "u4"},        {"l", "i8"},         {"L", "u8"},     {"q", "i8"},     {"Q", "u8"},      {"n", "i8"},
-    {"N", "u8"},        {"p", "i8"},         {"P", "u8"},     {"e", "f2"},     {"f", "f4"},      {"d", "f8"},
-    {"bool_", "b1"},    {"byte", "i1"},      {"ubyte", "u1"}, {"short", "i2"}, {"ushort", "u2"}, {"intc", "i4"},
-    {"uintc", "u4"},    {"int", "i8"},       {"int_", "i8"},  {"uint", "u8"},  {"long", "i8"},   {"ulong", "u8"},
-    {"longlong", "i8"}, {"ulonglong", "u8"}, {"intp", "i8"},  {"uintp", "u8"}, {"half", "f2"},   {"single", "f4"},
-    {"double", "f8"},   {"float", "f8"}};
+    {"?", "b1"},        {"b", "i1"},         {"B", "u1"},     {"h", "i2"},     {"H", "u2"},       {"i", "i4"},
+    {"I", "u4"},        {"l", "i8"},         {"L", "u8"},     {"q", "i8"},     {"Q", "u8"},       {"n", "i8"},
+    {"N", "u8"},        {"p", "i8"},         {"P", "u8"},     {"e", "f2"},     {"f", "f4"},       {"d", "f8"},
+    {"bool_", "b1"},    {"byte", "i1"},      {"ubyte", "u1"}, {"short", "i2"}, {"ushort", "u2"},  {"intc", "i4"},
+    {"uintc", "u4"},    {"int", "i8"},       {"int_", "i8"},  {"uint", "u8"},  {"long", "i8"},    {"ulong", "u8"},
+    {"longlong", "i8"}, {"ulonglong", "u8"}, {"intp", "i8"},  {"uintp", "u8"}, {"half", "f2"},    {"single", "f4"},
+    {"double", "f8"},   {"float", "f8"},     {"F", "c8"},     {"D", "c16"},    {"csingle", "c8"}, {"cdouble", "c16"},
+    {"complex", "c16"}};
 
 const char* kind_of_unsupported(std::string_view code) {
   switch (code.empty() ? ' ' : code[0]) {
-    case 'F':
-    case 'D':
-    case 'c': return "complex";
+    case 'G':
+    case 'c':
     case 'g':
     case 'f': return "extended precision";
     case 'U':

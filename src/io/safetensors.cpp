@@ -30,7 +30,8 @@ Contents read_contents(InputFile& file) {
 
 ArrayInfo info_of(const SafetensorsHeader::Entry& entry) {
   const DTypeTraits* known = std::ranges::find(kDTypeTraits, entry.dtype, &DTypeTraits::safetensors);
-  if (known == std::end(kDTypeTraits)) fail<FileError>("its dtype '{}' is not one that ndops supports", entry.dtype);
+  if (known == std::end(kDTypeTraits) || entry.dtype.empty())
+    fail<FileError>("its dtype '{}' is not one that ndops supports", entry.dtype);
   const ArrayInfo info{known->dtype, ShapeInfo(entry.shape)};
   const auto bytes = static_cast<std::uint64_t>(info.size() * known->bytes);
   if (bytes != entry.end - entry.begin) {
@@ -58,6 +59,9 @@ std::vector<Member> members_of(const NamedArrays& arrays) {
   std::vector<Member> members;
   for (const auto& entry : arrays) {
     const NDArray& array = entry.second;
+    if (traits_of(array.dtype()).safetensors.empty()) {
+      fail<DTypeError>("cannot save '{}' as safetensors, which has no {}; use .npz", entry.first, array.dtype());
+    }
     const auto bytes = static_cast<std::uint64_t>(array.size() * size_of(array.dtype()));
     members.push_back(
         {entry.first,

@@ -47,13 +47,16 @@ bool Region::overlaps(const Region& other) const {
   if (!other.is_dense()) {
     return overlap(own, {*other.layout_, static_cast<std::int64_t>(other.first_element_), other.width_});
   }
-  const ShapeInfo elements({static_cast<std::int64_t>(other.bytes_ / width_)});
-  return overlap(own, {elements, static_cast<std::int64_t>(other.range_.begin), width_});
+  // A view of a complex array's parts need not hold whole elements of that array.
+  const int width = other.bytes_ % width_ == 0 ? width_ : 1;
+  const ShapeInfo elements({static_cast<std::int64_t>(other.bytes_ / width)});
+  return overlap(own, {elements, static_cast<std::int64_t>(other.range_.begin), width});
 }
 
 bool Region::covers(const Region& other) const {
   if (is_dense()) return range_.contains(other.range_);
-  return !other.is_dense() && first_element_ == other.first_element_ && *layout_ == *other.layout_;
+  return !other.is_dense() && first_element_ == other.first_element_ && width_ == other.width_ &&
+         *layout_ == *other.layout_;
 }
 
 void Region::for_each_run(const std::function<void(ByteRange)>& visit) const {

@@ -55,11 +55,20 @@ endif()
 add_library(ndops_dlpack INTERFACE IMPORTED)
 target_include_directories(ndops_dlpack INTERFACE ${NDOPS_DLPACK_DIR})
 
+find_path(NDOPS_POCKETFFT_DIR pocketfft_hdronly.h DOC "The folder of pocketfft's header")
+if(NOT NDOPS_POCKETFFT_DIR)
+  set(pocketfft_folder ${PROJECT_BINARY_DIR}/pocketfft)
+  include(${CMAKE_CURRENT_LIST_DIR}/pocketfft.cmake)
+  set(NDOPS_POCKETFFT_DIR ${pocketfft_folder} CACHE PATH "The folder of pocketfft's header" FORCE)
+endif()
+add_library(ndops_pocketfft INTERFACE IMPORTED)
+target_include_directories(ndops_pocketfft INTERFACE ${NDOPS_POCKETFFT_DIR})
+
 # fmt's own target would define FMT_HEADER_ONLY, and so have every file parse the implementation.
 add_library(ndops_fmt INTERFACE IMPORTED)
 target_include_directories(ndops_fmt INTERFACE $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 
-set(header_libraries ndops_fmt ndops_dlpack nlohmann_json::nlohmann_json)
+set(header_libraries ndops_fmt ndops_dlpack ndops_pocketfft nlohmann_json::nlohmann_json)
 set(linked_libraries "")
 foreach(library IN ITEMS hwy::hwy_contrib hwy::hwy miniz::miniz)
   if(NOT TARGET ${library})  # a fetched one may lack the prefix

@@ -1,4 +1,5 @@
 // The class NDArray: its properties, methods and operators.
+#include <nanobind/stl/complex.h>
 #include <nanobind/stl/string.h>
 
 #include <ndops/ndops.hpp>
@@ -50,7 +51,8 @@ nb::object item(const Array& self) {
   };
   const DType dtype = self.elements.dtype();
   if (dtype == DType::boolean) return nb::cast(read(bool{}));
-  if (is_floating(dtype)) return nb::cast(read(double{}));
+  if (is_floating(dtype) || is_float8(dtype)) return nb::cast(read(double{}));
+  if (is_complex(dtype)) return nb::cast(read(std::complex<double>()));
   return is_signed_integer(dtype) ? nb::cast(read(std::int64_t{})) : nb::cast(read(std::uint64_t{}));
 }
 
@@ -205,6 +207,9 @@ void bind_numbers(nb::class_<Array>& array) {
       .def("__bool__", [](const Array& self) { return nb::bool_(item(self)); })
       .def("__int__", [](const Array& self) { return nb::int_(item(self)); })
       .def("__float__", [](const Array& self) { return nb::float_(item(self)); })
+      .def(
+          "__complex__", [](const Array& self) { return nb::cast<std::complex<double>>(item(self)); },
+          nb::sig("def __complex__(self) -> builtins.complex"))
       .def("__index__",
            [](const Array& self) {
              if (self.elements.rank() != 0 || !is_integer(self.elements.dtype()))
@@ -239,6 +244,15 @@ void bind_array(nb::module_& module) {
       .def_prop_ro(
           "T", [](Self self) -> Result { return applied(self, [](const NDArray& x) { return x.transpose(); }); },
           "A view with the axes reversed.")
+      .def_prop_ro(
+          "real", [](Self self) -> Result { return applied(self, [](const NDArray& x) { return real(x); }); },
+          "A view of the real parts.")
+      .def_prop_ro(
+          "imag", [](Self self) -> Result { return applied(self, [](const NDArray& x) { return imag(x); }); },
+          "A view of the imaginary parts, or zeros for a real array.")
+      .def(
+          "conj", [](Self self) -> Result { return applied(self, [](const NDArray& x) { return conj(x); }); },
+          "A copy with the imaginary parts negated.")
       .def(
           "astype",
           [](Self self, nb::handle dtype) {

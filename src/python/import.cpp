@@ -2,6 +2,7 @@
 #include <dlpack/dlpack.h>
 #include <nanobind/stl/pair.h>
 
+#include <complex>
 #include <ndops/dlpack.hpp>
 #include <ndops/error.hpp>
 #include <ndops/type_switch.hpp>
@@ -98,6 +99,8 @@ void refuse_hidden_state(nb::handle source) {
   }
   if (nb::hasattr(source, "is_neg") && source.attr("is_neg")().is(Py_True))
     throw ArgumentError("a tensor whose negation is pending is refused; pass tensor.resolve_neg()");
+  if (nb::hasattr(source, "is_conj") && source.attr("is_conj")().is(Py_True))
+    throw ArgumentError("a tensor whose conjugation is pending is refused; pass tensor.resolve_conj()");
   if (nb::hasattr(source, "fill_value"))
     throw ArgumentError("a masked array is refused, since its mask would be lost; pass array.filled(value)");
 }
@@ -111,7 +114,10 @@ Array copy_of(nb::handle source) {
   const auto copy = [&]<class T>(T) {
     return NDArray::from(lent.shape(), std::span(static_cast<const T*>(data), static_cast<std::size_t>(lent.size())));
   };
-  return {.home = {nullptr, Context::cpu()}, .elements = switch_dtype(lent.dtype(), copy)};
+  return {.home = {nullptr, Context::cpu()},
+          .elements = lent.dtype() == DType::complex64    ? copy(std::complex<float>())
+                      : lent.dtype() == DType::complex128 ? copy(std::complex<double>())
+                                                          : switch_dtype(lent.dtype(), copy)};
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "src/python/operands.hpp"
 
+#include <nanobind/stl/complex.h>
+
 #include <algorithm>
 #include <ndops/error.hpp>
 
@@ -32,6 +34,8 @@ const Array& Operands::add(nb::handle object, Array (*import)(nb::handle)) {
 Argument Operands::argument(nb::handle object) {
   if (object.is_none()) return std::nullopt;
   if (const auto number = as_number(object)) return *number;
+  if (PyComplex_CheckExact(object.ptr()))
+    return complex_numbers_.emplace_front(NDArray::scalar(nb::cast<std::complex<double>>(object)));
   return input(object);
 }
 
@@ -43,7 +47,22 @@ const NDArray& Operands::output(nb::handle object) {
   return array.elements;
 }
 
+/// As in NumPy, a complex number takes the precision of the floats beside it.
+void Operands::narrow_complex_numbers() {
+  int widest = 0;
+  for (const Array* array : arrays_) {
+    const DType part = part_dtype(array->elements.dtype());
+    if (is_floating(part)) widest = std::max(widest, size_of(part));
+  }
+  if (widest == 0 || widest == 8) return;
+  for (NDArray& number : complex_numbers_) {
+    const std::complex<float> narrow(*number.read<std::complex<double>>().data());
+    number = NDArray::scalar(narrow);
+  }
+}
+
 Context Operands::begin() {
+  if (!complex_numbers_.empty()) narrow_complex_numbers();
   const Scope* scope = scopes().empty() ? nullptr : &scopes().back();
   if (!chosen_ && scope != nullptr) chosen_ = scope->held;
   if (!chosen_) {

@@ -64,12 +64,15 @@ class Operands {
 
  private:
   const Array& add(nb::handle object, Array (*import)(nb::handle));
+  void narrow_complex_numbers();
   Context begin();
 
   std::optional<HeldContext> chosen_;
   std::forward_list<Array> imported_;
   std::vector<const Array*> arrays_;
   std::vector<NDArray> lent_outputs_;
+  /// Python's complex numbers, as arrays of rank 0.
+  std::forward_list<NDArray> complex_numbers_;
 };
 
 }  // namespace ndops::python

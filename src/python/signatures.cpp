@@ -66,7 +66,7 @@ std::string python_signature(const OpInfo& op) {
 std::string python_doc(const OpInfo& op) {
   std::string doc = op.doc + "\n\nArgs:\n";
   for (const InputInfo& input : op.inputs) {
-    if (input.dtypes != DTypeSet::all()) doc += "    " + input.name + ": One of " + to_string(input.dtypes) + ".\n";
+    if (input.dtypes != DTypeSet::reals()) doc += "    " + input.name + ": One of " + to_string(input.dtypes) + ".\n";
   }
   for (const OptionInfo& option : op.options) doc += "    " + option.name + ": " + option.doc + "\n";
   return doc + "    out: Where to write the results.\n    device: Where to run. By default, where the inputs are.";

@@ -37,7 +37,8 @@ Subscript subscript_from(nb::handle item, Operands& operands) {
     return {position};
   }
   const NDArray& array = operands.input(item);
-  if (is_floating(array.dtype()) ? array.size() > 0 : array.dtype() == DType::boolean && array.rank() == 0)
+  const bool is_empty_list = is_floating(array.dtype()) && array.size() == 0;
+  if (!is_integer(array.dtype()) && !is_empty_list && (array.dtype() != DType::boolean || array.rank() == 0))
     throw IndexError("a subscript must be an int, a slice, ..., None, or an array of integers or of bools");
   return {all, &array};
 }

@@ -117,9 +117,12 @@ Arrays execute(std::string_view op, Arguments inputs, const Attributes& attribut
 }
 
 std::string to_string(DTypeSet dtypes) {
-  if (dtypes == DTypeSet::all()) return "any dtype";
-  std::vector<DType> members;
-  std::ranges::copy_if(kDTypes, std::back_inserter(members), [&](DType dtype) { return dtypes.contains(dtype); });
+  const bool has_reals = (dtypes | DTypeSet::reals()) == dtypes;
+  std::vector<std::string_view> members;
+  if (has_reals) members.emplace_back("the real dtypes");
+  for (const DType dtype : kDTypes) {
+    if (dtypes.contains(dtype) && !(has_reals && is_real(dtype))) members.push_back(to_string(dtype));
+  }
   return joined(members);
 }
 

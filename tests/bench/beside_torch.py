@@ -34,6 +34,8 @@ def make(name: str, shrink: int, jitter: int | None) -> Work:
 def agrees(got: torch.Tensor, wanted: torch.Tensor) -> bool:
     if got.shape != wanted.shape:
         return False
+    if wanted.is_complex():
+        return got.is_complex() and agrees(torch.view_as_real(got), torch.view_as_real(wanted))
     if not wanted.is_floating_point():
         return bool(torch.equal(got.to(wanted.dtype), wanted))
     is_finite = wanted.isfinite()

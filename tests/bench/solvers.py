@@ -1,4 +1,4 @@
-"""Linear systems and decompositions: large matrices, and batches of tiny ones."""
+"""Linear systems and decompositions, of large matrices and of batches of tiny ones; and Fourier transforms."""
 
 from functools import partial
 
@@ -56,5 +56,13 @@ def linalg(big: Size, near: Size) -> Family:
             [randn(big(65536), near(128)), randn(big(65536), 1)],
             lambda a, b: torch.linalg.lstsq(a, b).solution,
             in_numpy=lambda a, b: np.linalg.lstsq(a, b)[0],
+        ),
+        "rfft-rows": lambda: Work("rfft", [randn(big(65536), 1024)], torch.fft.rfft, in_numpy=np.fft.rfft),
+        "fft-2d": lambda: Work(
+            "fft",
+            [randn(big(32), 1024, 1024, dtype=torch.complex64)],
+            torch.fft.fft2,
+            {"axes": (1, 2)},
+            in_numpy=np.fft.fft2,
         ),
     }

@@ -54,7 +54,7 @@ class Chain {
 bool is_cubin(const std::string& code) { return code.starts_with("\177ELF"); }
 
 TEST_CASE("NVRTC compiles every functor for every dtype", "[fuse][nvrtc]") {
-  for (const DType dtype : nd::kDTypes) {
+  for (const DType dtype : nd::kRealDTypes) {
     INFO(dtype);
     Chain chain(dtype);
     nd::switch_dtype(dtype, [&]<class T>(T) {
@@ -68,10 +68,10 @@ TEST_CASE("NVRTC compiles every functor for every dtype", "[fuse][nvrtc]") {
 }
 
 TEST_CASE("NVRTC compiles every cast, exact comparison and fold, for old GPUs and for future ones", "[fuse][nvrtc]") {
-  for (const DType dtype : nd::kDTypes) {
+  for (const DType dtype : nd::kRealDTypes) {
     INFO(dtype);
     Chain chain(dtype);
-    for (const DType other : nd::kDTypes) chain.cast(chain.cast(chain.last(), other), dtype);
+    for (const DType other : nd::kRealDTypes) chain.cast(chain.cast(chain.last(), other), dtype);
     chain.output(dtype, Fold::none);
     CHECK(is_cubin(chain.compiled(75)));
   }

@@ -10,7 +10,7 @@ Tensors written(const Tensor& source, DType dtype, const Extents& shape) {
 
 Samples to_every_dtype() {
   Samples samples;
-  for (const DType dtype : nd::kDTypes) samples.push_back({{{5, 41}}, {{"dtype", dtype}}});
+  for (const DType dtype : nd::kRealDTypes) samples.push_back({{{5, 41}}, {{"dtype", dtype}}});
   return samples;
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 Samples in_every_dtype(const nd::Attributes& attributes) {
   Samples samples{{{}, attributes}};
-  for (const DType dtype : nd::kDTypes) {
+  for (const DType dtype : nd::kRealDTypes) {
     samples.push_back({{}, attributes});
     samples.back().attributes.push_back({"dtype", dtype});
   }

@@ -1,4 +1,5 @@
 // Fused functions against their eager selves, bit for bit: random programs, every functor, and every way of tiling.
+#include <algorithm>
 #include <random>
 #include <set>
 
@@ -56,11 +57,11 @@ class RandomProgram {
   explicit RandomProgram(std::uint64_t seed) : random_(seed) {
     const std::vector<Extents> shapes{{}, {7}, {2500}, {3, 3}, {37, 70}, {300, 3}, {2, 5, 9}, {5, 1, 3, 4}};
     const Extents shape = pick(shapes);
-    const DType usual = pick(nd::kDTypes);
+    const DType usual = pick(nd::kRealDTypes);
     for (int i = 0; i < 4; ++i) {
       Extents own(shape.begin() + (i > 1 ? below(std::ssize(shape) + 1) : 0), shape.end());
       if (i == 3 && !own.empty()) own.back() = 1;
-      const DType dtype = below(3) == 0 ? pick(nd::kDTypes) : usual;
+      const DType dtype = below(3) == 0 ? pick(nd::kRealDTypes) : usual;
       const Tensor values = random_tensor(dtype, own, Data::awkward, random_());
       pool_.push_back(inputs_.emplace_back(values, pick(kLayouts)).array());
     }
@@ -144,7 +145,7 @@ class RandomProgram {
     if (choice == 3) return pool_.push_back(nd::cummax(array(), {.axis = 0}));
     if (choice < 6) return pool_.push_back(fold());
     if (choice == 6) return pool_.push_back(nd::copy(array()));
-    const DType dtype = pick(nd::kDTypes);
+    const DType dtype = pick(nd::kRealDTypes);
     pool_.push_back(choice < 9 ? array().astype(dtype) : elementwise());
     if (pool_.size() > 5 && below(4) != 0) pool_.erase(pool_.end() - 2 - below(2));
   }
@@ -174,7 +175,7 @@ TEST_CASE("random programs give the same arrays and errors when they are fused",
 
 TEST_CASE("each functor and each cast gives the same bits between a product and a sum", "[cpu][fuse]") {
   on_each_backend([] {
-    for (const DType dtype : nd::kDTypes) {
+    for (const DType dtype : nd::kRealDTypes) {
       INFO(dtype);
       const auto drawn = [&](Data data, int seed) { return to_array(random_tensor(dtype, {1003}, data, seed)); };
       const NDArray a = drawn(Data::spread, 1), b = drawn(Data::rare_extremes, 2), c = drawn(Data::spread, 3);
@@ -189,7 +190,7 @@ TEST_CASE("each functor and each cast gives the same bits between a product and 
             continue;  // the op does not take this dtype
           }
         }
-        for (const DType other : nd::kDTypes) {
+        for (const DType other : nd::kRealDTypes) {
           const NDArray converted = (a * b).astype(other);
           results.insert(results.end(), {converted, converted > c});
         }

@@ -27,8 +27,8 @@ Tensor edges_of(DType dtype) {
 
 TEST_CASE("comparisons and searches go by exact value for every pair of dtypes") {
   on_each_backend([] {
-    for (const DType first : nd::kDTypes) {
-      for (const DType second : nd::kDTypes) {
+    for (const DType first : nd::kRealDTypes) {
+      for (const DType second : nd::kRealDTypes) {
         const Tensor a = edges_of(first), b = edges_of(second), column = tensor(first, a.values, {{a.shape[0], 1}});
         const auto check = [](const std::string& op, const Tensors& in, const nd::Attributes& attributes) {
           INFO(op << " " << in[0].dtype << " " << in[1].dtype);

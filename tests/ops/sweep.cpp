@@ -1,6 +1,7 @@
 // Turns each op's table of cases into tests.
 #include <algorithm>
 #include <random>
+#include <set>
 
 #include "tests/ops/trial.hpp"
 #include "tests/support/checks.hpp"
@@ -33,7 +34,7 @@ void sweep_dtype_pairs(const OpCases& cases) {
   std::uint64_t seed = 0;
   int accepted = 0;
   for (const DType first : dtypes_of(cases.op)) {
-    for (const DType other : nd::kDTypes) {
+    for (const DType other : nd::kRealDTypes) {
       sample.other_dtype = other;
       try {
         Trial(cases, sample, first, Layout::c, ++seed).check_by_name();
@@ -206,8 +207,10 @@ class Sweep : public Catch::ITestInvoker {
 }();
 
 TEST_CASE("every built-in op has samples and known answers") {
+  // A Tensor holds real numbers, so complex.cpp and fourier.cpp sweep these.
+  const std::set<std::string> complex_ops{"angle", "complex", "conj", "fft", "ifft", "imag", "irfft", "real", "rfft"};
   for (const std::string& op : nd::list_ops()) {
-    if (op.starts_with("test_")) continue;
+    if (op.starts_with("test_") || complex_ops.contains(op)) continue;
     INFO(op);
     REQUIRE(std::ranges::count(all_cases(), op, &OpCases::op) == 1);
     CHECK(!cases_of(op).samples.empty());

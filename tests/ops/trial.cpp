@@ -23,7 +23,7 @@ Trial::Trial(const OpCases& cases, const Sample& sample, DType dtype, Layout lay
                kind = needs_integers(listed) ? listed : data.value_or(listed);
     const bool adds_up = kind == Data::offsets || kind == Data::counts;
     DType own = i == 0 ? dtype : sample.other_dtype.value_or(dtype);
-    if (i > 0 && needs_integers(kind)) own = nd::kDTypes[1 + seed / 2 % 8];
+    if (i > 0 && needs_integers(kind)) own = nd::kRealDTypes[1 + seed / 2 % 8];
     if (adds_up && highest(own) < sample.bound) own = DType::int32;
     // Half the time, the other inputs are laid out differently from the first.
     const Layout own_layout = (i > 0 && seed % 2 == 0) || (adds_up && layout == Layout::broadcast) ? Layout::c : layout;
@@ -132,7 +132,7 @@ std::vector<DType> dtypes_of(const std::string& op) {
   const auto& inputs = nd::describe(op).inputs;
   if (inputs.empty() ? !nd::describe(op).needs_out : inputs[0].count == nd::InputCount::optional) return {DType::int64};
   std::vector<DType> dtypes;
-  std::ranges::copy_if(nd::kDTypes, std::back_inserter(dtypes), [&](DType dtype) {
+  std::ranges::copy_if(nd::kRealDTypes, std::back_inserter(dtypes), [&](DType dtype) {
     return (inputs.empty() || inputs[0].dtypes.contains(dtype)) &&
            (dtype != DType::boolean || !cases_of(op).needs_numbers);
   });

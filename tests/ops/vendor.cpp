@@ -56,6 +56,10 @@ TEST_CASE("a plan cache evicts the plan that was used least recently, which its 
   CHECK((*held == 2 && held.use_count() == 1));
   CHECK(*plan_for(10) == 1);
   CHECK(*plan_for(20) == 4);
+
+  const std::weak_ptr captured = held;
+  cache.keep_for_good(std::move(held));
+  CHECK(!captured.expired());
 }
 
 }  // namespace

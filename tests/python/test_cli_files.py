@@ -131,8 +131,8 @@ def test_every_spelling_of_a_dtype(descr):
 
 
 def test_unsupported_dtypes_are_named():
-    np.savez("x.npz", good=GRID, waves=np.ones(2, "c8"))
-    assert all(word in refusal("x.npz") for word in ("'waves'", "<c8", "complex"))
+    np.savez("x.npz", good=GRID, waves=np.ones(2, "c32"))
+    assert all(word in refusal("x.npz") for word in ("'waves'", "<c32", "extended precision"))
     assert_loads_as("x.npz:good", GRID)
 
 

@@ -76,7 +76,6 @@ def test_arrays_that_dlpack_cannot_describe_are_copied_but_never_written():
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        (np.ones(2, complex), "complex128"),
         (np.array(["2020"], "M8[Y]"), "datetime64"),
         (np.ma.array([1, 2], mask=[0, 1]), "mask would be lost"),
         ("12", "str"),

@@ -88,7 +88,7 @@ def test_several_results_are_a_named_tuple_and_out_takes_each(device):
         (lambda: ndops.add(X, 2**64), ndops.ArgumentError, ValueError, "must fit"),
         (lambda: ndops.zeros((2, "3")), ndops.ArgumentError, ValueError, "list of up to 16 integers"),
         (lambda: ndops.sort([2, 1], out=np.zeros(2).data), ndops.DTypeError, TypeError, "memoryview"),
-        (lambda: ndops.cast(X, complex), ndops.DTypeError, TypeError, "complex128"),
+        (lambda: ndops.cast(X, "c32"), ndops.DTypeError, TypeError, "c32"),
         (lambda: ndops.cast(X, 3), ndops.DTypeError, TypeError, "expected a dtype"),
         (lambda: ndops.add(X, X.T), ndops.ShapeError, ValueError, "add"),
         (lambda: ndops.sort([[1], [1, 2]]), ndops.ShapeError, ValueError, "inhomogeneous"),

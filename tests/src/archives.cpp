@@ -36,7 +36,7 @@ struct Archive {
 TEST_CASE_METHOD(Archive, "every dtype, layout and name survives an archive") {
   for (const Format& format : kFormats) {
     nd::NamedArrays arrays{{"", counting({1})}, {"größe/a.npy", counting({2})}, {std::string(900, 'x'), counting({})}};
-    for (const DType dtype : nd::kDTypes) {
+    for (const DType dtype : nd::kRealDTypes) {
       if (dtype == DType::bfloat16 && format.load == nd::load_npz) continue;
       for (const Layout layout : kLayouts) {
         for (const Extents& shape : {Extents{}, {5}, {3, 4, 2}, {0, 3}}) {

@@ -53,7 +53,7 @@ TEST_CASE_METHOD(Foreign, "nothing writes a read-only tensor") {
 TEST_CASE_METHOD(Foreign, "a tensor that is refused is still deleted") {
   std::string words;
   SECTION("version") { managed.version.major = 2, words = "2.0"; }
-  SECTION("dtype") { tensor.dtype.code = kDLComplex, words = "complex64"; }
+  SECTION("dtype") { tensor.dtype = {kDLComplex, 32, 1}, words = "complex32"; }
   SECTION("lanes") { tensor.dtype.lanes = 4, words = "int64x4"; }
   SECTION("device") { tensor.device.device_type = kDLROCM, words = "device type 10"; }
   SECTION("rank") { tensor.ndim = 17, words = "rank 17"; }
@@ -65,7 +65,7 @@ TEST_CASE_METHOD(Foreign, "a tensor that is refused is still deleted") {
 TEST_CASE("every dtype and layout survives DLPack, without a copy") {
   on_each_backend([] {
     const nd::Context& context = nd::Context::current();
-    for (const DType dtype : nd::kDTypes) {
+    for (const DType dtype : nd::kRealDTypes) {
       for (const Layout layout : kLayouts) {
         for (const Extents& shape : {Extents{}, {3, 4, 2}, {0, 3}}) {
           const nd::NDArray x = Fenced(random_tensor(dtype, shape, Data::awkward, 1), layout).array();

@@ -217,16 +217,18 @@ TEST_CASE("temporaries inside a kernel are never allocated, and others no longer
     CHECK(peak_of(nd::fuse([&] { return (exp(x - 1) * 2).sum(-1); })) < slack);
     CHECK(peak_of(nd::fuse([&] { return nd::tanh(x * x + x) / 3; })) < bytes + slack);
     CHECK(peak_of(nd::fuse([&] { return nd::cumsum(nd::tanh(x * x + x) / 3, {.axis = 1}); })) < 2 * bytes + slack);
-    CHECK(peak_of(nd::fuse([&] {
-            NDArray y = x;
-            for (int i = 0; i < 20; ++i) y = y / y.sum(1, true);
-            return y;
-          })) < 2 * bytes + slack);
-    CHECK(peak_of(nd::fuse([&] {
-            NDArray total = x;
-            for (int i = 0; i < 30; ++i) total = total + nd::ones_like(x);
-            return total;
-          })) < 9 * bytes);
+    const auto normalised_again = nd::fuse([&] {
+      NDArray y = x;
+      for (int i = 0; i < 20; ++i) y = y / y.sum(1, true);
+      return y;
+    });
+    CHECK(peak_of(normalised_again) < 2 * bytes + slack);
+    const auto accumulated = nd::fuse([&] {
+      NDArray total = x;
+      for (int i = 0; i < 30; ++i) total = total + nd::ones_like(x);
+      return total;
+    });
+    CHECK(peak_of(accumulated) < 9 * bytes);
   });
 }
 

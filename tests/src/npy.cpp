@@ -23,7 +23,7 @@ nd::NDArray load(const std::string& bytes) {
 
 TEST_CASE("every dtype and layout survives .npy") {
   const TemporaryFolder folder;
-  for (const DType dtype : nd::kDTypes) {
+  for (const DType dtype : nd::kRealDTypes) {
     if (dtype == DType::bfloat16) continue;
     for (const Layout layout : kLayouts) {
       for (const Extents& shape : {Extents{}, {5}, {3, 4, 2}, {0, 3}}) {
@@ -57,7 +57,7 @@ TEST_CASE("a damaged file is refused, with the cause") {
   CHECK(mentions(refusal(npy(dict("<f4", "(3,)"), "abcd")), {"cut short", "12", "4"}));
   CHECK(mentions(refusal(npy(dict("<f4", "(1000000000000,)"), "")), {"cut short"}));
   CHECK(mentions(refusal(npy(dict("<f4", "(4294967296, 4294967296)"), "")), {"overflow"}));
-  CHECK(mentions(refusal(npy(dict("<c8", "()"), "abcdefgh")), {"<c8", "complex"}));
+  CHECK(mentions(refusal(npy(dict("<c32", "()"), "abcdefgh")), {"<c32", "extended precision"}));
   CHECK(mentions(refusal(npy(dict("<f4", "()"), "abcd", 4)), {"version", "4"}));
   const std::string whole = npy(dict("<i2", "(2,)"), "abcd");
   for (std::size_t size = 0; size < whole.size(); ++size) CHECK_THROWS_AS(load(whole.substr(0, size)), nd::FileError);

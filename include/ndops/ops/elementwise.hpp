@@ -8,7 +8,7 @@ namespace NDOPS_API ndops {
 namespace detail {
 
 struct ErasedOp;
-const ErasedOp& find_op(std::string_view name);
+const ErasedOp& find_op(std::string_view name);  // NOLINT(readability-redundant-declaration)
 NDArray run_elementwise(const ErasedOp& op, Arguments inputs, const Call& call);
 
 template <std::size_t Size>

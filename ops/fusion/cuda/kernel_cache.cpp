@@ -1,6 +1,4 @@
 // The compiled kernels, which all threads share.
-#include <set>
-
 #include "ops/fusion/cuda/compiler.hpp"
 #include "ops/vendor/library.hpp"
 #include "ops/vendor/plan_cache.hpp"
@@ -34,9 +32,6 @@ struct Kernels {
   static constexpr std::size_t kCapacity = 512;
 
   mutable PlanCache<std::pair<int, Program>, Kernel> by_architecture{kCapacity};
-  /// A CUDA graph may launch its kernels at any later time, so those stay loaded.
-  mutable std::set<std::shared_ptr<const Kernel>> captured;
-  mutable std::mutex captured_mutex;
 };
 
 int current_architecture() {
@@ -56,10 +51,7 @@ void launch_compiled(const Program& program, void* plan, unsigned blocks, unsign
   const int architecture = current_architecture();
   const std::shared_ptr<const Kernel> kernel = kernels.by_architecture.get(
       {architecture, program}, [&] { return std::make_shared<Kernel>(compile(program, architecture)); });
-  if (is_being_captured(stream)) {
-    const std::scoped_lock lock(kernels.captured_mutex);
-    kernels.captured.insert(kernel);
-  }
+  if (is_being_captured(stream)) kernels.by_architecture.keep_for_good(kernel);
   check_cuda(cudaLaunchKernel(kernel->function(), blocks, threads, &plan, 0, stream), "launching a fused kernel");
 }
 

@@ -10,8 +10,6 @@
 namespace ndops::detail::fusion {
 namespace {
 
-std::string nvrtc_file() { return text("libnvrtc.so.{}", CUDART_VERSION / 1000); }
-
 struct Nvrtc {
   void check(nvrtcResult status) const {
     if (status != NVRTC_SUCCESS) fail<DeviceError>("NVRTC failed: {}", nvrtcGetErrorString(status));
@@ -37,7 +35,7 @@ struct Nvrtc {
   }
 
   VendorLibrary library{
-      {"NVRTC", "NDOPS_NVRTC", "the CUDA Toolkit's libnvrtc", {nvrtc_file(), "/usr/local/cuda/lib64/" + nvrtc_file()}}};
+      {"NVRTC", "NDOPS_NVRTC", "the CUDA Toolkit's libnvrtc", toolkit_files("nvrtc", CUDART_VERSION / 1000)}};
   NDOPS_SYMBOL(nvrtcCreateProgram);
   NDOPS_SYMBOL(nvrtcDestroyProgram);
   NDOPS_SYMBOL(nvrtcCompileProgram);

@@ -1,5 +1,6 @@
 // The CPU's matrix products, through OpenBLAS.
 #include <algorithm>
+#include <complex>
 #include <ndops/cpu.hpp>
 
 #include "ops/linalg/helpers.hpp"
@@ -9,9 +10,12 @@ namespace ndops::detail {
 namespace {
 
 enum CblasConstant : std::uint8_t { kRowMajor = 101, kAsItIs = 111, kTransposed = 112 };
+/// CBLAS takes a complex factor by its address.
 template <class T>
-using CblasGemm = void(int order, int a_form, int b_form, int rows, int columns, int depth, T alpha, const T* a,
-                       int a_pitch, const T* b, int b_pitch, T beta, T* c, int c_pitch);
+using Factor = std::conditional_t<ComplexElement<T>, const T&, T>;
+template <class T>
+using CblasGemm = void(int order, int a_form, int b_form, int rows, int columns, int depth, Factor<T> alpha, const T* a,
+                       int a_pitch, const T* b, int b_pitch, Factor<T> beta, T* c, int c_pitch);
 
 struct Cblas {
   // An installed ndops finds the first in lib/ndops/. The second is the file that it was built with.
@@ -21,6 +25,13 @@ struct Cblas {
                          {"libopenblas.so.0", NDOPS_OPENBLAS}}};
   CblasGemm<float>* sgemm = library.require<CblasGemm<float>>("cblas_sgemm");
   CblasGemm<double>* dgemm = library.require<CblasGemm<double>>("cblas_dgemm");
+};
+
+/// These are apart, so that a CBLAS of real numbers alone still serves those.
+struct ComplexCblas {
+  const VendorLibrary& library = loaded<Cblas>().library;
+  CblasGemm<std::complex<float>>* cgemm = library.require<CblasGemm<std::complex<float>>>("cblas_cgemm");
+  CblasGemm<std::complex<double>>* zgemm = library.require<CblasGemm<std::complex<double>>>("cblas_zgemm");
 };
 
 /// For extents that do not fit CBLAS's ints.
@@ -60,7 +71,9 @@ void gemm_of(const Gemm& job, CblasGemm<T>* gemm) {
 
 void helpers::gemm(Cpu /*launch*/, const Gemm& job) {
   if (job.dtype == DType::float32) gemm_of<float>(job, loaded<Cblas>().sgemm);
-  else gemm_of<double>(job, loaded<Cblas>().dgemm);
+  else if (job.dtype == DType::float64) gemm_of<double>(job, loaded<Cblas>().dgemm);
+  else if (job.dtype == DType::complex64) gemm_of<std::complex<float>>(job, loaded<ComplexCblas>().cgemm);
+  else gemm_of<std::complex<double>>(job, loaded<ComplexCblas>().zgemm);
 }
 
 }  // namespace ndops::detail

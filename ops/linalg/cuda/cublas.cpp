@@ -12,8 +12,6 @@
 namespace ndops::detail {
 namespace {
 
-std::string cublas_file() { return text("libcublas.so.{}", CUBLAS_VER_MAJOR); }
-
 struct Cublas {
   void check(cublasStatus_t status) const {
     if (status != CUBLAS_STATUS_SUCCESS) fail<DeviceError>("cuBLAS failed: {}", cublasGetStatusString(status));
@@ -26,10 +24,8 @@ struct Cublas {
     return handle;
   }
 
-  VendorLibrary library{{"cuBLAS",
-                         "NDOPS_CUBLAS",
-                         "the CUDA Toolkit's libcublas",
-                         {cublas_file(), "/usr/local/cuda/lib64/" + cublas_file()}}};
+  VendorLibrary library{
+      {"cuBLAS", "NDOPS_CUBLAS", "the CUDA Toolkit's libcublas", toolkit_files("cublas", CUBLAS_VER_MAJOR)}};
   NDOPS_SYMBOL(cublasCreate_v2);
   NDOPS_SYMBOL(cublasSetMathMode);
   NDOPS_SYMBOL(cublasSetStream_v2);
@@ -48,10 +44,12 @@ void helpers::gemm(Cuda launch, const Gemm& job) {
   cublas.check(cublas.cublasSetStream_v2(*handle, launch->stream()));
   cublas.check(cublas.cublasSetWorkspace_v2(*handle, job.workspace, kGemmWorkspaceBytes));
 
-  const float narrow_factors[] = {1, 0};
-  const double wide_factors[] = {1, 0};
+  // Read as real or as complex numbers, the first is 1 and the second 0.
+  alignas(16) const float narrow_factors[] = {1, 0, 0, 0};
+  alignas(16) const double wide_factors[] = {1, 0, 0, 0};
   const auto factor = [&](int i) {
-    return job.dtype == DType::float64 ? static_cast<const void*>(wide_factors + i) : narrow_factors + i;
+    return part_dtype(job.dtype) == DType::float64 ? static_cast<const void*>(wide_factors + 2 * i)
+                                                   : narrow_factors + 2 * i;
   };
   const auto form = [](const BlasMatrix& matrix) { return matrix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; };
   const cudaDataType type = type_of(job.dtype);

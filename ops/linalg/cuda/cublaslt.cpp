@@ -22,8 +22,6 @@ using Key = std::array<std::int64_t, 10>;
 /// Empty if cuBLASLt has no algorithm for the job.
 using Plan = std::optional<cublasLtMatmulAlgo_t>;
 
-std::string cublaslt_file() { return text("libcublasLt.so.{}", CUBLAS_VER_MAJOR); }
-
 struct CublasLt {
   void check(cublasStatus_t status) const {
     if (status != CUBLAS_STATUS_SUCCESS) fail<DeviceError>("cuBLASLt failed: {}", cublasLtGetStatusString(status));
@@ -43,10 +41,8 @@ struct CublasLt {
     return std::unique_ptr<Descriptor, decltype(destroy)>(descriptor, destroy);
   }
 
-  VendorLibrary library{{"cuBLASLt",
-                         "NDOPS_CUBLASLT",
-                         "the CUDA Toolkit's libcublas",
-                         {cublaslt_file(), "/usr/local/cuda/lib64/" + cublaslt_file()}}};
+  VendorLibrary library{
+      {"cuBLASLt", "NDOPS_CUBLASLT", "the CUDA Toolkit's libcublas", toolkit_files("cublasLt", CUBLAS_VER_MAJOR)}};
   NDOPS_SYMBOL(cublasLtCreate);
   NDOPS_SYMBOL(cublasLtGetStatusString);
   NDOPS_SYMBOL(cublasLtMatrixLayoutCreate);

@@ -17,11 +17,6 @@ namespace {
 
 using namespace solving;
 
-std::vector<std::string> toolkit_files(const char* name, int version) {
-  const std::string file = text("lib{}.so.{}", name, version);
-  return {file, "/usr/local/cuda/lib64/" + file};
-}
-
 struct Cusolver {
   VendorLibrary library{
       {"cuSOLVER", "NDOPS_CUSOLVER", "the CUDA Toolkit's libcusolver", toolkit_files("cusolver", CUSOLVER_VER_MAJOR)}};

@@ -64,7 +64,10 @@ Node strings(const std::vector<std::string>& labels) {
 
 Node elements(const NDArray& x, const NDArray* mask, const std::vector<std::string>* labels) {
   const auto* known = std::ranges::find(kNumberFormats, x.dtype(), &std::pair<std::string_view, DType>::second);
-  if (known == std::end(kNumberFormats)) fail<DTypeError>("Arrow has no {}: cast it to float32", x.dtype());
+  if (known == std::end(kNumberFormats)) {
+    fail<DTypeError>("Arrow has no {}: {}", x.dtype(),
+                     is_complex(x.dtype()) ? "give its real() and imag() a column each" : "cast it to float32");
+  }
   Node node{std::string(known->first), "item", x.size()};
   node.buffers.push_back(x.dtype() == DType::boolean ? packed(bytes_of(x)) : bytes_of(x));
   Bytes valid = validity(mask, x.shape());
@@ -85,7 +88,7 @@ Node elements(const NDArray& x, const NDArray* mask, const std::vector<std::stri
 }
 
 Node list(const NDArray& offsets, std::int64_t item_count) {
-  if (offsets.rank() != 1 || is_floating(offsets.dtype()))
+  if (offsets.rank() != 1 || !is_integer(offsets.dtype()))
     fail<ArgumentError>("its offsets must be a vector of integers, got {} {}", offsets.dtype(), offsets.shape());
   const auto starts = offsets.to_vector<std::int64_t>();
   if (starts.empty() || starts[0] != 0 || starts.back() != item_count || !std::ranges::is_sorted(starts))

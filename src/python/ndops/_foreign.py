@@ -8,11 +8,15 @@ from numpy.typing import NDArray
 
 from ndops._errors import AccessError, ArgumentError, DTypeError, ShapeError
 
+NOT_IN_NUMPY = ("bfloat16", "float8_e4m3", "float8_e5m2")
+
 
 def needs_copy(source: Any) -> bool:
     """Whether DLPack cannot describe it, as with a list, another byte order, or a field of packed records."""
     if isinstance(source, np.ndarray):
-        is_plain = source.dtype.isnative and source.flags.aligned and source.dtype.kind in "biuf"
+        is_plain = source.dtype.isnative and source.flags.aligned and source.dtype.kind in "biufc"
+        if is_plain and source.dtype.kind == "c":  # NumPy aligns a complex number only as it does a part
+            is_plain = all(step % source.itemsize == 0 for step in (source.ctypes.data, *source.strides))
         return not is_plain and not hasattr(source, "fill_value")
     return isinstance(source, np.generic) or not hasattr(source, "__dlpack__")
 
@@ -27,8 +31,10 @@ def as_numpy(source: Any, dtype: str | None = None) -> NDArray[Any]:
         raise DTypeError(f"ndops: {error}") from None
     except ValueError as error:
         raise ShapeError(f"ndops: {error}") from None
-    if array.dtype.kind not in "biuf":
-        raise DTypeError(f"ndops: expected real numbers, got {type(source).__name__} with the dtype {array.dtype}")
+    if array.dtype.kind not in "biufc":
+        raise DTypeError(f"ndops: expected numbers, got {type(source).__name__} with the dtype {array.dtype}")
+    if array.dtype.kind == "c" and array.ctypes.data % array.itemsize:
+        array = array.copy()
     return np.require(array, array.dtype.newbyteorder("="), ["A", "C"])
 
 
@@ -42,18 +48,19 @@ def capsule_of(source: Any, stream: int | None) -> Any:
 
 def to_numpy(array: Any, dtype: Any, copy: bool | None) -> NDArray[Any]:
     """NDArray's `__array__`."""
-    if array.dtype == "bfloat16" and dtype is None:
-        raise DTypeError("ndops: NumPy has no bfloat16; ask for a dtype, or call astype('float32')")
-    if array.dtype == "bfloat16" or array.device != "cpu":
+    widens = array.dtype in NOT_IN_NUMPY
+    if widens and dtype is None:
+        raise DTypeError(f"ndops: NumPy has no {array.dtype}; ask for a dtype, or call astype('float32')")
+    if widens or array.device != "cpu":
         if copy is False:
             raise AccessError(f"ndops: NumPy cannot share {array.dtype} elements on {array.device} without a copy")
-        array, copy = (array.astype("float32") if array.dtype == "bfloat16" else array), None
+        array, copy = (array.astype("float32") if widens else array), None
     return np.array(np.from_dlpack(array, device="cpu", copy=array.device != "cpu"), dtype, copy=copy)
 
 
 def to_list(array: Any) -> Any:
     """NDArray's `tolist`."""
-    return to_numpy(array, np.float32 if array.dtype == "bfloat16" else None, None).tolist()
+    return to_numpy(array, np.float32 if array.dtype in NOT_IN_NUMPY else None, None).tolist()
 
 
 def current_stream(source: Any, device: int) -> tuple[int, Any]:

@@ -20,18 +20,22 @@ class TorchDType(Protocol):
     def is_floating_point(self) -> bool: ...
 
 
-type ArrayLike = DLPackArray | float | np.generic | Sequence[Any]
+type ArrayLike = DLPackArray | complex | np.generic | Sequence[Any]
 type DTypeLike = NumPyDTypeLike | TorchDType
 
 
 def dtype_name(dtype: Any) -> str:
     """The name of a dtype of NumPy's, CuPy's, JAX's or PyTorch's, or of bool, int or float."""
     if type(dtype).__module__ == "torch":
-        return str(dtype).removeprefix("torch.")
-    try:
-        return str(np.dtype(dtype).name)
-    except (TypeError, ValueError):
-        raise DTypeError(f"ndops: expected a dtype, got {dtype!r}") from None
+        name = str(dtype).removeprefix("torch.")
+    else:
+        try:
+            name = str(np.dtype(dtype).name)
+        except (TypeError, ValueError):
+            raise DTypeError(f"ndops: expected a dtype, got {dtype!r}") from None
+    if name == "float8_e4m3":
+        raise DTypeError("ndops: that float8_e4m3 has infinities, which ndops's lacks; use float8_e4m3fn")
+    return "float8_e4m3" if name == "float8_e4m3fn" else name
 
 
 class DType(str):
