@@ -173,6 +173,14 @@ TEST_CASE("random programs give the same arrays and errors when they are fused",
   });
 }
 
+TEST_CASE("reductions of one input share a kernel that computes nothing else", "[fuse]") {
+  on_each_backend([] {
+    const NDArray x = counting({3, 4});
+    const auto extremes = [&] { return Arrays{x.min(1), x.max(1)}; };
+    check_same(nd::fuse(extremes)(), extremes());
+  });
+}
+
 TEST_CASE("each functor and each cast gives the same bits between a product and a sum", "[cpu][fuse]") {
   on_each_backend([] {
     for (const DType dtype : nd::kRealDTypes) {

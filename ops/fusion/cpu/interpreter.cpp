@@ -88,7 +88,8 @@ void Interpreter::prefetch(std::int64_t first, std::int64_t count) const {
 
 void Interpreter::run(const std::int64_t* offsets, TileShape shape) {
   const std::size_t inputs = program_.inputs.size();
-  const std::int64_t count = shape.rows * shape.columns, share = ceil_div(count, std::ssize(steps_));
+  const std::int64_t count = shape.rows * shape.columns;
+  const std::int64_t share = steps_.empty() ? 0 : ceil_div(count, std::ssize(steps_));  // a program may only fold
   for (Stream& stream : streams_) stream.next_tile = stream.data + (offsets[stream.slot] + count) * stream.width;
   if (count != values_[0].size()) {
     const ShapeInfo flat({count});
