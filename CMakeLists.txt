@@ -40,7 +40,7 @@ if(SKBUILD)
   list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps)  # so that pip finds what ./dev has installed, if it has
 endif()
 include(src/package/dependencies.cmake)
-include(src/package/embed.cmake)
+include(ops/fusion/cuda/embed.cmake)
 include(src/package/precompile.cmake)
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>" "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")

@@ -44,7 +44,8 @@ TEST_CASE("a family includes only the helpers of another, and what families shar
     const std::string name = entry.path().filename();
     if (!entry.is_directory()) continue;
     const bool is_shared = std::regex_match(name, std::regex(shared));
-    CHECK(includes_matching("ops/" + name, ndops::detail::text(R"(ops/(?!({}|{})/{}))", shared, name,
+    const std::string own = name == "fusion" ? "fusion|elementwise" : name;  // NVRTC compiles the functors themselves
+    CHECK(includes_matching("ops/" + name, ndops::detail::text(R"(ops/(?!({}|{})/{}))", shared, own,
                                                                is_shared ? "" : R"(|\w+/helpers\.hpp)")) == none);
   }
 }

@@ -119,7 +119,7 @@ TEST_CASE_METHOD(Archive, "a damaged safetensors header is refused, with the cau
   const auto one = [&](auto... parts) { return R"({"a":)" + entry(parts...) + "}"; };
   CHECK(mentions(refusal_of("[]", ""), {"JSON object"}));
   CHECK(mentions(refusal_of(std::string(100000, '['), ""), {"JSON object"}));
-  CHECK(mentions(refusal_of(one("F8_E4M3", "1", "0,1"), "x"), {"'a'", "F8_E4M3"}));
+  CHECK(mentions(refusal_of(one("F8_E8M0", "1", "0,1"), "x"), {"'a'", "F8_E8M0"}));
   CHECK(mentions(refusal_of(one("U8", "2", "0,1"), "x"), {"needs 2 bytes", "has 1"}));
   CHECK(mentions(refusal_of(one("U8", "-1", "0,1"), "x"), {"'shape'"}));
   CHECK(mentions(refusal_of(one("U8", "1000000000000", "0,1000000000000"), "x"), {"cut short"}));

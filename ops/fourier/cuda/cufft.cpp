@@ -6,7 +6,7 @@
 #include "ops/elementwise/helpers.hpp"
 #include "ops/engine/copy.hpp"
 #include "ops/fourier/helpers.hpp"
-#include "ops/linalg/cuda/types.hpp"
+#include "ops/vendor/cuda/types.hpp"
 #include "ops/vendor/library.hpp"
 #include "ops/vendor/plan_cache.hpp"
 #include "shape/fail.hpp"

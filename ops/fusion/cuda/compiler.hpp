@@ -12,7 +12,7 @@ namespace ndops::detail::fusion {
 struct EmbeddedHeader {
   const char *name, *text;
 };
-/// The library's headers that a kernel includes, with the prelude first. src/package/embed.cmake defines it.
+/// The library's headers that a kernel includes, with the prelude first. ops/fusion/cuda/embed.cmake defines it.
 std::span<const EmbeddedHeader> embedded_headers();
 
 /// The positions that a thread of the program's kernel takes at once.

@@ -1,8 +1,8 @@
 // The GPU's matrix products, through cuBLAS.
 #include <cublas_v2.h>
 
-#include "ops/linalg/cuda/types.hpp"
 #include "ops/linalg/helpers.hpp"
+#include "ops/vendor/cuda/types.hpp"
 #include "ops/vendor/handle_pool.hpp"
 #include "ops/vendor/library.hpp"
 #include "shape/fail.hpp"

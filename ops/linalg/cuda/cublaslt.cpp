@@ -1,8 +1,8 @@
 // A matrix product with a bias in its epilogue, through cuBLASLt.
 #include <cublasLt.h>
 
-#include "ops/linalg/cuda/types.hpp"
 #include "ops/linalg/helpers.hpp"
+#include "ops/vendor/cuda/types.hpp"
 #include "ops/vendor/handle_pool.hpp"
 #include "ops/vendor/library.hpp"
 #include "ops/vendor/plan_cache.hpp"
