@@ -1,4 +1,5 @@
 // The Fourier transforms against the sums that define them, over any axes, lengths and layouts.
+#include <algorithm>
 #include <numbers>
 #include <random>
 
