@@ -34,6 +34,26 @@ constexpr DType accumulated_dtype(DType dtype) {
 /// The dtype of a result that is a float, whatever the input.
 constexpr DType float_valued(DType dtype) { return is_floating(part_dtype(dtype)) ? dtype : DType::float64; }
 
+/// Has those of the first `count` inputs that were given cast to their promoted dtype, and returns it.
+inline DType promote_inputs(Inference& op, int count) {
+  DType dtype = op.input(0).dtype;
+  for (int i = 1; i < count; ++i) {
+    if (op.has_input(i)) dtype = promote(dtype, op.input(i).dtype);
+  }
+  for (int i = 0; i < count; ++i) {
+    if (op.has_input(i)) op.cast_input(i, dtype);
+  }
+  return dtype;
+}
+
+inline void check_is_vector(const char* name, const ArrayInfo& array) {
+  if (array.rank() != 1) fail<ShapeError>("'{}' must have rank 1, got {}", name, array.shape());
+}
+
+inline void check_has_axes(const char* name, const ArrayInfo& array) {
+  if (array.rank() == 0) fail<ShapeError>("'{}' must have rank 1 or more, got {}", name, array.shape());
+}
+
 inline void check_tads_have_elements(const ArrayInfo& x, AxisSet axes) {
   if (x.size() > 0) return;
   if (const ShapeInfo tad = tads_of(x.layout, axes).tad; tad.size() == 0) {

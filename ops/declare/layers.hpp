@@ -13,18 +13,6 @@ Option<Options> tf32_option() {
   return {"tf32", &Options::tf32, "Let the GPU round float32 inputs to TF32, which is faster."};
 }
 
-/// Has those of the first `count` inputs that were given cast to their promoted dtype, and returns it.
-inline DType promote_inputs(Inference& op, int count) {
-  DType dtype = op.input(0).dtype;
-  for (int i = 1; i < count; ++i) {
-    if (op.has_input(i)) dtype = promote(dtype, op.input(i).dtype);
-  }
-  for (int i = 0; i < count; ++i) {
-    if (op.has_input(i)) op.cast_input(i, dtype);
-  }
-  return dtype;
-}
-
 /// Checks an optional input that has an element for each place along an axis of another.
 inline void check_is_vector_along(const Inference& op, int input, const char* name, const char* other_name,
                                   const Shape& other, int axis) {

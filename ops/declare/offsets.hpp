@@ -7,14 +7,6 @@ namespace ndops::detail {
 
 inline InputInfo offsets_input() { return {"offsets", DTypeSet::integers()}; }
 
-inline void check_is_vector(const char* name, const ArrayInfo& array) {
-  if (array.rank() != 1) fail<ShapeError>("'{}' must have rank 1, got {}", name, array.shape());
-}
-
-inline void check_has_axes(const char* name, const ArrayInfo& array) {
-  if (array.rank() == 0) fail<ShapeError>("'{}' must have rank 1 or more, got {}", name, array.shape());
-}
-
 /// Has the offsets cast to int64, and returns how many rows they make. The helper runs even for an empty result, to
 /// check them.
 inline std::int64_t infer_rows(Inference& op) {

@@ -53,7 +53,7 @@ const auto& set_diag_op() {
 
 void infer_diag(Inference& op, const DiagonalOptions& options) {
   const ArrayInfo& diagonal = op.input(0);
-  if (diagonal.rank() < 1) fail<ShapeError>("'diagonal' must have rank 1 or more, got {}", diagonal.shape());
+  check_has_axes("diagonal", diagonal);
   if (options.offset < -INT32_MAX || options.offset > INT32_MAX) {
     fail<ShapeError>("the result's size overflows: 'offset' must be within 2^31 of 0, got {}", options.offset);
   }

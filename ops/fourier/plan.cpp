@@ -4,6 +4,7 @@
 
 #include "ops/engine/parts.hpp"
 #include "ops/engine/staging.hpp"
+#include "ops/engine/views.hpp"
 #include "ops/fourier/helpers.hpp"
 
 namespace ndops::detail {
@@ -27,20 +28,16 @@ std::optional<ArrayInfo> as_libraries_need(const Operand& x) {
   return ArrayInfo{x.dtype, ShapeInfo(x.shape())};
 }
 
-Operand last_axis_part(const Operand& x, std::int64_t start, std::int64_t count) {
-  return x.view({x.shape().with(-1, count), x.layout.strides()}, start * x.layout.stride(x.rank() - 1));
-}
-
 /// A copy of the frequencies that a real signal of this length has, along the last axis. The constant term and the
 /// Nyquist term lose their imaginary parts, without which cuFFT's result is undefined.
 template <class Backend>
 Operand half_spectrum(Backend launch, const Operand& x, std::int64_t length) {
   const std::int64_t needed = length / 2 + 1, given = std::min(needed, x.shape().back());
   const Operand half = launch->scratch(x.dtype, x.shape().with(-1, needed));
-  helpers::copy_or_cast(launch, last_axis_part(half, 0, given), last_axis_part(x, 0, given));
-  if (given < needed) helpers::fill_bits(launch, last_axis_part(half, given, needed - given), 0);
-  helpers::fill_bits(launch, part_of_complex(last_axis_part(half, 0, 1), 1), 0);
-  if (length % 2 == 0) helpers::fill_bits(launch, part_of_complex(last_axis_part(half, needed - 1, 1), 1), 0);
+  helpers::copy_or_cast(launch, narrowed(half, -1, 0, given), narrowed(x, -1, 0, given));
+  if (given < needed) helpers::fill_bits(launch, narrowed(half, -1, given, needed - given), 0);
+  helpers::fill_bits(launch, part_of_complex(narrowed(half, -1, 0, 1), 1), 0);
+  if (length % 2 == 0) helpers::fill_bits(launch, part_of_complex(narrowed(half, -1, needed - 1, 1), 1), 0);
   return half;
 }
 

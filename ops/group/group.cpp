@@ -2,7 +2,7 @@
 #include <ndops/ops/group.hpp>
 
 #include "ops/declare/aggregates.hpp"
-#include "ops/declare/offsets.hpp"
+#include "ops/declare/declare.hpp"
 #include "ops/engine/copy.hpp"
 #include "ops/engine/staging.hpp"
 #include "ops/group/helpers.hpp"

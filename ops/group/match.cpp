@@ -1,8 +1,8 @@
 // Declares the ops that match the elements of two arrays: their checks and their typed calls.
 #include <ndops/ops/match.hpp>
 
+#include "ops/declare/declare.hpp"
 #include "ops/declare/numbers.hpp"
-#include "ops/declare/offsets.hpp"
 #include "ops/engine/staging.hpp"
 #include "ops/group/helpers.hpp"
 

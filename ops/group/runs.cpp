@@ -5,7 +5,7 @@
 #include <ndops/ops/search.hpp>
 #include <ndops/ops/sort.hpp>
 
-#include "ops/declare/offsets.hpp"
+#include "ops/declare/declare.hpp"
 #include "ops/engine/staging.hpp"
 #include "ops/group/helpers.hpp"
 #include "ops/index/helpers.hpp"

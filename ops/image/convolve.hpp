@@ -4,17 +4,13 @@
 #include <algorithm>
 
 #include "ops/engine/copy.hpp"
+#include "ops/engine/views.hpp"
 #include "ops/image/helpers.hpp"
 
 namespace ndops::detail::imaging {
 
 /// The zeros that follow a padded copy, so that it can be read by whole vectors.
 inline constexpr std::int64_t kSpareElements = 16;
-
-/// A view of `count` places along an axis.
-inline Operand narrowed(const Operand& array, int axis, std::int64_t first, std::int64_t count) {
-  return array.view({array.shape().with(axis, count), array.layout.strides()}, first * array.layout.stride(axis));
-}
 
 /// That of the images, with as much of their padding as the windows reach.
 inline Shape padded_shape(const ConvolutionJob& job) {

@@ -49,6 +49,15 @@ inline ShapeInfo starts_along(const ShapeInfo& x, int axis, const Shape& places)
   return broadcast_layout({x.shape().with(axis, 1), x.strides()}, places);
 }
 
+/// What `take_along_axis` reads, for a result of `shape`.
+template <class Backend>
+Indexed taken_along(Backend launch, const Operand& x, int axis, const Operand& indices, const Shape& shape) {
+  return {x.view(starts_along(x.layout, axis, shape)),
+          x.layout.stride(axis),
+          indices.layout,
+          {launch, indices, x.layout.extent(axis)}};
+}
+
 /// `out` = `x`, with `values` written at the indices along `axis`. With duplicate indices the last write wins.
 struct PutJob {
   const Operand &out, &x;

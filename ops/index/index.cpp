@@ -145,11 +145,7 @@ const auto& take_along_axis_op() {
       [](auto launch, const Options& options) {
         const Operand &x = launch->input(0), &indices = launch->input(1), &out = launch->output(0);
         const int axis = resolve_axis(options.axis, x.rank());
-        helpers::gather(launch, out,
-                        {x.view(starts_along(x.layout, axis, out.shape())),
-                         x.layout.stride(axis),
-                         indices.layout,
-                         {launch, indices, x.layout.extent(axis)}});
+        helpers::gather(launch, out, taken_along(launch, x, axis, indices, out.shape()));
       });
   return kOp;
 }

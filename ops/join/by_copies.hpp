@@ -2,18 +2,15 @@
 #pragma once
 
 #include "ops/engine/copy.hpp"
+#include "ops/engine/views.hpp"
 #include "ops/join/helpers.hpp"
 #include "shape/views.hpp"
 
 namespace ndops::detail::joining {
 
-inline Operand part_of(const Operand& array, int axis, std::int64_t first, std::int64_t count) {
-  return array.view({array.shape().with(axis, count), array.layout.strides()}, first * array.layout.stride(axis));
-}
-
 /// Where a part goes that starts at position `first`, in that part's shape.
 inline Operand place_of(const ConcatJob& job, const Operand& part, std::int64_t first) {
-  const Operand place = part_of(job.out, job.axis, first, job.extent_of(part));
+  const Operand place = narrowed(job.out, job.axis, first, job.extent_of(part));
   return part.rank() == place.rank() ? place : place.view(squeezed(place.layout, {job.axis}));
 }
 
@@ -32,9 +29,9 @@ Operand fill_borders(Backend launch, Operand inside, const Shape& shape, const D
                      int axes) {
   for (int axis = 0; axis < axes; ++axis) {
     const std::int64_t end = before[axis] + shape[axis];
-    helpers::fill_bits(launch, part_of(inside, axis, 0, before[axis]), bits);
-    helpers::fill_bits(launch, part_of(inside, axis, end, inside.shape()[axis] - end), bits);
-    inside = part_of(inside, axis, before[axis], shape[axis]);
+    helpers::fill_bits(launch, narrowed(inside, axis, 0, before[axis]), bits);
+    helpers::fill_bits(launch, narrowed(inside, axis, end, inside.shape()[axis] - end), bits);
+    inside = narrowed(inside, axis, before[axis], shape[axis]);
   }
   return inside;
 }

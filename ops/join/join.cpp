@@ -6,7 +6,8 @@
 #include "ops/engine/copy.hpp"
 #include "ops/engine/parts.hpp"
 #include "ops/engine/staging.hpp"
-#include "ops/join/by_copies.hpp"
+#include "ops/engine/views.hpp"
+#include "ops/join/helpers.hpp"
 #include "shape/loop.hpp"
 #include "shape/views.hpp"
 
@@ -15,8 +16,6 @@ namespace ndops {
 using namespace detail;
 
 namespace {
-
-using joining::part_of;
 
 std::int64_t checked_sum(std::int64_t a, std::int64_t b) {
   if (b > INT64_MAX - a) fail<ShapeError>("the result's size overflows: an extent is {} + {}", a, b);
@@ -229,7 +228,7 @@ const auto& pad_op() {
 
 void roll_along(auto launch, const Operand& out, const Operand& x, int axis, std::int64_t shift) {
   const std::int64_t extent = x.shape()[axis], wrapped = shift % extent + (shift % extent < 0 ? extent : 0);
-  const Operand tail = part_of(x, axis, extent - wrapped, wrapped), head = part_of(x, axis, 0, extent - wrapped);
+  const Operand tail = narrowed(x, axis, extent - wrapped, wrapped), head = narrowed(x, axis, 0, extent - wrapped);
   concat_words(launch, {out, axis, std::array{&tail, &head}});
 }
 

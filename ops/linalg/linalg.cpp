@@ -43,10 +43,7 @@ struct Product {
 
 void infer_matmul(Inference& op, const MatmulOptions& /*options*/) {
   const Product product(op.input(0).layout, op.input(1).layout);
-  const DType dtype = promote(op.input(0).dtype, op.input(1).dtype);
-  op.cast_input(0, dtype);
-  op.cast_input(1, dtype);
-  op.add_output(dtype, squeezed(ShapeInfo(product.shape), product.vector_axes).shape());
+  op.add_output(promote_inputs(op, 2), squeezed(ShapeInfo(product.shape), product.vector_axes).shape());
 }
 
 const auto& matmul_op() {
@@ -71,7 +68,7 @@ const auto& matmul_op() {
 
 void infer_linear(Inference& op, const LinearOptions& /*options*/) {
   const Shape &x = op.input(0).shape(), &weight = op.input(1).shape();
-  if (x.empty()) fail<ShapeError>("'x' must have rank 1 or more, got {}", x);
+  check_has_axes("x", op.input(0));
   if (weight.size() != 2 || weight[1] != x.back())
     fail<ShapeError>("'weight' must be [out, {}], to suit 'x' {}, got {}", x.back(), x, weight);
   check_is_vector_along(op, 2, "bias", "weight", weight, 0);

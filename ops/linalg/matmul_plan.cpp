@@ -3,6 +3,7 @@
 
 #include "ops/engine/copy.hpp"
 #include "ops/engine/staging.hpp"
+#include "ops/engine/views.hpp"
 #include "ops/linalg/cuda/tuning.hpp"
 #include "ops/linalg/helpers.hpp"
 #include "shape/broadcast.hpp"
@@ -40,12 +41,8 @@ bool needs_many_launches(const Operand& c, const Operand& a, const Operand& b) {
 template <class Backend>
 Operand addressable(Backend launch, const Operand& matrices, DType dtype, bool reorders) {
   if (matrices.dtype == dtype && as_blas(matrices) && (!reorders || matrices.layout.is_dense())) return matrices;
-  Shape distinct = matrices.shape();
-  for (int axis = 0; axis < matrices.rank() - 2; ++axis)
-    distinct[axis] = matrices.layout.stride(axis) == 0 ? 1 : distinct[axis];
-  const Operand copy =
-      Staged(launch, matrices.view({distinct, matrices.layout.strides()}), ArrayInfo{dtype, ShapeInfo(distinct)})
-          .load();
+  const Operand distinct = distinct_matrices(matrices);
+  const Operand copy = Staged(launch, distinct, ArrayInfo{dtype, ShapeInfo(distinct.shape())}).load();
   return copy.view(broadcast_layout(copy.layout, matrices.shape()));
 }
 

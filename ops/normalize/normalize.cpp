@@ -45,7 +45,7 @@ const auto& log_softmax_op() {
 
 void infer_norm(Inference& op, double epsilon) {
   const Shape& x = op.input(0).shape();
-  if (x.empty()) fail<ShapeError>("'x' must have rank 1 or more, got {}", x);
+  check_has_axes("x", op.input(0));
   check_is_vector_along(op, 1, "weight", "x", x, -1);
   check_is_vector_along(op, 2, "bias", "x", x, -1);
   if (!(epsilon >= 0 && std::isfinite(epsilon)))

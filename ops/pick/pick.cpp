@@ -2,7 +2,7 @@
 #include <cmath>
 #include <ndops/ops/pick.hpp>
 
-#include "ops/declare/offsets.hpp"
+#include "ops/declare/declare.hpp"
 #include "ops/engine/staging.hpp"
 #include "ops/pick/helpers.hpp"
 #include "ops/sort/helpers.hpp"

@@ -135,7 +135,7 @@ ShapeInfo row_starts(const ShapeInfo& sorted) {
 
 void infer_searchsorted(Inference& op, const SearchsortedOptions& /*options*/) {
   const ArrayInfo &sorted = op.input(0), &values = op.input(1);
-  if (sorted.rank() == 0) fail<ShapeError>("'sorted' must have rank 1 or more, got {}", sorted.shape());
+  check_has_axes("sorted", sorted);
   const std::optional<Shape> shape = broadcast_shapes(row_starts(sorted.layout).shape(), values.shape());
   if (!shape)
     fail<ShapeError>("'values' must broadcast with the leading axes of 'sorted' {}, got {}", sorted.shape(),

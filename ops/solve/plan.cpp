@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "ops/engine/copy.hpp"
+#include "ops/engine/views.hpp"
 #include "ops/linalg/helpers.hpp"
 #include "ops/solve/helpers.hpp"
 #include "ops/solve/tuning.hpp"
@@ -23,15 +24,6 @@ Operand transposed(const Operand& matrices) {
 /// The top left corner of each matrix.
 Operand corner(const Operand& matrices, std::int64_t rows, std::int64_t columns) {
   return matrices.view({with_matrix(batch_of(matrices.shape()), rows, columns), matrices.layout.strides()});
-}
-
-/// Without the repeats that broadcasting made.
-Operand distinct(const Operand& matrices) {
-  Shape shape = matrices.shape();
-  for (int axis = 0; axis < matrices.rank() - 2; ++axis) {
-    if (matrices.layout.stride(axis) == 0) shape[axis] = 1;
-  }
-  return matrices.view({shape, matrices.layout.strides()});
 }
 
 Operand repeated(const Operand& matrices, const Shape& batch) {
@@ -69,7 +61,7 @@ class Solver {
   }
 
   Statuses least_squares(const Operand& x, const Operand& given, const Operand& b) const {
-    const Operand a = distinct(given);
+    const Operand a = distinct_matrices(given);
     const Shape batch = batch_of(x.shape()), own = batch_of(a.shape());
     const std::int64_t m = a.shape()[-2], n = a.shape()[-1], shorter = std::min(m, n), sides = b.shape()[-1];
     const double cutoff = std::max(m, n) * (dtype_ == DType::float32 ? std::numeric_limits<float>::epsilon()
@@ -99,7 +91,8 @@ class Solver {
     if constexpr (std::same_as<Backend, Cpu>) {
       return side <= (is_iterative(job.method) ? kMaxCpuJacobi : kMaxCpuDirect) && sides <= kMaxSmallSides;
     } else {
-      const std::int64_t count = (job.is_system() ? distinct(job.a) : job.a).size() / (job.rows() * job.columns());
+      const std::int64_t count =
+          (job.is_system() ? distinct_matrices(job.a) : job.a).size() / (job.rows() * job.columns());
       return side <= (count >= kMinGpuBatch ? kMaxGpuBatched : kMaxGpuAlone) &&
              sides <= std::clamp<std::int64_t>(count, kMaxSmallSides, kMaxElements);
     }
@@ -139,7 +132,7 @@ class Solver {
 
   /// Each matrix is factored once: all the right-hand sides that it is broadcast to lie side by side, as its columns.
   Statuses solve(const Job& job) const {
-    const Operand given = distinct(job.a);
+    const Operand given = distinct_matrices(job.a);
     const Statuses statuses{good_statuses(batch_of(given.shape())), good_statuses(batch_of(job.a.shape()))};
     const bool is_general = job.method == Method::solve;
     const Stack a = stack_of(screened(given, job.part, statuses.of_a, is_general ? kGood : kSingular));

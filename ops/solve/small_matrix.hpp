@@ -28,7 +28,6 @@ struct Strided {
     return data[row * row_stride + column * column_stride];
   }
   NDOPS_HOST_DEVICE Strided shifted(std::int64_t offset) const { return {data + offset, row_stride, column_stride}; }
-  NDOPS_HOST_DEVICE Strided transposed() const { return {data, column_stride, row_stride}; }
 
   T* data;
   std::int64_t row_stride, column_stride;

@@ -52,10 +52,7 @@ void infer_system(Inference& op, Method method) {
   Shape shape = batch_of_system(a, b);
   shape.push_back(a[-1]);
   if (b.size() > 1) shape.push_back(b[-1]);
-  const DType dtype = promote(op.input(0).dtype, op.input(1).dtype);
-  op.cast_input(0, dtype);
-  op.cast_input(1, dtype);
-  op.add_output(dtype, shape);
+  op.add_output(promote_inputs(op, 2), shape);
 }
 
 /// A system's operands, as matrices with the same leading axes.

@@ -111,11 +111,7 @@ void run_top_k(Backend launch, const TopKOptions& options) {
   const std::uint64_t infinity = infinity_bits(x.dtype);
   helpers::replace(launch, negated, x, {infinity + 1, infinity | sign_bit(x.dtype), infinity, true});
   helpers::sort(launch, {negated, axis, false, &values, &indices});
-  helpers::gather(launch, values,
-                  {x.view(starts_along(x.layout, axis, values.shape())),
-                   x.layout.stride(axis),
-                   indices.layout,
-                   {launch, indices, x.shape()[axis]}});
+  helpers::gather(launch, values, taken_along(launch, x, axis, indices, values.shape()));
 }
 
 const auto& top_k_op() {

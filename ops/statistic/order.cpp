@@ -194,11 +194,7 @@ void sort_by_keys(Backend launch, const ArgsortKeysOptions& options) {
       continue;
     }
     const Operand in_order = launch->scratch(words.dtype, out.shape());
-    helpers::gather(launch, in_order,
-                    {words.view(starts_along(words.layout, axis, out.shape())),
-                     words.layout.stride(axis),
-                     out.layout,
-                     {launch, out, out.shape()[axis]}});
+    helpers::gather(launch, in_order, taken_along(launch, words, axis, out, out.shape()));
     helpers::sort(launch, {in_order, axis, false, &words, &out, &out});
   }
 }

@@ -18,7 +18,7 @@ void concat_by_slabs(Cpu launch, const ConcatJob& job, const std::vector<Operand
   const std::int64_t extent = job.out.shape()[0], thickness = kSlab / (job.out.size() / extent);
   parallel_for(threads, ceil_div(extent, thickness), [&](std::int64_t begin, std::int64_t end, int) {
     for (std::int64_t first = begin * thickness; first < end * thickness; first += thickness) {
-      const auto slab_of = [&](const Operand& x) { return part_of(x, 0, first, std::min(thickness, extent - first)); };
+      const auto slab_of = [&](const Operand& x) { return narrowed(x, 0, first, std::min(thickness, extent - first)); };
       for (std::size_t i = 0; i < places.size(); ++i)
         helpers::copy_or_cast(launch, slab_of(places[i]), slab_of(*job.parts[i]));
     }
