@@ -39,7 +39,7 @@ void run(Backend launch, const FusedOptions& options) {
                ShapeInfo(options.shape),
                ShapeInfo(reduced_shape(options.shape, options.axes, true)),
                mapped > 0,
-               mapped < std::ssize(outputs),
+               mapped < std::ssize(outputs) || options.program.reuses_folds(),
                {},
                {}};
   job.inputs.reserve(launch->input_count());
@@ -67,7 +67,7 @@ Loop<slots::kCount> FusedJob::loop() const {
     all.add(axis);
   }
   const auto arrays = std::span(inputs).first(program.arrays);
-  if (maps || arrays.empty()) return all.merged();
+  if (is_in_c_order() || arrays.empty()) return all.merged();
   const auto largest = std::ranges::max_element(arrays, {}, &Operand::size);
   // Where the largest input is itself broadcast, C order serves.
   if (largest->size() < mapped.size()) return all.merged();

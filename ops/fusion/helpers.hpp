@@ -25,12 +25,13 @@ struct FusedJob {
   /// Over every position, in the memory order of the outputs, or if all are folded in that of the largest input.
   Loop<slots::kCount> loop() const;
   bool is_reduced(const LoopAxis<slots::kCount>& axis) const { return folds && axis.strides[slots::kFolded] == 0; }
+  bool is_in_c_order() const { return maps || program.reuses_folds(); }
   std::int64_t tad_size() const { return mapped.size() / folded.size(); }
 
   const Program& program;
   /// In C order: the positions, and the results of a fold, with the reduced axes as extents of 1.
   ShapeInfo mapped, folded;
-  /// Whether any output is not folded, and whether any is.
+  /// Whether any output is not folded, and whether anything is.
   bool maps, folds;
   std::vector<Operand> inputs, outputs;
 };

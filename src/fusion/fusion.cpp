@@ -17,8 +17,10 @@ constexpr std::size_t kMaxCalls = 256;
 /// So is one that alone keeps more than this many buffers of that size, which would by now have been freed.
 constexpr int kMaxKept = 4;
 constexpr std::size_t kSmallBytes = 4096;
+/// Room for this many calls is made at once, since growing costs a small function more than its kernel.
+constexpr std::size_t kUsualCalls = 12;
 /// Repeating a broadcast result's work this often costs about as much as a kernel of its own.
-constexpr std::int64_t kMaxRepeatsOnCpu = 256, kMaxRepeatsOnGpu = 1 << 20;
+constexpr KernelLimits kCpuLimits{256, false}, kGpuLimits{1 << 20, true};
 
 /// Has an op's `infer` check a call and describe its one output.
 class DryRun final : public Inference {
@@ -105,6 +107,11 @@ std::optional<NDArray> Fusion::defer(const ErasedOp& op, const Inputs& inputs, c
     context_ = context;
   }
 
+  if (calls_.empty()) {
+    tape_.reserve(kUsualCalls);
+    calls_.reserve(kUsualCalls);
+    storages_.reserve(2 * kUsualCalls);
+  }
   Tape::Step step{&op, op.copy_options(options)};
   step.inputs.reserve(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -176,7 +183,7 @@ void Fusion::compute(std::string_view cause) {
   if (std::ranges::any_of(calls_, &Deferred::is_wanted)) {
     const FusionPause pause;
     const std::vector<CallGroup> groups =
-        schedule(tape_, calls_, context_.device().is_cuda() ? kMaxRepeatsOnGpu : kMaxRepeatsOnCpu);
+        schedule(tape_, calls_, context_.device().is_cuda() ? kGpuLimits : kCpuLimits);
     for (Deferred& call : calls_) call.is_wanted = false;
     run_groups(groups, cause);
   }

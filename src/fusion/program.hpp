@@ -1,6 +1,7 @@
 // What a fused kernel computes, as plain data that ops/fusion runs on either backend.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <ndops/op.hpp>
 #include <optional>
@@ -39,10 +40,12 @@ struct Program {
 
   struct Instruction {
     DType dtype;
-    /// Without one, it is a cast.
+    /// Without one or a fold, it is a cast.
     std::optional<FunctorNumber> functor;
     std::uint8_t count;
     std::array<std::uint8_t, 3> values;
+    /// With one, its value at each position is that fold of the position's whole TAD. Only the GPU takes these.
+    Fold fold = Fold::none;
 
     std::span<const std::uint8_t> operands() const { return {values.data(), count}; }
     friend auto operator<=>(const Instruction&, const Instruction&) = default;
@@ -55,6 +58,9 @@ struct Program {
     friend auto operator<=>(Output, Output) = default;
   };
 
+  bool reuses_folds() const {
+    return std::ranges::any_of(instructions, [](const Instruction& each) { return each.fold != Fold::none; });
+  }
   std::size_t value_count() const { return inputs.size() + instructions.size(); }
   DType dtype_of(std::size_t value) const {
     return value < inputs.size() ? inputs[value] : instructions[value - inputs.size()].dtype;

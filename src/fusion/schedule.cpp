@@ -10,6 +10,10 @@ namespace {
 
 using View = Tape::View;
 
+/// A block goes over a row again from cache if it has up to this many elements. More rows than the second keep a GPU
+/// busy with a block for each, and fewer are as good if they have no more elements than the third.
+constexpr std::int64_t kMaxReusedRow = 1 << 15, kManyRows = 256, kShortRow = 1 << 12;
+
 bool is_scalar(const View* view) { return view->layout.size() == 1; }
 
 /// What the calls that have been placed ask of one whose result they read. Groups are numbered from the last to run.
@@ -27,11 +31,12 @@ struct Readers {
 
 class Scheduler {
  public:
-  Scheduler(const Tape& tape, std::span<const Deferred> calls, std::int64_t max_repeats)
-      : tape_(tape), calls_(calls), max_repeats_(max_repeats), readers_(calls.size()), repeats_(calls.size()) {}
+  Scheduler(const Tape& tape, std::span<const Deferred> calls, KernelLimits limits)
+      : tape_(tape), calls_(calls), limits_(limits), readers_(calls.size()), repeats_(calls.size()) {}
 
   std::vector<CallGroup> run() {
     find_repeats();
+    if (limits_.reuses_folds) find_row_values();
     for (int call = static_cast<int>(calls_.size()) - 1; call >= 0; --call) {
       if (calls_[call].is_wanted || readers_[call].only_group != Readers::kNone) place(call);
     }
@@ -65,6 +70,36 @@ class Scheduler {
     }
   }
 
+  /// Whether a fold is of rows that a kernel can go over again, and its result broadcasts along those.
+  bool folds_rows(int call) const {
+    const Shape &from = looped(call).shape(), &to = step(call).outputs[0].layout.shape();
+    const std::int64_t rows = step(call).outputs[0].layout.size(), length = looped(call).size() / rows;
+    if (length == 1 || length > (rows >= kManyRows ? kMaxReusedRow : kShortRow)) return false;
+    if (to.size() != from.size()) return rows == 1 && to.size() < from.size();
+    return std::all_of(std::ranges::mismatch(from, to).in2, to.end(), [](std::int64_t extent) { return extent == 1; });
+  }
+
+  /// Finds the results that have one element for each row of such a fold.
+  void find_row_values() {
+    for (int call = 0; call < std::ssize(calls_); ++call) {
+      if (calls_[call].is_done) continue;
+      const Shape* rows = folds(call) && folds_rows(call) ? &looped(call).shape() : nullptr;
+      for (const int producer : calls_[call].producers) {
+        if (!folds(call) && producer != Deferred::kNone && rows_of(producer) != nullptr &&
+            step(producer).outputs[0].layout.shape() == looped(call).shape()) {
+          rows = rows_of(producer);
+        }
+      }
+      if (rows == nullptr) continue;
+      rows_.resize(calls_.size());
+      rows_[call] = rows;
+    }
+  }
+  const Shape* rows_of(int call) const { return rows_.empty() ? nullptr : rows_[call]; }
+  bool is_row_value_in(const CallGroup& group, int call) const {
+    return rows_of(call) != nullptr && *rows_of(call) == *group.shape;
+  }
+
   bool is_stored(int call, int group) const {
     return calls_[call].is_wanted || readers_[call].only_group != group || (repeats_[call] && is_held(call));
   }
@@ -77,18 +112,24 @@ class Scheduler {
     for (std::size_t i = 0; i < step(call).inputs.size(); ++i) {
       const int producer = calls_[call].producers[i];
       if (producer == Deferred::kNone || calls_[producer].is_done) continue;
-      readers_[producer].add(number, folds(producer) || step(call).inputs[i] != step(producer).outputs[0]);
+      const bool needs_whole_fold = folds(producer) && !is_row_value_in(groups_[number], producer);
+      readers_[producer].add(number, needs_whole_fold || step(call).inputs[i] != step(producer).outputs[0]);
     }
   }
 
   bool suits_loop(const CallGroup& group, int call, bool stored) const {
     if (folds(call) && group.axes && *group.axes != calls_[call].operation.axes) return false;
     if (*group.shape == looped(call).shape()) return true;
-    return !stored && ShapeInfo(*group.shape).size() <= std::max(looped(call).size(), max_repeats_);
+    if (stored || folds(call)) return false;
+    return is_row_value_in(group, call) ||
+           ShapeInfo(*group.shape).size() <= std::max(looped(call).size(), limits_.max_repeats);
   }
 
   /// Returns false, having changed nothing, if the group cannot take the call.
   bool join(CallGroup& group, int call, bool stored) {
+    constexpr std::size_t kUsual = 16;  // to spare a small function the vectors' growth
+    for (auto* sources : {&sources_, &group.sources}) sources->reserve(kUsual);
+    group.calls.reserve(kUsual);
     if (!suits_loop(group, call, stored) || group.calls.size() == Program::kMaxOps ||
         (stored && group.stored.size() == Program::kMaxOutputs)) {
       return false;
@@ -110,17 +151,19 @@ class Scheduler {
 
   const Tape& tape_;
   std::span<const Deferred> calls_;
-  std::int64_t max_repeats_;
+  KernelLimits limits_;
   std::vector<Readers> readers_;
   std::vector<bool> repeats_;
+  /// For each row value, the shape whose rows it belongs to. Empty if there is none.
+  std::vector<const Shape*> rows_;
   std::vector<CallGroup> groups_;
   std::vector<const View*> sources_;
 };
 
 }  // namespace
 
-std::vector<CallGroup> schedule(const Tape& tape, std::span<const Deferred> calls, std::int64_t max_repeats) {
-  return Scheduler(tape, calls, max_repeats).run();
+std::vector<CallGroup> schedule(const Tape& tape, std::span<const Deferred> calls, KernelLimits limits) {
+  return Scheduler(tape, calls, limits).run();
 }
 
 Program program_of(const CallGroup& group, const Tape& tape, std::span<const Deferred> calls) {
@@ -154,7 +197,10 @@ Program program_of(const CallGroup& group, const Tape& tape, std::span<const Def
     }
     const std::uint8_t value =
         operation.fold != Fold::none ? cast(instruction.values[0], operation.terms) : emit(instruction);
-    known.emplace_back(&result, value);
+    const bool is_reused = operation.fold != Fold::none && std::ranges::any_of(group.calls, [&](int reader) {
+                             return std::ranges::count(calls[reader].producers, call) > 0;
+                           });
+    known.emplace_back(&result, is_reused ? emit({result.dtype, std::nullopt, 1, {value}, operation.fold}) : value);
     if (std::ranges::binary_search(group.stored, call))
       program.outputs.push_back({result.dtype, operation.fold, value});
   }

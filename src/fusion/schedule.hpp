@@ -32,9 +32,16 @@ struct CallGroup {
   std::vector<const Tape::View*> sources{};
 };
 
-/// Groups the wanted calls, and those that they need, into kernels in the order in which to run them. A result that
-/// broadcasts is computed anew at each position of a kernel with up to `max_repeats` of those, and otherwise stored.
-std::vector<CallGroup> schedule(const Tape& tape, std::span<const Deferred> calls, std::int64_t max_repeats);
+/// What a backend's kernels can do.
+struct KernelLimits {
+  /// A result that broadcasts is computed anew at each position of a kernel with up to this many, and otherwise stored.
+  std::int64_t max_repeats;
+  /// Whether a kernel can fold its rows and then go over them again with the results.
+  bool reuses_folds;
+};
+
+/// Groups the wanted calls, and those that they need, into kernels in the order in which to run them.
+std::vector<CallGroup> schedule(const Tape& tape, std::span<const Deferred> calls, KernelLimits limits);
 
 /// Its inputs are the group's sources, and its outputs the stored results.
 Program program_of(const CallGroup& group, const Tape& tape, std::span<const Deferred> calls);

@@ -43,6 +43,12 @@ void Tape::clear() {
   numbers_.clear();
 }
 
+void Tape::reserve(std::size_t steps) {
+  steps_.reserve(steps);
+  storages_.reserve(2 * steps);
+  numbers_.reserve(2 * steps);
+}
+
 void Tape::add(Step step) {
   for (const auto* views : {&step.inputs, &step.outputs}) {
     for (const View& view : *views) storages_[view.storage].last_step = steps_.size();

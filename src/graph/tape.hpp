@@ -42,6 +42,8 @@ class Tape {
   /// The buffer of that number, or null if it has gone. Only before `close`.
   std::shared_ptr<Buffer> buffer(std::size_t storage) const { return storages_[storage].seen.lock(); }
 
+  /// Makes room for so many steps, each with a new input and an output.
+  void reserve(std::size_t steps);
   void add(Step step);
   const std::vector<Step>& steps() const { return steps_; }
   Step& last_step() { return steps_.back(); }

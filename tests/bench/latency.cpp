@@ -15,6 +15,9 @@ void report_latency() {
   fill_randomly(x, Distribution::random, 0, 1);
   const nd::NDArray matrix = x.reshape({32, 32}), turned = matrix.transpose(), row = matrix[0];
   const nd::StreamHandle stream = nd::Context::current().stream();
+  const nd::NDArray thirds = nd::random_uniform({.shape = {3, 4096}, .seed = 1}), a = thirds[0], b = thirds[1],
+                    c = thirds[2];
+  const auto chain = [&] { return tanh(a * b + c) * 0.5 + abs(a - c) / (1 + b * b); };
   const std::vector<std::pair<const char*, std::function<void()>>> calls{
       {"empty-kernel", [&] { launch_empty_kernel(stream); }},
       {"add", [&] { nd::add(x, x); }},
@@ -31,6 +34,8 @@ void report_latency() {
       {"sort-rows", [&] { std::ignore = nd::sort(matrix); }},
       {"argsort", [&] { nd::argsort(x); }},
       {"top_k", [&] { nd::top_k(x, {.k = 8}); }},
+      {"chain-of-9", chain},
+      {"chain-of-9-fused", nd::fuse(chain)},
   };
   report_interleaved(calls, kCalls, kRounds);
 }

@@ -10,6 +10,10 @@ namespace {
 
 using namespace nd::detail;
 
+/// The first has adjacent packs in each slot, and the second every other access and option.
+constexpr fusion::Form kDense{false, 1, false, false, true, 0b01010001},
+    kAwkward{true, 4, true, true, false, 0b00111010};
+
 /// A program in which each result goes into the next instruction, so that the compiler drops none.
 class Chain {
  public:
@@ -23,6 +27,7 @@ class Chain {
   void apply(const ListedFunctor& functor, DType dtype, int count, std::array<std::uint8_t, 3> values) {
     program_.instructions.push_back({dtype, number_of(functor), static_cast<std::uint8_t>(count), values});
   }
+  void fold_row(DType dtype, Fold fold) { program_.instructions.push_back({dtype, std::nullopt, 1, {last()}, fold}); }
   void output(DType dtype, Fold fold) { program_.outputs.push_back({dtype, fold, last()}); }
 
   /// Adds the functors of a list that work in T.
@@ -45,7 +50,9 @@ class Chain {
     }
   }
 
-  std::string compiled(int architecture) const { return fusion::compile(program_, architecture); }
+  std::string compiled(int architecture, const fusion::Form& form = kDense) const {
+    return fusion::compile(program_, form, architecture);
+  }
 
  private:
   Program program_;
@@ -85,8 +92,10 @@ TEST_CASE("NVRTC compiles every cast, exact comparison and fold, for old GPUs an
     for (const Fold fold : {Fold::sum, Fold::minimum, Fold::maximum}) chain.output(DType::int8, fold);
   }
   chain.cast(chain.last(), DType::float32);
+  chain.fold_row(DType::float32, Fold::mean);
   chain.output(DType::bfloat16, Fold::mean);
   CHECK(is_cubin(chain.compiled(90)));
+  CHECK(is_cubin(chain.compiled(90, kAwkward)));
   CHECK(chain.compiled(990).find(".entry fused") != std::string::npos);
 }
 

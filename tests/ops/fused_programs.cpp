@@ -1,5 +1,7 @@
 // Fused functions against their eager selves, bit for bit: random programs, every functor, and every way of tiling.
 #include <algorithm>
+#include <deque>
+#include <future>
 #include <random>
 #include <set>
 
@@ -39,6 +41,24 @@ void check_same(const Arrays& fused, const Arrays& eager) {
     NDArray same = a == b;
     if (is_floating(a.dtype())) same = (same & (nd::atan2(a, -1) == nd::atan2(b, -1))) | (nd::isnan(a) & nd::isnan(b));
     if (!same.all().item<bool>()) FAIL("fused: " << a << "\neager: " << b);
+  }
+}
+
+/// Calls `check(i, run(i))` for each i up to `count`. On a GPU most of a run is compiling, so several run at once.
+template <class Run, class Check>
+void check_each(std::size_t count, const Run& run, const Check& check) {
+  constexpr std::size_t kAtOnce = 12;
+  const nd::Context& context = nd::Context::current();
+  std::deque<std::future<decltype(run(0))>> running;
+  for (std::size_t done = 0; done < count; ++done, running.pop_front()) {
+    while (running.size() < std::min(kAtOnce, count - done)) {
+      running.push_back(std::async(context.device().is_cuda() ? std::launch::async : std::launch::deferred,
+                                   [&, i = done + running.size()] {
+                                     const nd::ContextScope scope(context);
+                                     return run(i);
+                                   }));
+    }
+    check(done, running.front().get());
   }
 }
 
@@ -159,16 +179,23 @@ TEST_CASE("random programs give the same arrays and errors when they are fused",
   on_each_backend([] {
     const std::uint64_t programs = nd::Context::current().device().is_cuda() ? 150 : 1500;  // a GPU's are compiled
     std::set<std::string_view> fused_ops;
-    for (std::uint64_t seed = 0; seed < programs; ++seed) {
-      INFO("seed " << seed);
-      RandomProgram eager(seed), fused(seed);
-      const Arrays wanted = eager.run();
+    const auto run_fused = [](std::uint64_t seed) {
+      auto program = std::make_unique<RandomProgram>(seed);
+      std::set<std::string_view> ops;
       const nd::TraceScope trace(
-          [&](const nd::TraceEvent& event) { fused_ops.insert(event.fused_ops.begin(), event.fused_ops.end()); });
-      check_same(nd::fuse([&] { return fused.run(); })(), wanted);
-      REQUIRE(fused.said == eager.said);
-      REQUIRE(fused.fences_are_intact());
-    }
+          [&](const nd::TraceEvent& event) { ops.insert(event.fused_ops.begin(), event.fused_ops.end()); });
+      Arrays results = nd::fuse([&] { return program->run(); })();
+      return std::tuple(std::move(program), std::move(results), ops);
+    };
+    check_each(programs, run_fused, [&](std::uint64_t seed, const auto& outcome) {
+      INFO("seed " << seed);
+      const auto& [fused, results, ops] = outcome;
+      RandomProgram eager(seed);
+      check_same(results, eager.run());
+      REQUIRE(fused->said == eager.said);
+      REQUIRE(fused->fences_are_intact());
+      fused_ops.insert(ops.begin(), ops.end());
+    });
     CHECK(fused_ops.size() == elementwise_ops().size() + std::size(kFolds) + 2);
   });
 }
@@ -183,8 +210,8 @@ TEST_CASE("reductions of one input share a kernel that computes nothing else", "
 
 TEST_CASE("each functor and each cast gives the same bits between a product and a sum", "[cpu][fuse]") {
   on_each_backend([] {
-    for (const DType dtype : nd::kRealDTypes) {
-      INFO(dtype);
+    const auto run_both = [](std::size_t number) {
+      const DType dtype = nd::kRealDTypes[number];
       const auto drawn = [&](Data data, int seed) { return to_array(random_tensor(dtype, {1003}, data, seed)); };
       const NDArray a = drawn(Data::spread, 1), b = drawn(Data::rare_extremes, 2), c = drawn(Data::spread, 3);
       const auto every_op = [&] {
@@ -204,42 +231,71 @@ TEST_CASE("each functor and each cast gives the same bits between a product and 
         }
         return results;
       };
-      check_same(nd::fuse(every_op)(), every_op());
-    }
+      return std::pair(nd::fuse(every_op)(), every_op());
+    };
+    check_each(std::size(nd::kRealDTypes), run_both, [](std::size_t number, const auto& results) {
+      INFO(nd::kRealDTypes[number]);
+      check_same(results.first, results.second);
+    });
   });
 }
 
 TEST_CASE("fused maps and folds are right for any shape, layout and axes", "[fuse][shared_memory]") {
   on_each_backend([] {
-    for (const Extents& shape : {Extents{1},
-                                 {200003},
-                                 {3, 50001},
-                                 {50001, 3},
-                                 {520, 260},
-                                 {9, 1025},
-                                 {5, 7, 3, 11},
-                                 {3, 2, 5, 2, 3, 2},
-                                 {12, 8, 130}}) {
+    const std::vector<Extents> shapes{{1},       {200003},  {3, 50001},    {50001, 3},         {520, 260},
+                                      {9, 1025}, {4, 4099}, {5, 7, 3, 11}, {3, 2, 5, 2, 3, 2}, {12, 8, 130}};
+    for (const Extents& shape : shapes) {
       const Tensor values = random_tensor(DType::float32, shape, Data::summands, shape[0]);
       const NDArray row = to_array(random_tensor(DType::int16, {shape.back()}, Data::weights, 1));
-      for (const Layout layout : {Layout::c, Layout::fortran, Layout::padded, Layout::reversed}) {
-        const Fenced x(values, layout);
-        const auto map = [&] { return Arrays{x.array() * row - 1}; };
-        check_same(nd::fuse(map)(), map());
-        for (unsigned reduced = 0; reduced < 1U << shape.size(); ++reduced) {
-          INFO(to_string(shape) << ", " << to_string(layout) << ", axes " << reduced);
-          std::vector<std::int64_t> axes;
-          for (std::int64_t axis = 0; axis < std::ssize(shape); ++axis) {
-            if ((reduced >> axis & 1) != 0) axes.push_back(axis);
-          }
-          const auto folds = [&] {
-            const NDArray y = nd::round(x.array()) * row + 0;
-            Arrays results{y.sum(axes), y.mean(axes, true), y.max(axes), y.astype(DType::int32).min(axes)};
-            if (reduced % 3 == 0) results.push_back(y);
-            return results;
-          };
-          check_same(nd::fuse(folds)(), folds());
+      const std::array layouts{Layout::c, Layout::fortran, Layout::padded, Layout::reversed};
+      std::deque<Fenced> inputs;
+      for (const Layout layout : layouts) inputs.emplace_back(values, layout);
+      // The last of a layout's programs has no fold, and each other has a bit for each axis that it reduces.
+      const std::size_t unfolded = std::size_t{1} << shape.size();
+      const auto run_both = [&](std::size_t number) {
+        const NDArray x = inputs[number % layouts.size()].array();
+        const std::size_t reduced = number / layouts.size();
+        Ints axes;
+        for (std::int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+          if ((reduced >> axis & 1) != 0) axes.push_back(axis);
         }
+        const auto program = [&] {
+          if (reduced == unfolded) return Arrays{x * row - 1};
+          const NDArray y = nd::round(x) * row + 0;
+          Arrays results{y.sum(axes), y.mean(axes, true), y.max(axes), y.astype(DType::int32).min(axes)};
+          if (reduced % 3 == 0) results.push_back(y);
+          return results;
+        };
+        return std::pair(nd::fuse(program)(), program());
+      };
+      check_each((unfolded + 1) * layouts.size(), run_both, [&](std::size_t number, const auto& results) {
+        INFO(to_string(shape) << ", " << to_string(layouts[number % layouts.size()]) << ", axes "
+                              << number / layouts.size());
+        check_same(results.first, results.second);
+      });
+    }
+  });
+}
+
+TEST_CASE("folds of rows can be used along those rows, on the GPU in the same kernel", "[fuse][shared_memory]") {
+  on_each_backend([] {
+    for (const Extents& shape : {Extents{100}, {700, 3}, {37, 50}, {5, 3, 1021}, {300, 2, 2500}, {2, 5000}}) {
+      const Tensor values = random_tensor(DType::float32, shape, Data::summands, shape[0]);
+      for (const Layout layout : {Layout::c, Layout::fortran}) {
+        INFO(to_string(shape) << ", " << to_string(layout));
+        const Fenced x(values, layout);
+        const std::vector<std::int64_t> axes = shape[0] == 300 ? Ints{1, 2} : Ints{-1};
+        const auto rescaled = [&] {
+          const NDArray whole = nd::round(x.array()), top = whole.max(axes, true), below = whole - top;
+          return Arrays{below / (nd::abs(below.mean(axes, true)) + 1), top + 0 * whole, (below * below).sum(axes)};
+        };
+        int kernels = 0;
+        const Arrays fused = [&] {
+          const nd::TraceScope trace([&](const nd::TraceEvent& event) { kernels += event.depth == 0; });
+          return nd::fuse(rescaled)();
+        }();
+        check_same(fused, rescaled());
+        CHECK((kernels == 1) == (nd::Context::current().device().is_cuda() && shape[0] != 2));
       }
     }
   });

@@ -1,12 +1,14 @@
-// Division for kernels that it would otherwise bound, and that therefore index in 32 bits.
+// Division for kernels that it would otherwise bound, and that therefore index in 32 bits. NVRTC compiles it too.
 #pragma once
 
-#include "ops/engine/cuda/indexing.cuh"
+#include "ops/engine/cuda/divisor.cuh"
 
 namespace ndops::detail {
 
 /// Whether a count, a position or a stride suits such a kernel, with room for it to step past the end.
-inline bool fits_32_bits(std::int64_t value) { return std::abs(value) < INT32_MAX - (1 << 20); }
+inline bool fits_32_bits(std::int64_t value) {
+  return (value < 0 ? -value : value) < std::numeric_limits<int>::max() - (1 << 20);
+}
 
 /// Divides non-negative ints by a fixed positive one, in a third of the instructions of a Divisor.
 class Divisor32 {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ops/engine/cuda/divisor32.cuh"
+#include "ops/engine/cuda/indexing.cuh"
 #include "ops/engine/cuda/pack.cuh"
 #include "ops/engine/tuning.hpp"
 

@@ -1,199 +1,148 @@
 // The fixed part of every fused kernel: a vectorised map, and a tree reduction of what it folds. plan.cuh says how the
 // positions are shared, and source.cpp writes the rest. Only NVRTC compiles this.
 //
-//   1. A thread finds its pack's place in every operand, with one division for each axis.
+//   1. A thread finds its pack's place in every operand.
 //   2. It loads the inputs, in one access each where they are adjacent and aligned, and runs the program.
 //   3. It stores the outputs that are not folded, and adds the others to totals of its own.
-//   4. After its last step, the threads that share a TAD combine their totals in shared memory, in a fixed order.
+//   4. After its last step, the threads that share a TAD combine their totals, in a fixed order.
+//
+// Where the program reuses the fold of a row, a pass like this one comes first, and the next reads the row from cache.
 #pragma once
 
-#include "ops/fusion/cuda/plan.cuh"
-#include "ops/fusion/cuda/values.cuh"
+#include "ops/fusion/cuda/pack.cuh"
 #include "ops/fusion/fold.hpp"
 
 namespace ndops::detail::fusion {
 
-/// `Bytes` that move in one access.
-template <int Bytes>
-struct alignas(Bytes) Access {
-  UnsignedOfSize<(Bytes < 4 ? Bytes : 4)> words[(Bytes + 3) / 4];
-};
-
-/// Up to N adjacent positions of one row of the plan's matrix.
-template <int Slots, int N>
-class Pack {
- public:
-  __device__ __forceinline__ Pack(const Plan<Slots>& plan, std::int64_t row, std::int64_t column)
-      : plan_(plan), count_(plan.columns - column < plan.per_pack ? int(plan.columns - column) : plan.per_pack) {
-    std::int64_t position = row * plan.columns + column;
-#pragma unroll 1
-    for (int axis = 0; axis < plan.rank - 1; ++axis) {
-      const auto [outer, steps] = plan.extents[axis].divide(position);
-      if (axis == 0) find_ends(plan.extents[0].value() - steps);
-      advance(axis, steps);
-      position = outer;
-    }
-    advance(plan.rank - 1, position);
-  }
-
-  __device__ __forceinline__ int count() const { return count_; }
-  __device__ __forceinline__ std::int64_t offset(int slot) const { return offsets_[slot]; }
-
-  /// Past the pack's end the values are zeros.
-  template <class T>
-  __device__ __forceinline__ Values<T, N> load(int array) const {
-    const int slot = kFirstArraySlot + array;
-    const T* from = static_cast<const T*>(plan_.slots[slot].data) + offsets_[slot];
-    if (is_one_access(slot, from)) {
-      const auto loaded = *reinterpret_cast<const Access<sizeof(T) * N>*>(from);
-      return low_bits<Values<T, N>>(loaded);
-    }
-    Values<T, N> values{};
-    walk(slot, from, [&](int i, const T* element) { values.at[i] = *element; });
-    return values;
-  }
-
-  template <class T>
-  __device__ __forceinline__ Values<T, N> scalar(int number) const {
-    const ScalarSource& source = plan_.scalars[number];
-    const T value = source.data != nullptr ? *static_cast<const T*>(source.data) : low_bits<T>(source.bits);
-    Values<T, N> values;
-#pragma unroll
-    for (int i = 0; i < N; ++i) values.at[i] = value;
-    return values;
-  }
-
-  template <class T>
-  __device__ __forceinline__ void store(int output, const Values<T, N>& values) const {
-    T* to = static_cast<T*>(plan_.outputs[output]) + offsets_[kMappedSlot];
-    using Bits = Access<sizeof(T) * N>;
-    if (is_one_access(kMappedSlot, to)) *reinterpret_cast<Bits*>(to) = low_bits<Bits>(values);
-    else walk(kMappedSlot, to, [&](int i, T* element) { *element = values.at[i]; });
-  }
-
- private:
-  __device__ __forceinline__ void advance(int axis, std::int64_t steps) {
-#pragma unroll
-    for (int slot = 0; slot < Slots; ++slot) offsets_[slot] += steps * plan_.slots[slot].strides[axis];
-  }
-
-  /// `left` counts the positions from the pack's first to the end of the fastest axis.
-  __device__ __forceinline__ void find_ends(std::int64_t left) {
-#pragma unroll 1
-    for (; left < count_; left += plan_.extents[0].value()) ends_ |= 1U << (left - 1);
-  }
-
-  template <class T>
-  __device__ __forceinline__ bool is_one_access(int slot, const T* first) const {
-    const Slot& own = plan_.slots[slot];
-    return count_ == N && own.strides[0] == 1 && (ends_ == 0 || own.jump == 0) &&
-           reinterpret_cast<std::uint64_t>(first) % (sizeof(T) * N) == 0;
-  }
-
-  template <class T, class Visit>
-  __device__ __forceinline__ void walk(int slot, T* element, Visit visit) const {
-    const Slot& own = plan_.slots[slot];
-#pragma unroll
-    for (int i = 0; i < N; ++i) {
-      if (i < count_) visit(i, element);
-      element += own.strides[0] + ((ends_ >> i & 1) != 0 ? own.jump : 0);
-    }
-  }
-
-  const Plan<Slots>& plan_;
-  int count_;
-  /// Bit i is set if the fastest axis ends after position i.
-  unsigned ends_ = 0;
-  std::int64_t offsets_[Slots] = {};
-};
-
 /// One thread's totals of a fold by F: one for each position of its packs.
 template <class T, class F, int N>
-struct Totals {
+struct Totals : Values<T, N> {
   __device__ __forceinline__ Totals() {
 #pragma unroll
-    for (int i = 0; i < N; ++i) at[i] = identity_of<F, T>();
+    for (int i = 0; i < N; ++i) this->at[i] = identity_of<F, T>();
   }
   template <class Term>
-  __device__ __forceinline__ void add(const Values<Term, N>& values, int count) {
+  __device__ __forceinline__ void add(const Values<Term, N>& values, const auto& pack) {
 #pragma unroll
     for (int i = 0; i < N; ++i) {
-      if (i < count) at[i] = F()(at[i], T{values.at[i]});
+      if (pack.has(i)) this->at[i] = F()(this->at[i], T{values.at[i]});
     }
   }
-
-  T at[N];
+  __device__ __forceinline__ T combined() const {
+    T total = this->at[0];
+#pragma unroll
+    for (int i = 1; i < N; ++i) total = F()(total, this->at[i]);
+    return total;
+  }
 };
 
 /// A thread's share of the positions.
-template <int Slots, int N>
+template <int Slots, int N, Form kForm>
 class Share {
  public:
+  using Own = Pack<Slots, N, kForm>;
+  using Index = Own::Index;
+
   __device__ __forceinline__ explicit Share(const Plan<Slots>& plan)
-      : plan_(plan), x_(threadIdx.x & (plan.width - 1)), y_(threadIdx.x >> (__ffs(plan.width) - 1)) {
-    const auto [down, across] = plan.blocks_across.divide(blockIdx.x);
-    part_ = plan.folds_columns ? down : across;
-    row_ = down * (plan.folds_columns ? plan.steps : 1) * plan.height + y_;
-    column_ = (across * (plan.folds_columns ? 1 : plan.steps) * plan.width + x_) * plan.per_pack;
-  }
+      : plan_(plan), pack_(plan), x_(threadIdx.x & (plan.width - 1)), y_(threadIdx.x >> plan.log2_width) {}
 
   template <class Visit>
-  __device__ __forceinline__ void for_each_pack(Visit visit) const {
-    std::int64_t row = row_, column = column_;
+  __device__ __forceinline__ void for_each_pack(Visit visit) {
+    const auto [down, across] = plan_.blocks_across.divide(static_cast<int>(blockIdx.x));
+    part_ = kForm.folds_columns ? down : across;
+    const auto rows = static_cast<Index>(plan_.rows), columns = static_cast<Index>(plan_.columns);
+    const int stripe = x_ & (pack_.spacing() - 1);
+    Index row = down * static_cast<Index>(plan_.block.rows) + y_;
+    Index column = across * static_cast<Index>(plan_.block.columns) + ((x_ - stripe) * plan_.per_pack + stripe);
+    if (row >= rows || column >= columns) return;
+    if (kForm.has_even_steps) pack_.seek(row, column);
 #pragma unroll 1
-    for (std::int64_t step = 0; step < plan_.steps && row < plan_.rows && column < plan_.columns; ++step) {
-      visit(Pack<Slots, N>(plan_, row, column));
-      if (plan_.folds_columns) row += plan_.height;
-      else column += plan_.width * plan_.per_pack;
+    for (int left = plan_.steps;;) {
+      if (!kForm.has_even_steps) pack_.seek(row, column);
+      pack_.clip(columns - column);
+      visit(pack_);
+      if (--left == 0 || (kForm.folds_columns ? (row += plan_.step) >= rows : (column += plan_.step) >= columns))
+        return;
+      if (kForm.has_even_steps) pack_.step();
     }
   }
 
-  /// Every thread of the block calls it.
+  /// Gives every thread the fold of its whole row, which one block has. Every thread of the block calls it.
+  template <class Out, bool IsMean, class T, class F>
+  __device__ __forceinline__ Values<Out, N> row_total(const Totals<T, F, N>& totals) const {
+    __shared__ T of_warps[kThreads / kWarp];
+    T total = totals.combined();
+#pragma unroll
+    for (int apart = kWarp / 2; apart > 0; apart /= 2) {
+      if (apart < plan_.width) total = F()(total, __shfl_down_sync(~0U, total, apart));
+    }
+    if (plan_.width <= kWarp) {
+      total = __shfl_sync(~0U, total, 0, plan_.width);
+    } else {
+      __syncthreads();  // the last total may still be being read
+      if (threadIdx.x % kWarp == 0) of_warps[threadIdx.x / kWarp] = total;
+      __syncthreads();
+      const T* const own = of_warps + (threadIdx.x - x_) / kWarp;
+      total = own[0];
+#pragma unroll 1
+      for (int warp = 1; warp < plan_.width / kWarp; ++warp) total = F()(total, own[warp]);
+    }
+    if constexpr (IsMean) total /= plan_.count;
+    return repeated<N>(convert<Out>(total));
+  }
+
+  /// Every thread of the block calls it. Steps do not move a pack in the folded outputs, so the last one serves.
   template <class Out, bool IsMean, class T, class F>
   __device__ __forceinline__ void finish(int output, Totals<T, F, N> totals) const {
-    if (!plan_.folds_columns) {
-#pragma unroll
-      for (int i = 1; i < N; ++i) totals.at[0] = F()(totals.at[0], totals.at[i]);
-    }
+    if (!kForm.folds_columns) {
+      totals.at[0] = across_block<F>(totals.combined());
+    } else if (plan_.height > 1) {
 #pragma unroll 1
-    for (int i = 0; i < (plan_.folds_columns ? plan_.per_pack : 1); ++i) {
-      const T total = across_block<F>(totals.at[0]);
+      for (int i = 0; i < N; ++i) {
+        const T total = across_block<F>(totals.at[0]);
 #pragma unroll
-      for (int k = 1; k < N; ++k) totals.at[k - 1] = totals.at[k];  // an index would put them in local memory
-
-      const std::int64_t row = plan_.folds_columns ? 0 : row_, column = plan_.folds_columns ? column_ + i : 0;
-      if (member() != 0 || row >= plan_.rows || column >= plan_.columns) continue;
-      const std::int64_t offset = Pack<Slots, N>(plan_, row, column).offset(kFoldedSlot);
-      void* out = plan_.outputs[output];
-      if (plan_.part_stride != 0) static_cast<T*>(out)[part_ * plan_.part_stride + offset] = total;
-      else if constexpr (IsMean) static_cast<Out*>(out)[offset] = convert<Out>(total / plan_.count);
-      else static_cast<Out*>(out)[offset] = convert<Out>(total);
+        for (int k = 1; k < N; ++k) totals.at[k - 1] = totals.at[k];  // an index would put them in local memory
+        totals.at[N - 1] = total;
+      }
     }
+    if (member() != 0 || pack_.is_empty()) return;
+
+    if (plan_.part_stride != 0)
+      return pack_.store(kFoldedSlot, static_cast<T*>(plan_.outputs[output]) + part_ * plan_.part_stride, totals);
+    if constexpr (IsMean) {
+#pragma unroll
+      for (int i = 0; i < (kForm.folds_columns ? N : 1); ++i) totals.at[i] /= plan_.count;
+    }
+    pack_.store(kFoldedSlot, plan_.outputs[output], cast<Out>(totals));
   }
 
  private:
   /// This thread's number among those that share its TADs.
-  __device__ __forceinline__ int member() const { return plan_.folds_columns ? y_ : x_; }
+  __device__ __forceinline__ int member() const { return kForm.folds_columns ? y_ : x_; }
 
   /// Only member 0 gets the whole total.
   template <class F, class T>
   __device__ __forceinline__ T across_block(T total) const {
     __shared__ T shared[kThreads];
-    const int spacing = plan_.folds_columns ? plan_.width : 1;
+    const int nearest = kForm.folds_columns ? plan_.width : 1;
+    int apart = (kForm.folds_columns ? kThreads : plan_.width) / 2;
 #pragma unroll 1
-    for (int half = (plan_.folds_columns ? plan_.height : plan_.width) / 2; half > 0; half /= 2) {
+    for (; apart >= max(nearest, kWarp); apart /= 2) {
       shared[threadIdx.x] = total;
       __syncthreads();
-      if (member() < half) total = F()(total, shared[threadIdx.x + half * spacing]);
+      if (member() * nearest < apart) total = F()(total, shared[threadIdx.x + apart]);
       __syncthreads();
     }
+#pragma unroll 1
+    for (; apart >= nearest; apart /= 2) total = F()(total, __shfl_down_sync(~0U, total, apart));
     return total;
   }
 
   const Plan<Slots>& plan_;
+  Own pack_;
   int x_, y_;
-  /// Its first pack's place in the matrix, and its block's part of the TADs.
-  std::int64_t row_, column_, part_;
+  /// Its block's part of the TADs.
+  int part_ = 0;
 };
 
 }  // namespace ndops::detail::fusion

@@ -52,7 +52,7 @@ struct Nvrtc {
 
 }  // namespace
 
-std::string compile(const Program& program, int architecture) {
+std::string compile(const Program& program, const Form& form, int architecture) {
   const auto& nvrtc = loaded<Nvrtc>();
   std::vector<const char*> names, texts;
   for (const auto& [name, contents] : embedded_headers()) {
@@ -63,7 +63,7 @@ std::string compile(const Program& program, int architecture) {
     names.push_back(name);
     texts.push_back("");  // the prelude has what is needed of it
   }
-  const std::string source = text("#include \"{}\"\n{}", names[0], source_of(program));
+  const std::string source = text("#include \"{}\"\n{}", names[0], source_of(program, form));
   nvrtcProgram handle = nullptr;
   nvrtc.check(nvrtc.nvrtcCreateProgram(&handle, source.c_str(), "fused.cu", static_cast<int>(names.size()),
                                        texts.data(), names.data()));
@@ -73,8 +73,8 @@ std::string compile(const Program& program, int architecture) {
   const int known = nvrtc.nearest_architecture(architecture);
   const std::string target = text("--gpu-architecture={}_{}", known == architecture ? "sm" : "compute", known);
   // Without the last option, a header in the program's working folder could take the place of the library's.
-  const std::array options{target.c_str(), "--std=c++20", "--device-as-default-execution-space", "--device-int128",
-                           "--no-source-include"};
+  const std::array options{target.c_str(),    "--std=c++20", "--device-as-default-execution-space",
+                           "--device-int128", "--minimal",   "--no-source-include"};
   if (const nvrtcResult status = nvrtc.nvrtcCompileProgram(handle, options.size(), options.data());
       status != NVRTC_SUCCESS) {
     fail<DeviceError>("NVRTC failed: {}: {}", nvrtc.nvrtcGetErrorString(status),

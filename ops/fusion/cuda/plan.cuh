@@ -1,15 +1,16 @@
 // The one argument of a fused kernel. NVRTC compiles this too.
 //
-// The positions form a matrix. Without a fold, a row of it is the loop's two fastest axes. With one, a row is a TAD if
-// the fastest axis is reduced, and otherwise a column is. A block of `width` by `height` threads takes a tile of the
-// matrix, a pack of adjacent positions for each thread, and steps on to further tiles along its TADs.
+// The positions form a matrix. Without a fold, a row of it is the loop's fastest axis, or two if that is short. With
+// one, a row is a TAD if those are long and the fastest axis is reduced, and otherwise a column is. A block of `width`
+// by `height` threads takes a tile of the matrix, a pack of positions for each thread, and steps on to further tiles.
 #pragma once
 
-#include "ops/engine/cuda/divisor.cuh"
+#include "ops/engine/cuda/divisor32.cuh"
+#include "ops/fusion/cuda/form.hpp"
 
 namespace ndops::detail::fusion {
 
-inline constexpr int kThreads = 256;
+inline constexpr int kThreads = 256, kWarp = 32;
 /// These repeat the host's limits, whose headers NVRTC cannot read. launch.cu checks that they agree.
 inline constexpr int kMaxAxes = 16, kMaxScalars = 24, kMaxOutputs = 12;
 inline constexpr int kMappedSlot = 0, kFoldedSlot = 1, kFirstArraySlot = 2;
@@ -23,22 +24,36 @@ struct ScalarSource {
 struct Slot {
   /// Null for the outputs' slots.
   const void* data;
-  /// What it moves at the end of the fastest axis, besides its stride.
-  std::int64_t jump;
+  /// What it moves from one position of a pack to the next, and what more where the fastest axis ends.
+  int pack_stride, jump;
+  /// What it moves in one of a block's steps, if those are even.
+  std::int64_t tile_stride;
   std::int64_t strides[kMaxAxes];
+};
+
+struct Distance {
+  std::int64_t rows, columns;
 };
 
 /// A kernel declares only the slots that it has, which come last so that it takes just the start of the host's plan.
 template <int Slots>
 struct Plan {
   std::int64_t rows, columns;
-  int width, height;
-  /// The positions in a pack: the kernel's own number, or 1 where such packs would cross the end of the second axis.
+  int width, log2_width, height;
+  /// The positions in a pack: the kernel's own number, or 1 where its distances would not be as a Slot gives them.
   int per_pack;
-  bool folds_columns;
-  /// The tiles that a block takes, and the blocks along a row.
-  std::int64_t steps;
-  Divisor blocks_across;
+  /// The columns between a pack's positions, which is 1 unless a warp's packs are striped; and `per_pack` times that.
+  int spacing, reach;
+  /// The extent of the fastest axis, cut to fit an int.
+  int period;
+  Divided<int> spacing_in_periods;
+  /// The tiles that a block takes.
+  int steps;
+  /// The rows from one tile of a block to its next if it folds columns, and else the columns.
+  int step;
+  /// From one block to the next.
+  Distance block;
+  Divisor32 blocks_across;
 
   /// What a mean divides by.
   double count;
@@ -49,9 +64,10 @@ struct Plan {
 
   ScalarSource scalars[kMaxScalars];
   void* outputs[kMaxOutputs];
-  /// The axes along a row come first. There is at least one.
+  /// The axes along a row come first. There is at least one. The form says which of these two arrays is set.
   int rank;
   Divisor extents[kMaxAxes];
+  Divisor32 narrow_extents[kMaxAxes];
   Slot slots[Slots];
 };
 

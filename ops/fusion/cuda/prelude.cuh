@@ -78,7 +78,9 @@ inline float __half2float(__half value) {
 struct __nv_bfloat16 {
   explicit __nv_bfloat16(float value) {
 #if __CUDA_ARCH__ >= 800
-    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    unsigned pair;  // converting two runs at a higher rate than converting one
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(value), "f"(0.0F));
+    bits = pair >> 16;
 #else
     const unsigned wide = __float_as_uint(value);
     bits = value != value ? 0x7FFF : (wide + 0x7FFF + (wide >> 16 & 1)) >> 16;

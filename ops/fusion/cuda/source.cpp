@@ -38,39 +38,59 @@ int per_pack_of(const Program& program) {
   return kPackBytes / widest;
 }
 
-std::string source_of(const Program& program) {
+std::string source_of(const Program& program, const Form& form) {
   const int per_pack = per_pack_of(program);
-  std::string before, inside, after;
+  // `passes` has a loop over the packs for each fold that is reused. Each repeats what comes before it, and the
+  // compiler drops what it does not need.
+  std::string passes, before, loads, inside, after;
+  const auto totals = [&](const std::string& name, std::uint8_t terms, Fold fold) {
+    return text("  Totals<{}, elementwise::{}, {}> {};\n", type_of(widest_dtype(program.dtype_of(terms))),
+                functor_of(fold), per_pack, name);
+  };
+  const auto pass = [&](const std::string& last) {
+    return text("  share.for_each_pack([&](const decltype(share)::Own& pack) {{\n{}{}{}  }});\n", loads, inside, last);
+  };
   std::size_t value = 0;
   for (const DType dtype : program.inputs) {
-    inside += value < program.arrays
-                  ? text("    const auto v{} = pack.load<{}>({});\n", value, type_of(dtype), value)
-                  : text("    const auto v{} = pack.scalar<{}>({});\n", value, type_of(dtype), value - program.arrays);
+    if (value < program.arrays) {
+      loads += text("    const auto loaded{0} = pack.load<{1}>({0});\n", value, type_of(dtype));
+      inside += text("    const auto v{0} = loaded{0}.unpacked();\n", value);
+    } else {
+      inside += text("    const auto v{} = pack.scalar<{}>({});\n", value, type_of(dtype), value - program.arrays);
+    }
     ++value;
   }
-  for (const Program::Instruction& instruction : program.instructions)
-    inside += text("    const auto v{} = {};\n", value++, expression_of(instruction));
+  for (const Program::Instruction& instruction : program.instructions) {
+    if (instruction.fold == Fold::none) {
+      inside += text("    const auto v{} = {};\n", value++, expression_of(instruction));
+      continue;
+    }
+    const std::string name = text("row{}", value);
+    passes += totals(name, instruction.values[0], instruction.fold) +
+              pass(text("    {}.add(v{}, pack);\n", name, instruction.values[0]));
+    passes += text("  const auto v{} = share.row_total<{}, {}>({});\n", value++, type_of(instruction.dtype),
+                   instruction.fold == Fold::mean, name);
+  }
   for (std::size_t i = 0; i < program.outputs.size(); ++i) {
     const Program::Output& output = program.outputs[i];
     if (output.fold == Fold::none) {
-      inside += text("    pack.store({}, v{});\n", i, output.value);
+      inside += text("    pack.store(kMappedSlot, plan.outputs[{}], v{});\n", i, output.value);
       continue;
     }
-    before += text("  Totals<{}, elementwise::{}, {}> totals{};\n",
-                   type_of(widest_dtype(program.dtype_of(output.value))), functor_of(output.fold), per_pack, i);
-    inside += text("    totals{}.add(v{}, pack.count());\n", i, output.value);
+    before += totals(text("totals{}", i), output.value, output.fold);
+    inside += text("    totals{}.add(v{}, pack);\n", i, output.value);
     after += text("  share.finish<{}, {}>({}, totals{});\n", type_of(output.dtype), output.fold == Fold::mean, i, i);
   }
+  const std::size_t slots = slots::kFirstArray + program.arrays;
   return text(R"(#include "ops/fusion/cuda/kernel.cuh"
 namespace ndops::detail::fusion {{
-extern "C" __global__ void __launch_bounds__(kThreads) fused(const __grid_constant__ Plan<{0}> plan) {{
-  const Share<{0}, {1}> share(plan);
-{2}  share.for_each_pack([&](const Pack<{0}, {1}>& pack) {{
-{3}  }});
-{4}}}
+extern "C" __global__ void __launch_bounds__(kThreads) fused(const __grid_constant__ Plan<{}> plan) {{
+  Share<{}, {}, Form{{{}, {}, {}, {}, {}, {}}}> share(plan);
+{}}}
 }}
 )",
-              slots::kFirstArray + program.arrays, per_pack, before, inside, after);
+              slots, slots, per_pack, form.is_wide, form.rank, form.folds_columns, form.is_striped, form.has_even_steps,
+              form.accesses, passes + before + pass("") + after);
 }
 
 }  // namespace ndops::detail::fusion

@@ -12,6 +12,14 @@ struct Values {
   T at[N];
 };
 
+template <int N, class T>
+__device__ __forceinline__ Values<T, N> repeated(T value) {
+  Values<T, N> values;
+#pragma unroll
+  for (T& each : values.at) each = value;
+  return values;
+}
+
 template <class To, class From>
 __device__ __forceinline__ To low_bits(const From& from) {
   static_assert(sizeof(To) <= sizeof(From));
@@ -22,9 +30,11 @@ __device__ __forceinline__ To low_bits(const From& from) {
 
 /// The same value, by a route that the compiler cannot follow. It could otherwise contract one op's last multiplication
 /// and the next op's first addition into an fma, whose bits differ from those of two kernels.
-template <class T>
+template <class F, class T>
 __device__ __forceinline__ T uncontracted(T value, unsigned zero) {
-  if constexpr (Floating<T> && !HalfFloat<T>) return low_bits<T>(low_bits<UnsignedOfSize<sizeof(T)>>(value) ^ zero);
+  constexpr bool kMayBeProduct = !std::one_of<F, elementwise::Add, elementwise::Subtract, elementwise::Divide>;
+  if constexpr (Floating<T> && !HalfFloat<T> && kMayBeProduct)
+    return low_bits<T>(low_bits<UnsignedOfSize<sizeof(T)>>(value) ^ zero);
   else return value;
 }
 
@@ -47,7 +57,7 @@ template <class Out, class F, int N, class... In>
 __device__ __forceinline__ Values<Out, N> apply(unsigned zero, const Values<In, N>&... in) {
   Values<Out, N> result;
 #pragma unroll
-  for (int i = 0; i < N; ++i) result.at[i] = uncontracted(apply_one<Out, F>(in.at[i]...), zero);
+  for (int i = 0; i < N; ++i) result.at[i] = uncontracted<F>(apply_one<Out, F>(in.at[i]...), zero);
   return result;
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ops/engine/cuda/divisor32.cuh"
+#include "ops/engine/cuda/indexing.cuh"
 #include "ops/engine/cuda/pack.cuh"
 #include "ops/engine/cuda/warp.cuh"
 #include "ops/engine/indices.hpp"
