@@ -1,5 +1,5 @@
-// The normalize family's tuning constants, chosen on an H100 with the benchmark's softmax-vocab and reduce/softmax-*
-// workloads.
+// The normalize family's tuning constants, chosen on an H100 with the benchmark's softmax-vocab, reduce/softmax-* and
+// layer/*-norm workloads.
 #pragma once
 
 #include <cstdint>

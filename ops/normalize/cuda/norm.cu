@@ -1,62 +1,80 @@
-// Compiles ../norm.hpp with a block for each row. Totals are butterfly reductions: within each warp, and then of the
-// warps' results by every warp.
-#include <algorithm>
+// The norms of ../norm.hpp, on cached rows.
 #include <ndops/type_switch.hpp>
 
-#include "ops/engine/cuda/indexing.cuh"
-#include "ops/engine/cuda/warp.cuh"
+#include "ops/normalize/cuda/cached_row.cuh"
 #include "ops/normalize/helpers.hpp"
 #include "ops/normalize/norm.hpp"
 
 namespace ndops::detail {
 namespace {
 
-// These have not been tuned.
-constexpr int kMaxThreads = 512, kElementsPerThread = 16;
+using namespace normalizing;
 
-/// Its size is a power of two, and at least a warp.
-struct Block {
-  static constexpr int kLanes = 1;
-  __device__ __forceinline__ static std::int64_t rank() { return threadIdx.x; }
-  __device__ __forceinline__ static std::int64_t size() { return blockDim.x; }
+template <class T>
+struct NormRow : CachedRow<T> {
+  using CachedRow<T>::CachedRow;
 
-  /// `combine` commutes, so every thread gets the same bits.
-  template <class Value, class Combine>
-  __device__ __forceinline__ static Value total(Value value, Combine combine) {
-    __shared__ Value of_warps[kMaxThreads / kWarp];
-    const int warps = static_cast<int>(blockDim.x) / kWarp;
-    for (int mask = 1; mask < kWarp; mask *= 2) value = combine(value, shuffle_xor(value, mask));
-    __syncthreads();  // the last total may still be being read
-    if (lane_id() == 0) of_warps[warp_id()] = value;
-    __syncthreads();
-    value = of_warps[lane_id() & (warps - 1)];
-    for (int mask = 1; mask < warps; mask *= 2) value = combine(value, shuffle_xor(value, mask));
-    return value;
+  __device__ __forceinline__ double largest() const {
+    double top = kLeastMagnitude;
+    this->read([&](const auto& pack) {
+      for (const T value : pack.at) top = larger(top, std::fabs(value));
+    });
+    return this->total(top, kLeastMagnitude, [](double a, double b) { return larger(a, b); });
+  }
+
+  __device__ __forceinline__ Sums sums(const Standardising& how) const {
+    Sums own{};
+    this->template read<!std::same_as<T, double>>([&](const auto& pack) {
+#pragma unroll
+      for (const T value : pack.at) {
+        const double distance = how.distance(widen(value));
+        own = own + Sums{distance, distance * distance};
+      }
+    });
+    return this->total(own, Sums{}, std::plus());
   }
 };
 
+template <class T, class Standardise>
+__device__ __forceinline__ void write_row(const NormRow<T>& row, const RowNorm<T>& norm, Standardise standardise) {
+  row.write([&]<int N>(Pack<T, N>& pack, int column) {
+    const auto part_of = [&](const T* vector, Widened<T> absent) {
+      return vector != nullptr ? same_bits<Pack<T, N>>(load_pack_bits<N>(vector + column))
+                               : splat<N>(convert<T>(absent));
+    };
+    const Pack<T, N> weight = part_of(norm.weight, 1), bias = part_of(norm.bias, -0.0F);
+#pragma unroll
+    for (int i = 0; i < N; ++i)
+      pack.at[i] = convert<T>(standardise(widen(pack.at[i])) * widen(weight.at[i]) + widen(bias.at[i]));
+  });
+}
+
 template <class T>
-__global__ void __launch_bounds__(kMaxThreads)
-    normalize_rows(const __grid_constant__ normalizing::RowNorm<T> norm, const __grid_constant__ DeviceLoop<2> starts,
-                   std::int64_t rows, T* out, const T* x) {
-  for (std::int64_t row = blockIdx.x; row < rows; row += gridDim.x) {
-    const Offsets<2> at = starts(row);
-    norm(Block(), out + at[0], x + at[1]);
+__global__ void __launch_bounds__(kMaxRowThreads)
+    normalize_row(const __grid_constant__ RowsPlan plan, const __grid_constant__ RowNorm<T> norm, T* out, const T* x) {
+  const NormRow<T> row(plan, out, x);
+  const Standardising how = norm.standardising(row);
+  // Conversions to and from float64 are slow. Where nothing can leave float32's range, a mean in two parts serves.
+  if constexpr (!std::same_as<T, double>) {
+    if (how.factor > 0x1p-60 && how.factor < 0x1p60) {
+      const auto high = static_cast<float>(how.origin + how.mean), factor = static_cast<float>(how.factor);
+      const auto shift = static_cast<float>(((how.origin - high) + how.mean) * how.factor);
+      return write_row(row, norm, [&](float value) { return (value - high) * factor - shift; });
+    }
   }
+  write_row(row, norm, [&](double value) { return static_cast<Widened<T>>(how(value)); });
 }
 
 }  // namespace
 
 void helpers::normalize(Cuda launch, const NormJob& job) {
   const std::int64_t length = job.x.shape().back();
-  const Loop<2> starts = loop_around(job.x.rank() - 1, job.out.layout, job.x.layout).merged();
-  const auto threads =
-      static_cast<int>(floor_power_of_two(std::clamp<std::int64_t>(length / kElementsPerThread, kWarp, kMaxThreads)));
+  const RowsPlan plan(loop_around(job.x.rank() - 1, job.out.layout, job.x.layout).merged(), length,
+                      size_of(job.x.dtype));
   switch_floating(job.x.dtype, [&]<class T>(T) {
-    const normalizing::RowNorm<T> norm{length, job.weight ? job.weight->as<T>() : nullptr,
-                                       job.bias ? job.bias->as<T>() : nullptr, std::sqrt(job.epsilon), job.centres};
-    launch_kernel(launch, normalize_rows<T>, {std::min<std::int64_t>(starts.size(), INT32_MAX), threads}, norm, starts,
-                  starts.size(), job.out.as<T>(), job.x.as<T>());
+    const RowNorm<T> norm{length, job.weight ? job.weight->as<T>() : nullptr, job.bias ? job.bias->as<T>() : nullptr,
+                          job.epsilon, job.centres};
+    launch_kernel(launch, normalize_row<T>, plan.grid, plan, norm, job.out.as<T>(), job.x.as<T>());
   });
 }
 
