@@ -66,6 +66,8 @@ namespace helpers {
 /// Runs a job with a thread for each matrix, and writes their statuses. It must be one that `is_small`.
 void solve_small(Cpu launch, const solving::Job& job, const Operand& statuses);
 void solve_small(Cuda launch, const solving::Job& job, const Operand& statuses);
+/// The same for Cholesky's method, with a thread for each of up to 32 rows.
+void cholesky_by_rows(Cuda launch, const solving::Job& job, const Operand& statuses);
 
 /// Zeroes all but a part of each matrix.
 void keep_part(Cpu launch, const Operand& matrices, solving::Part part);
@@ -96,6 +98,9 @@ void divide_rows(Cuda launch, const Operand& x, const Operand& s, double cutoff)
 void conclude(Cpu launch, std::span<const Operand> results, const Operand& of_a, const Operand& of_b, bool check);
 void conclude(Cuda launch, std::span<const Operand> results, const Operand& of_a, const Operand& of_b, bool check);
 
+/// The address of each matrix, in scratch memory, as batched routines take them.
+void* addresses_of(Cuda launch, const solving::Stack& matrices);
+
 // The routines of these names in LAPACK and BLAS, on each matrix of a stack. `info` has an element for each.
 
 void getrf(Cpu launch, const solving::Stack& a, int* pivots, int* info);
@@ -113,7 +118,7 @@ void potrf(Cpu launch, const solving::Stack& a, int* info);
 void potrf(Cuda launch, const solving::Stack& a, int* info);
 void syevd(Cpu launch, const solving::Stack& a, const solving::Stack& values, int* info);
 void syevd(Cuda launch, const solving::Stack& a, const solving::Stack& values, int* info);
-/// The reduced form, of matrices that are not wide. The CPU's is gesdd.
+/// The reduced form, of matrices that are not wide. The CPU's is gesdd. The GPU tries gesvdj first.
 void gesvd(Cpu launch, const solving::Stack& a, const solving::Stack& u, const solving::Stack& s,
            const solving::Stack& vh, int* info);
 void gesvd(Cuda launch, const solving::Stack& a, const solving::Stack& u, const solving::Stack& s,

@@ -2,6 +2,7 @@
 // matrices to our own kernels.
 #include <limits>
 
+#include "ops/elementwise/helpers.hpp"
 #include "ops/engine/copy.hpp"
 #include "ops/engine/views.hpp"
 #include "ops/linalg/helpers.hpp"
@@ -75,16 +76,35 @@ class Solver {
       if (own == batch && std::max(m, n) > kMaxCpuJacobi && sides <= shorter)
         return {by_gelsd(x, a, b, cutoff, of_b), of_b};
     }
-    // x = V (U' b / s). Each matrix is decomposed once, however many right-hand sides it is broadcast to.
-    const Operand u = matrices(own, m, shorter), s = matrices(own, shorter, 1), vh = matrices(own, shorter, n);
-    const Operand of_a = run({Method::svd, a, {u, s, vh}}).of_a, projected = matrices(batch, shorter, sides);
-    helpers::matmul(launch_, projected, repeated(transposed(u), batch), screened(b, Part::whole, of_b), false);
-    helpers::divide_rows(launch_, projected, s, cutoff);
-    helpers::matmul(launch_, x, repeated(transposed(vh), batch), projected, false);
+    if (own != batch || m < 2 * n || sides > n || is_small({Method::svd, a, {}}))
+      return {by_svd(x, a, screened(b, Part::whole, of_b), cutoff), of_b};
+
+    // A tall problem has the solution of a square one, which the QR of a and b side by side leaves in its first rows.
+    const Operand both = matrices(batch, m, n + sides), of_tall = good_statuses(batch);
+    load(narrowed(both, both.rank() - 1, 0, n), a, Part::whole, of_tall, kGood);
+    load(narrowed(both, both.rank() - 1, n, sides), b, Part::whole, of_b, kGood);
+    helpers::geqrf(launch_, stack_of(both), stack_of(matrices(batch, n + sides, 1)));
+    helpers::keep_part(launch_, corner(both, n, n), Part::upper);
+    const Operand of_a =
+        by_svd(x, corner(both, n, n), narrowed(corner(both, n, n + sides), both.rank() - 1, n, sides), cutoff);
+    helpers::apply(launch_, elementwise::Maximum(), {of_a, {&of_a, &of_tall}, {DType::uint32, DType::uint32}, false});
     return {of_a, of_b};
   }
 
  private:
+  /// x = V (U' b / s). Each matrix is decomposed once, however many right-hand sides it is broadcast to. Returns the
+  /// statuses of `a`.
+  Operand by_svd(const Operand& x, const Operand& a, const Operand& b, double cutoff) const {
+    const Shape batch = batch_of(x.shape()), own = batch_of(a.shape());
+    const std::int64_t m = a.shape()[-2], n = a.shape()[-1], shorter = std::min(m, n);
+    const Operand u = matrices(own, m, shorter), s = matrices(own, shorter, 1), vh = matrices(own, shorter, n);
+    const Operand of_a = run({Method::svd, a, {u, s, vh}}).of_a, projected = matrices(batch, shorter, b.shape()[-1]);
+    helpers::matmul(launch_, projected, repeated(transposed(u), batch), b, false);
+    helpers::divide_rows(launch_, projected, s, cutoff);
+    helpers::matmul(launch_, x, repeated(transposed(vh), batch), projected, false);
+    return of_a;
+  }
+
   static bool is_small(const Job& job) {
     const std::int64_t side = std::max(job.rows(), job.columns()), sides = job.is_system() ? job.b().shape()[-1] : 0;
     if (side == 0) return true;  // only a determinant has a result then
@@ -93,7 +113,11 @@ class Solver {
     } else {
       const std::int64_t count =
           (job.is_system() ? distinct_matrices(job.a) : job.a).size() / (job.rows() * job.columns());
-      return side <= (count >= kMinGpuBatch ? kMaxGpuBatched : kMaxGpuAlone) &&
+      if (job.method == Method::cholesky) return side <= kMaxGpuBatched;
+      const bool has_batched_routine = !is_iterative(job.method) && job.method != Method::qr;
+      return side <= (count < kMinGpuBatch  ? kMaxGpuAlone
+                      : has_batched_routine ? kMaxGpuEliminated
+                                            : kMaxGpuBatched) &&
              sides <= std::clamp<std::int64_t>(count, kMaxSmallSides, kMaxElements);
     }
   }

@@ -5,47 +5,56 @@
 
 namespace ndops::detail::solving {
 
-/// A visit of `batch_loop(job)`, which runs an algorithm on one matrix in a Workspace.
-template <class Algorithm, class T, int Side>
-class EachMatrix {
- public:
-  /// Workspaces with no `Side` are interleaved in scratch memory, so that the accesses of a warp coalesce.
-  EachMatrix(Launch& launch, const Job& job, const Operand& statuses)
-      : first_{first_of<T>(job.a),
-               {first_of<T>(job.others[0]), first_of<T>(job.others[1]), first_of<T>(job.others[2])},
-               static_cast<int>(job.rows()),
-               static_cast<int>(job.columns()),
-               static_cast<int>(job.others[0].shape().back()),
-               job.part},
-        statuses_(statuses.as<std::uint32_t>()) {
-    if constexpr (Side == 0) {
-      const std::int64_t count = statuses.size(), shorter = std::min(job.rows(), job.columns());
-      const auto take = [&](std::int64_t rows, std::int64_t columns) {
-        return Strided<T>{launch.scratch<T>(count * rows * columns), count * columns, count};
-      };
-      scratch_ = {take(job.rows(), job.columns()), take(shorter, is_iterative(job.method) ? shorter : 1),
-                  take(std::max(job.rows(), job.columns()), 1)};
-    }
+/// The extents of a job's Workspace, besides those of its matrix.
+struct WorkspaceSize {
+  explicit WorkspaceSize(const Job& job)
+      : shorter(std::min(job.rows(), job.columns())),
+        longer(std::max(job.rows(), job.columns())),
+        v_columns(is_iterative(job.method) ? shorter : 1) {}
+
+  std::int64_t shorter, longer, v_columns;
+};
+
+/// A job as the threads take it. Each has a matrix's number, and its offsets from `batch_loop(job)`.
+template <class T>
+struct Batch {
+  /// Workspaces in scratch memory are interleaved, so that the accesses of a warp coalesce.
+  Batch(Launch& launch, const Job& job, const Operand& all_statuses, bool works_in_scratch)
+      : first{first_of<T>(job.a),
+              {first_of<T>(job.others[0]), first_of<T>(job.others[1]), first_of<T>(job.others[2])},
+              static_cast<int>(job.rows()),
+              static_cast<int>(job.columns()),
+              static_cast<int>(job.others[0].shape().back()),
+              job.part},
+        statuses(all_statuses.as<std::uint32_t>()) {
+    if (!works_in_scratch) return;
+    const std::int64_t count = all_statuses.size();
+    const auto take = [&](std::int64_t rows, std::int64_t columns) {
+      return Strided<T>{launch.scratch<T>(count * rows * columns), count * columns, count};
+    };
+    const WorkspaceSize size(job);
+    scratch = {take(job.rows(), job.columns()), take(size.shorter, size.v_columns), take(size.longer, 1)};
   }
 
-  NDOPS_HOST_DEVICE void operator()(const Offsets<4>& at, std::int64_t number) const {
-    const Problem<T> problem{
-        first_.a.shifted(at[0]),
-        {first_.others[0].shifted(at[1]), first_.others[1].shifted(at[2]), first_.others[2].shifted(at[3])},
-        first_.rows,
-        first_.columns,
-        first_.sides,
-        first_.part};
-    Workspace<T, Side> space;
-    if constexpr (Side == 0)
-      space = {scratch_.a.shifted(number), scratch_.v.shifted(number), scratch_.w.shifted(number)};
-    statuses_[number] = load(problem, space) ? Algorithm::run(problem, space) : kNotFinite;
+  NDOPS_HOST_DEVICE Problem<T> problem(const Offsets<4>& at) const {
+    return {first.a.shifted(at[0]),
+            {first.others[0].shifted(at[1]), first.others[1].shifted(at[2]), first.others[2].shifted(at[3])},
+            first.rows,
+            first.columns,
+            first.sides,
+            first.part};
+  }
+  NDOPS_HOST_DEVICE Workspace<T, 0> scratch_of(std::int64_t number) const {
+    return {scratch.a.shifted(number), scratch.v.shifted(number), scratch.w.shifted(number)};
+  }
+  template <class Algorithm, class Space>
+  NDOPS_HOST_DEVICE void run(const Problem<T>& problem, Space& space, std::int64_t number) const {
+    statuses[number] = load(problem, space) ? Algorithm::run(problem, space) : kNotFinite;
   }
 
- private:
-  Problem<T> first_;
-  Workspace<T, 0> scratch_{};
-  std::uint32_t* statuses_;
+  Problem<T> first;
+  Workspace<T, 0> scratch{};
+  std::uint32_t* statuses;
 };
 
 inline Loop<4> batch_loop(const Job& job) { return batch_loop(job.a, job.others[0], job.others[1], job.others[2]); }

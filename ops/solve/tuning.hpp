@@ -1,5 +1,5 @@
 // The solve family's limits and tuning constants. The CPU's were chosen on two x86 cores, with the benchmark's linalg/*
-// workloads. The GPU's follow from the size of its register file, and have not been measured.
+// workloads. The GPU's were chosen on an H100.
 #pragma once
 
 #include <cstdint>
@@ -14,8 +14,14 @@ inline constexpr int kMaxCpuDirect = 12, kMaxCpuJacobi = 5;
 
 /// On the GPU, a thread takes any matrix of up to the first size, and in a batch of `kMinGpuBatch` up to the second.
 inline constexpr int kMaxGpuAlone = 8, kMaxGpuBatched = 32, kMinGpuBatch = 64;
+/// For LU and triangular systems, the libraries' batched routines take over above this size.
+inline constexpr int kMaxGpuEliminated = 12;
 /// A thread holds a matrix of up to this size in registers; for LU and Cholesky, of twice this size.
 inline constexpr int kRegisterSide = 4;
+/// A block of such threads has up to this many, while their matrices take up to that much shared memory.
+inline constexpr int kMaxSmallThreads = 128, kSmallBlockBytes = 24 << 10;
+/// From this many matrices of up to that size on, the GPU takes them by the libraries' batched routines.
+inline constexpr int kMinVendorBatch = 4, kMaxVendorBatchedSide = 512;
 
 /// One thread takes a system with up to this many right-hand sides; on the GPU, also up to as many as the batch has
 /// matrices.

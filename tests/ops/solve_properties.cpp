@@ -50,12 +50,12 @@ struct Form {
 void for_each_form(bool only_squares, const std::function<void(const Form&)>& test) {
   on_each_backend([&] {
     skip_without_blas();
-    const Form forms[] = {{9, 1, 1},   {9, 2, 2},    {9, 4, 4},   {9, 5, 5}, {9, 8, 8}, {64, 12, 12},
-                          {3, 13, 13}, {64, 32, 32}, {2, 70, 70}, {9, 4, 2}, {9, 3, 5}, {64, 11, 7},
-                          {2, 90, 14}, {2, 14, 90},  {2, 40, 1},  {2, 1, 40}};
+    const Form forms[] = {{9, 1, 1},   {9, 2, 2},    {9, 4, 4},   {9, 5, 5},  {9, 8, 8},  {64, 12, 12},
+                          {3, 13, 13}, {64, 32, 32}, {2, 70, 70}, {9, 4, 2},  {9, 3, 5},  {64, 11, 7},
+                          {2, 90, 14}, {2, 14, 90},  {2, 40, 1},  {2, 1, 40}, {5, 33, 33}};
     for (Form form : forms) {
-      // Only the GPU has a kernel for a batch of these.
-      if (form.m == 32 && !nd::Context::current().device().is_cuda()) continue;
+      // Only the GPU has kernels for a batch of these.
+      if ((form.m == 32 || form.m == 33) && !nd::Context::current().device().is_cuda()) continue;
       if (only_squares && form.m != form.n) continue;
       for (const DType dtype : {DType::float32, DType::float64}) {
         INFO(dtype << ' ' << form.count << " of " << form.m << " x " << form.n);
@@ -146,6 +146,10 @@ TEST_CASE("lstsq of a rank-deficient matrix gives the solution of least norm", "
       const NDArray own = nd::solve(times(flipped(half), half), times(flipped(half), b)) / 2;
       CHECK(largest(nd::lstsq(a, b) - nd::concat({own, own}, -2)) <= 4 * form.allowed() * largest(b));
     }
+    // Stacking the rows four times makes a problem tall, and leaves its solution.
+    const NDArray b = noise({form.m + form.n, 1}, 7).astype(form.dtype);
+    const NDArray tall = nd::lstsq(nd::concat({a, a, a, a}, -2), nd::concat({b, b, b, b}));
+    CHECK(largest(tall - nd::lstsq(a, b)) <= 8 * form.allowed() * largest(b));
     CHECK(largest(nd::lstsq(a * 0, nd::ones({form.m + form.n}))) == 0);
   });
 }

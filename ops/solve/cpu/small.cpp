@@ -12,9 +12,12 @@ void helpers::solve_small(Cpu launch, const Job& job, const Operand& statuses) {
   const Loop<4> loop = batch_loop(job);
   const int threads = threads_for(job.a.size() * (is_iterative(job.method) ? 16 : 4));
   switch_algorithm(job, [&]<class Algorithm, class T>(Algorithm, T) {
-    const EachMatrix<Algorithm, T, kMaxCpuDirect> run(*launch, job, statuses);
+    const Batch<T> batch(*launch, job, statuses, false);
     parallel_for(threads, loop.size(), [&](std::int64_t first, std::int64_t last, int) {
-      loop.for_each(first, last, [&, number = first](const Offsets<4>& at) mutable { run(at, number++); });
+      loop.for_each(first, last, [&, number = first](const Offsets<4>& at) mutable {
+        Workspace<T, kMaxCpuDirect> space;
+        batch.template run<Algorithm>(batch.problem(at), space, number++);
+      });
     });
   });
 }

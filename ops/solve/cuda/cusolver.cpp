@@ -1,11 +1,16 @@
-// The GPU's solvers, through cuSOLVER's dense routines and cuBLAS's trsm, one matrix at a time.
+// The GPU's solvers, through cuSOLVER's dense routines and cuBLAS's. A batch of modest matrices goes by their batched
+// routines where they have one, and else one matrix at a time.
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
+#include "ops/engine/copy.hpp"
 #include "ops/linalg/helpers.hpp"
 #include "ops/solve/helpers.hpp"
+#include "ops/solve/tuning.hpp"
 #include "ops/vendor/handle_pool.hpp"
 #include "ops/vendor/library.hpp"
 #include "shape/fail.hpp"
@@ -45,14 +50,23 @@ struct Cusolver {
   NDOPS_SYMBOL(cusolverDnDsyevd_bufferSize);
   NDOPS_SYMBOL(cusolverDnSsyevd);
   NDOPS_SYMBOL(cusolverDnDsyevd);
+  NDOPS_SYMBOL(cusolverDnSpotrfBatched);
+  NDOPS_SYMBOL(cusolverDnDpotrfBatched);
+  NDOPS_SYMBOL(cusolverDnCreateGesvdjInfo);
+  NDOPS_SYMBOL(cusolverDnDestroyGesvdjInfo);
+  NDOPS_SYMBOL(cusolverDnXgesvdjSetMaxSweeps);
   NDOPS_SYMBOL(cusolverDnSgesvd_bufferSize);
   NDOPS_SYMBOL(cusolverDnDgesvd_bufferSize);
   NDOPS_SYMBOL(cusolverDnSgesvd);
   NDOPS_SYMBOL(cusolverDnDgesvd);
+  NDOPS_SYMBOL(cusolverDnSgesvdj_bufferSize);
+  NDOPS_SYMBOL(cusolverDnDgesvdj_bufferSize);
+  NDOPS_SYMBOL(cusolverDnSgesvdj);
+  NDOPS_SYMBOL(cusolverDnDgesvdj);
   mutable HandlePool<cusolverDnHandle_t> handles;
 };
 
-struct CublasTrsm {
+struct Cublas {
   VendorLibrary library{
       {"cuBLAS", "NDOPS_CUBLAS", "the CUDA Toolkit's libcublas", toolkit_files("cublas", CUBLAS_VER_MAJOR)}};
   NDOPS_SYMBOL(cublasCreate_v2);
@@ -61,6 +75,12 @@ struct CublasTrsm {
   NDOPS_SYMBOL(cublasGetStatusString);
   NDOPS_SYMBOL(cublasStrsm_v2);
   NDOPS_SYMBOL(cublasDtrsm_v2);
+  NDOPS_SYMBOL(cublasStrsmBatched);
+  NDOPS_SYMBOL(cublasDtrsmBatched);
+  NDOPS_SYMBOL(cublasSgetrfBatched);
+  NDOPS_SYMBOL(cublasDgetrfBatched);
+  NDOPS_SYMBOL(cublasSgetrsBatched);
+  NDOPS_SYMBOL(cublasDgetrsBatched);
   mutable HandlePool<cublasHandle_t> handles;
 };
 
@@ -70,7 +90,7 @@ void check(cusolverStatus_t status) {
 
 void check(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS)
-    fail<DeviceError>("cuBLAS failed: {}", loaded<CublasTrsm>().cublasGetStatusString(status));
+    fail<DeviceError>("cuBLAS failed: {}", loaded<Cublas>().cublasGetStatusString(status));
 }
 
 /// Of a routine's two forms, the one for T.
@@ -100,6 +120,9 @@ class Borrowed {
   Work workspace(Single for_float, Double for_double, Arguments... arguments) const {
     int length = 0;
     call(for_float, for_double, arguments..., &length);
+    return workspace(length);
+  }
+  Work workspace(int length) const {
     if (length < 0) fail<DeviceError>("cuSOLVER's workspace for a matrix this large does not fit its ints");
     return {static_cast<T*>(launch_->workspace(length * sizeof(T))), length};
   }
@@ -124,9 +147,74 @@ void with_cusolver(Cuda launch, DType dtype, const F& f) {
   switch_real(dtype, [&]<class T>(T) { f(Borrowed<T>(launch)); });
 }
 
+/// Calls `f(T{}, call)`, where `call` takes a routine's two forms in cuBLAS and its arguments after the handle.
+template <class F>
+void with_cublas(Cuda launch, DType dtype, const F& f) {
+  const ScratchScope scope(*launch);
+  void* workspace = launch->workspace(kGemmWorkspaceBytes);
+  const OutsideCapture outside;
+  const auto& api = loaded<Cublas>();
+  const auto handle = api.handles.borrow(current_device(), [&] {
+    cublasHandle_t created = nullptr;
+    check(api.cublasCreate_v2(&created));
+    return created;
+  });
+  check(api.cublasSetStream_v2(*handle, launch->stream()));
+  check(api.cublasSetWorkspace_v2(*handle, workspace, kGemmWorkspaceBytes));
+  switch_real(dtype, [&]<class T>(T) {
+    f(T{}, [&](auto for_float, auto for_double, auto... arguments) {
+      check((api.*form_for<T>(for_float, for_double))(*handle, arguments...));
+    });
+  });
+}
+
+bool is_batched(const Stack& a) {
+  return a.count >= kMinVendorBatch && a.count <= INT32_MAX && a.rows <= kMaxVendorBatchedSide;
+}
+
+template <class T>
+T** addresses(Cuda launch, const Stack& matrices) {
+  return static_cast<T**>(helpers::addresses_of(launch, matrices));
+}
+
+/// Jacobi's method is several times faster than gesvd, but its squares overflow, and a deficient rank can stall it or
+/// leave U not orthogonal. Returns false, with `a` as it was, unless the singular values show neither risk.
+template <class T>
+bool svd_by_jacobi(Cuda launch, const Borrowed<T>& solver, int m, int n, T* a, T* u, T* s, T* vh, int* info) {
+  constexpr int kReduced = 1, kMaxSweeps = 24;
+  const ScratchScope scope(*launch);
+  const auto& api = loaded<Cusolver>();
+  gesvdjInfo_t created = nullptr;
+  check(api.cusolverDnCreateGesvdjInfo(&created));
+  const std::shared_ptr<std::remove_pointer_t<gesvdjInfo_t>> settings(created, api.cusolverDnDestroyGesvdjInfo);
+  check(api.cusolverDnXgesvdjSetMaxSweeps(created, kMaxSweeps));
+
+  const Operand copy = launch->scratch(dtype_of<T>, {n, m}), v = launch->scratch(dtype_of<T>, {n, n});
+  helpers::copy(launch, copy, {{copy.dtype, copy.layout}, a});
+  int length = 0;
+  solver.call(&Cusolver::cusolverDnSgesvdj_bufferSize, &Cusolver::cusolverDnDgesvdj_bufferSize,
+              CUSOLVER_EIG_MODE_VECTOR, kReduced, m, n, copy.as<T>(), m, s, u, m, v.as<T>(), n, &length, created);
+  solver.call(&Cusolver::cusolverDnSgesvdj, &Cusolver::cusolverDnDgesvdj, CUSOLVER_EIG_MODE_VECTOR, kReduced, m, n,
+              copy.as<T>(), m, s, u, m, v.as<T>(), n, solver.workspace(length).data, length, info, created);
+  helpers::copy(launch, {{v.dtype, v.layout}, vh}, v.view({v.shape(), {1, n}}));
+
+  int failure = 0;
+  std::vector<T> values(n);
+  launch->read_back(&failure, info, sizeof failure);
+  launch->read_back(values.data(), s, n * sizeof(T));
+  const T limit = std::pow(std::numeric_limits<T>::max(), T{1} / 6), least = 64 * std::numeric_limits<T>::epsilon();
+  return failure == 0 && values[0] < limit && values[0] > 1 / limit && values.back() > least * values[0];
+}
+
 }  // namespace
 
 void helpers::getrf(Cuda launch, const Stack& a, int* pivots, int* info) {
+  if (is_batched(a)) {
+    return with_cublas(launch, a.dtype, [&]<class T>(T, const auto& call) {
+      call(&Cublas::cublasSgetrfBatched, &Cublas::cublasDgetrfBatched, a.rows, addresses<T>(launch, a), a.rows, pivots,
+           info, static_cast<int>(a.count));
+    });
+  }
   with_cusolver(launch, a.dtype, [&]<class T>(const Borrowed<T>& solver) {
     const int n = a.rows;
     const auto work = solver.workspace(&Cusolver::cusolverDnSgetrf_bufferSize, &Cusolver::cusolverDnDgetrf_bufferSize,
@@ -139,6 +227,14 @@ void helpers::getrf(Cuda launch, const Stack& a, int* pivots, int* info) {
 }
 
 void helpers::getrs(Cuda launch, const Stack& lu, const int* pivots, const Stack& b) {
+  if (is_batched(lu) && b.columns <= kMaxVendorBatchedSide) {
+    return with_cublas(launch, lu.dtype, [&]<class T>(T, const auto& call) {
+      int info = 0;
+      call(&Cublas::cublasSgetrsBatched, &Cublas::cublasDgetrsBatched, CUBLAS_OP_N, lu.rows, b.columns,
+           addresses<T>(launch, lu), lu.rows, pivots, addresses<T>(launch, b), b.rows, &info,
+           static_cast<int>(lu.count));
+    });
+  }
   with_cusolver(launch, lu.dtype, [&]<class T>(const Borrowed<T>& solver) {
     const int n = lu.rows;
     int* info = launch->scratch<int>(1);
@@ -150,24 +246,17 @@ void helpers::getrs(Cuda launch, const Stack& lu, const int* pivots, const Stack
 }
 
 void helpers::trsm(Cuda launch, const Stack& a, Part part, const Stack& b) {
-  const ScratchScope scope(*launch);
-  void* workspace = launch->workspace(kGemmWorkspaceBytes);
-  const OutsideCapture outside;
-  const auto& cublas = loaded<CublasTrsm>();
-  const auto handle = cublas.handles.borrow(current_device(), [&] {
-    cublasHandle_t created = nullptr;
-    check(cublas.cublasCreate_v2(&created));
-    return created;
-  });
-  check(cublas.cublasSetStream_v2(*handle, launch->stream()));
-  check(cublas.cublasSetWorkspace_v2(*handle, workspace, kGemmWorkspaceBytes));
   const cublasFillMode_t triangle = part == Part::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
-  switch_real(a.dtype, [&]<class T>(T) {
-    const auto routine = form_for<T>(cublas.cublasStrsm_v2, cublas.cublasDtrsm_v2);
+  with_cublas(launch, a.dtype, [&]<class T>(T, const auto& call) {
     const T one = 1;
+    if (is_batched(a) && b.columns <= kMaxVendorBatchedSide) {
+      return call(&Cublas::cublasStrsmBatched, &Cublas::cublasDtrsmBatched, CUBLAS_SIDE_LEFT, triangle, CUBLAS_OP_N,
+                  CUBLAS_DIAG_NON_UNIT, b.rows, b.columns, &one, addresses<T>(launch, a), a.rows,
+                  addresses<T>(launch, b), b.rows, static_cast<int>(a.count));
+    }
     for (std::int64_t i = 0; i < a.count; ++i) {
-      check(routine(*handle, CUBLAS_SIDE_LEFT, triangle, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, b.rows, b.columns, &one,
-                    a.at<T>(i), a.rows, b.at<T>(i), b.rows));
+      call(&Cublas::cublasStrsm_v2, &Cublas::cublasDtrsm_v2, CUBLAS_SIDE_LEFT, triangle, CUBLAS_OP_N,
+           CUBLAS_DIAG_NON_UNIT, b.rows, b.columns, &one, a.at<T>(i), a.rows, b.at<T>(i), b.rows);
     }
   });
 }
@@ -175,6 +264,10 @@ void helpers::trsm(Cuda launch, const Stack& a, Part part, const Stack& b) {
 void helpers::potrf(Cuda launch, const Stack& a, int* info) {
   with_cusolver(launch, a.dtype, [&]<class T>(const Borrowed<T>& solver) {
     const int n = a.rows;
+    if (is_batched(a)) {
+      return solver.call(&Cusolver::cusolverDnSpotrfBatched, &Cusolver::cusolverDnDpotrfBatched, CUBLAS_FILL_MODE_LOWER,
+                         n, addresses<T>(launch, a), n, info, static_cast<int>(a.count));
+    }
     const auto work = solver.workspace(&Cusolver::cusolverDnSpotrf_bufferSize, &Cusolver::cusolverDnDpotrf_bufferSize,
                                        CUBLAS_FILL_MODE_LOWER, n, a.at<T>(0), n);
     for (std::int64_t i = 0; i < a.count; ++i) {
@@ -227,12 +320,13 @@ void helpers::gesvd(Cuda launch, const Stack& a, const Stack& u, const Stack& s,
   with_cusolver(launch, a.dtype, [&]<class T>(const Borrowed<T>& solver) {
     constexpr signed char kReduced = 'S';
     const int m = a.rows, n = a.columns;
-    T* superdiagonal = launch->scratch<T>(n);
-    const auto work =
-        solver.workspace(&Cusolver::cusolverDnSgesvd_bufferSize, &Cusolver::cusolverDnDgesvd_bufferSize, m, n);
     for (std::int64_t i = 0; i < a.count; ++i) {
+      if (svd_by_jacobi(launch, solver, m, n, a.at<T>(i), u.at<T>(i), s.at<T>(i), vh.at<T>(i), info + i)) continue;
+      const ScratchScope scope(*launch);
+      const auto work =
+          solver.workspace(&Cusolver::cusolverDnSgesvd_bufferSize, &Cusolver::cusolverDnDgesvd_bufferSize, m, n);
       solver.call(&Cusolver::cusolverDnSgesvd, &Cusolver::cusolverDnDgesvd, kReduced, kReduced, m, n, a.at<T>(i), m,
-                  s.at<T>(i), u.at<T>(i), m, vh.at<T>(i), n, work.data, work.length, superdiagonal, info + i);
+                  s.at<T>(i), u.at<T>(i), m, vh.at<T>(i), n, work.data, work.length, launch->scratch<T>(n), info + i);
     }
   });
 }

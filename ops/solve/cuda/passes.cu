@@ -5,6 +5,27 @@ namespace ndops::detail {
 
 using namespace solving;
 
+namespace {
+
+struct WriteAddress {
+  __device__ void operator()(const Offsets<1>& /*at*/, std::int64_t matrix) const {
+    addresses[matrix] = first + matrix * bytes;
+  }
+
+  std::byte** addresses;
+  std::byte* first;
+  std::int64_t bytes;
+};
+
+}  // namespace
+
+void* helpers::addresses_of(Cuda launch, const Stack& matrices) {
+  auto* const addresses = launch->scratch<std::byte*>(matrices.count);
+  visit_all(launch, counted_loop(matrices.count),
+            WriteAddress{addresses, static_cast<std::byte*>(matrices.data), matrices.stride * size_of(matrices.dtype)});
+  return static_cast<void*>(addresses);
+}
+
 void helpers::screen(Cuda launch, const Operand& matrices, Part part, const Operand& statuses, Status if_not_finite,
                      Status if_zero) {
   solving::screen(launch, matrices, part, statuses, if_not_finite, if_zero);
