@@ -38,6 +38,12 @@ NDOPS_HOST_DEVICE Real origin_for(Real top) {
   return top == hidden<Real>() ? 0 : top;
 }
 
+/// A query with no key gives zeros.
+template <class Real>
+NDOPS_HOST_DEVICE Real weighted_mean(Real sum, Real total_weight) {
+  return total_weight == 0 ? 0 : sum / total_weight;
+}
+
 struct Strides {
   Strides() = default;
   explicit Strides(const ShapeInfo& layout)
@@ -94,8 +100,10 @@ struct Problem {
 
   /// What the mask adds to a product.
   NDOPS_HOST_DEVICE Real bias(const Head<T>& at, std::int64_t query, std::int64_t key) const {
+    return bias_at(at.mask + query * mask.row + key * mask.column);
+  }
+  NDOPS_HOST_DEVICE Real bias_at(std::int64_t offset) const {
     if (mask_data == nullptr) return 0;
-    const std::int64_t offset = at.mask + query * mask.row + key * mask.column;
     if (mask_dtype != DType::boolean) return load_value<Real>(mask_data, mask_dtype, offset);
     return static_cast<const std::uint8_t*>(mask_data)[offset] != 0 ? 0 : hidden<Real>();
   }

@@ -1,5 +1,6 @@
-// Convolution by im2col (Chellapilla, Puri and Simard, 2006). A copy of a strided view lays each window out as a
-// column, and the filters multiply those columns. It takes a few images, or a few rows of one, at a time.
+// Chooses how to convolve. What neither cuDNN nor the CPU's panels take goes by im2col (Chellapilla, Puri and Simard,
+// 2006). A copy of a strided view lays each window out as a column, and the filters multiply those columns. It takes a
+// few images, or a few rows of one, at a time.
 #include "ops/image/convolve.hpp"
 
 #include "ops/engine/staging.hpp"
@@ -11,7 +12,7 @@ namespace {
 
 using namespace imaging;
 
-/// The most memory for columns, unless those of one row of one image need more. The GPU's has not been tuned.
+/// The most memory for columns, unless those of one row of one image need more.
 template <class Backend>
 constexpr std::int64_t kColumnBytes = std::same_as<Backend, Cpu> ? 4 << 20 : 256 << 20;
 
@@ -40,30 +41,41 @@ void multiply_windows(Backend launch, const Operand& out, const Operand& filters
   result.store();
 }
 
+/// For filters that are not empty, and without the bias.
 template <class Backend>
 void convolve_by_columns(Backend launch, const ConvolutionJob& job) {
   const Shape& shape = job.out.shape();
-  if (job.weight.size() == 0) {
-    helpers::fill_bits(launch, job.out, 0);
-  } else {
-    const std::int64_t depth = job.weight.size() / shape[1];
-    const Operand filters = with_shape(launch, job.weight, {job.groups, shape[1] / job.groups, depth});
-    const bool is_padded = padded_shape(job) != job.x.shape();
-    const Operand windows = windows_of(is_padded ? padded_copy(launch, job, job.x.dtype) : job.x, job);
-    const std::int64_t per_row = windows.size() / shape[0] / shape[2];
-    const std::int64_t fitting = std::max<std::int64_t>(kColumnBytes<Backend> / size_of(job.x.dtype) / per_row, 1);
-    const std::int64_t rows = even_piece(shape[2], fitting);
-    const std::int64_t images = even_piece(shape[0], std::max<std::int64_t>(fitting / shape[2], 1));
-    for (std::int64_t image = 0; image < shape[0]; image += images) {
-      for (std::int64_t row = 0; row < shape[2]; row += rows) {
-        const auto piece = [&](const Operand& array, int axis) {
-          return narrowed(narrowed(array, 0, image, std::min(images, shape[0] - image)), axis, row,
-                          std::min(rows, shape[2] - row));
-        };
-        multiply_windows(launch, piece(job.out, 2), filters, piece(windows, 4), job.tf32);
-      }
+  const std::int64_t depth = job.weight.size() / shape[1];
+  const Operand filters = with_shape(launch, job.weight, {job.groups, shape[1] / job.groups, depth});
+  const bool is_padded = padded_shape(job) != job.x.shape();
+  const Operand windows = windows_of(is_padded ? padded_copy(launch, job, job.x.dtype) : job.x, job);
+  const std::int64_t per_row = windows.size() / shape[0] / shape[2];
+  const std::int64_t fitting = std::max<std::int64_t>(kColumnBytes<Backend> / size_of(job.x.dtype) / per_row, 1);
+  const std::int64_t rows = even_piece(shape[2], fitting);
+  const std::int64_t images = even_piece(shape[0], std::max<std::int64_t>(fitting / shape[2], 1));
+  for (std::int64_t image = 0; image < shape[0]; image += images) {
+    for (std::int64_t row = 0; row < shape[2]; row += rows) {
+      const auto piece = [&](const Operand& array, int axis) {
+        return narrowed(narrowed(array, 0, image, std::min(images, shape[0] - image)), axis, row,
+                        std::min(rows, shape[2] - row));
+      };
+      multiply_windows(launch, piece(job.out, 2), filters, piece(windows, 4), job.tf32);
     }
   }
+}
+
+template <class Backend>
+bool convolve_by_vendor([[maybe_unused]] Backend launch, [[maybe_unused]] const ConvolutionJob& job) {
+#ifdef NDOPS_WITH_CUDNN
+  if constexpr (std::same_as<Backend, Cuda>) return convolve_by_cudnn(launch, job);
+#endif
+  return false;
+}
+
+template <class Backend>
+void convolve_then_add_bias(Backend launch, const ConvolutionJob& job) {
+  if (job.weight.size() == 0) helpers::fill_bits(launch, job.out, 0);
+  else if (!convolve_by_vendor(launch, job)) convolve_by_columns(launch, job);
   if (job.bias) helpers::add_bias(launch, job.out, job.bias->view(expanded(job.bias->layout, {1, 2})));
 }
 
@@ -71,11 +83,11 @@ void convolve_by_columns(Backend launch, const ConvolutionJob& job) {
 
 void helpers::convolve(Cpu launch, const ConvolutionJob& job) {
   if (job.x.dtype != DType::float64 && job.weight.size() > 0) convolve_by_panels(launch, job);
-  else convolve_by_columns(launch, job);
+  else convolve_then_add_bias(launch, job);
 }
 
 #ifdef NDOPS_WITH_CUDA
-void helpers::convolve(Cuda launch, const ConvolutionJob& job) { convolve_by_columns(launch, job); }
+void helpers::convolve(Cuda launch, const ConvolutionJob& job) { convolve_then_add_bias(launch, job); }
 #endif
 
 }  // namespace ndops::detail

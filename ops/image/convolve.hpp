@@ -38,4 +38,10 @@ Operand padded_copy(Backend launch, const ConvolutionJob& job, DType dtype) {
 /// For float32 and narrower, and filters that are not empty.
 void convolve_by_panels(Cpu launch, const ConvolutionJob& job);
 
+/// For filters that are not empty. Returns false, having written nothing, if cuDNN has no good engine for the job.
+bool convolve_by_cudnn(Cuda launch, const ConvolutionJob& job);
+/// Works out again each float32 in `out` that is not finite, since a transform spreads an infinity or a NaN to windows
+/// that do not hold it. `out` stands for the job's, and is dense, with its channels second or last.
+void redo_non_finite_pixels(Cuda launch, const ConvolutionJob& job, const Operand& out);
+
 }  // namespace ndops::detail::imaging

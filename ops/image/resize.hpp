@@ -104,6 +104,39 @@ struct Interpolate {
   Filter<Real> down, across;
 };
 
+/// The same where no filter has more than two taps, for a strip of pixels whose loads are all in flight together.
+template <class T>
+struct Bilinear : Interpolate<T> {
+  using Real = Widened<T>;
+
+  NDOPS_HOST_DEVICE void operator()(const Offsets<4>& at, std::int64_t /*number*/) const {
+    const auto &down = this->down, &across = this->across;
+    const Taps columns = across.taps[at[3]];
+    const Real* const of_columns = across.weights + at[3] * 2;
+    const T* const first_column = this->x + at[1] + columns.first * across.stride;
+    Real sums[kStrip];
+    for (int p = 0; p < kStrip; ++p) {
+      const std::int64_t row = at[2] + p < down.new_extent ? at[2] + p : at[2];
+      const Taps rows = down.taps[row];
+      const auto along = [&](const T* line) {
+        return weighted(of_columns, columns.count, widen(line[0]), widen(line[columns.count > 1 ? across.stride : 0]));
+      };
+      const T* const top = first_column + rows.first * down.stride;
+      sums[p] =
+          weighted(down.weights + row * 2, rows.count, along(top), along(top + (rows.count > 1 ? down.stride : 0)));
+    }
+    for (int p = 0; p < kStrip; ++p) {
+      if (at[2] + p < down.new_extent) this->out[at[0] + p * out_stride] = convert<T>(sums[p]);
+    }
+  }
+
+  NDOPS_HOST_DEVICE static Real weighted(const Real* weights, std::int64_t count, Real first, Real second) {
+    return count > 1 ? weights[0] * first + weights[1] * second : first;
+  }
+
+  std::int64_t out_stride;
+};
+
 template <class Backend>
 void resize_at_once(Backend launch, const ResizeJob& job) {
   const Loop<4> pixels = loop_over_pixels(job.out.layout, job.x.layout);
@@ -115,9 +148,11 @@ void resize_at_once(Backend launch, const ResizeJob& job) {
     return;
   }
   switch_floating(job.x.dtype, [&]<class T>(T) {
-    visit_all(launch, pixels,
-              Interpolate<T>{job.out.as<T>(), job.x.as<T>(), filter_for<Widened<T>>(launch, job, -2),
-                             filter_for<Widened<T>>(launch, job, -1)});
+    const Interpolate<T> pixel{job.out.as<T>(), job.x.as<T>(), filter_for<Widened<T>>(launch, job, -2),
+                               filter_for<Widened<T>>(launch, job, -1)};
+    if (pixel.down.pitch != 2 || pixel.across.pitch != 2) return visit_all(launch, pixels, pixel);
+    visit_all(launch, loop_over_pixels(job.out.layout, job.x.layout, kStrip),
+              Bilinear<T>{pixel, job.out.layout.stride(-2)});
   });
 }
 

@@ -145,10 +145,14 @@ def measure(program: Path, device: str, only: str, batches: int) -> Iterator[tup
                 ndops.save_safetensors(Path(folder, "model.safetensors"), weights)
                 np.save(Path(folder, "in.npy"), given.numpy())
                 command = [str(word) for word in (program, model.__name__, folder, batches, NEW_TOKENS)]
-                ndops_ms = float(subprocess.check_output(command, env=os.environ | {"NDOPS_DEVICE": device}))
+                lines = subprocess.check_output(command, env=os.environ | {"NDOPS_DEVICE": device}).split()
                 got = torch.from_numpy(np.load(Path(folder, "out.npy")))
             call = partial(model, {key: x.to(device) for key, x in weights.items()}, given.to(device))
             with torch.inference_mode():
                 is_right = agrees(got, call().cpu())
                 torch_ms = statistics.median(milliseconds(warmed(call), Tensor.cpu, 1) for _ in range(batches))
-            yield name, is_right, {"ndops_ms": ndops_ms, "torch_ms": torch_ms}
+            yield (
+                name,
+                is_right,
+                dict(zip(("ndops_ms", "graph_ms"), map(float, lines), strict=False), torch_ms=torch_ms),
+            )

@@ -1,4 +1,4 @@
-// Times one of the models in docs/examples. models.py drives it.
+// Times one of the models in docs/examples, as calls and then as a Graph. models.py drives it.
 #include <iostream>
 
 #include "docs/examples/gpt2.hpp"
@@ -22,6 +22,10 @@ int main(int argc, char** argv) try {
   if (model == "resnet") run = [&input, network = ResNet18(weights)] { return network.logits(input); };
   nd::save_npy(folder / "out.npy", run());
   std::cout << bench::milliseconds([&] { run(); }, std::stoi(argv[3])) << '\n';
+  if (model == "gpt2") return 0;  // it has a graph of its own
+  nd::Graph graph([&] { return nd::Arrays{run()}; });
+  nd::save_npy(folder / "out.npy", graph.replay()[0]);
+  std::cout << bench::milliseconds([&] { graph.replay(); }, std::stoi(argv[3])) << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -17,7 +17,16 @@ from suites import CPU_SUITES, SUITES, Workload
 
 Row = dict[str, str]
 PEERS = ["cub", "numpy", *peers.NAMES]
-COLUMNS = ["id", "floor_ms", "ndops_ms", "unfused_ms", "cublas_ms", *(f"{name}_ms" for name in PEERS), "result"]
+COLUMNS = [
+    "id",
+    "floor_ms",
+    "ndops_ms",
+    "graph_ms",
+    "unfused_ms",
+    "cublas_ms",
+    *(f"{name}_ms" for name in PEERS),
+    "result",
+]
 # The programs time these themselves, with no list of workloads and no peers.
 BUILT_IN = {"cuda": ["latency", "transfers"], "cpu": ["latency"]}
 IN_PYTHON = ["everyday", "models", "python"]

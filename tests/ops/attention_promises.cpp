@@ -86,7 +86,7 @@ void check_on_host(std::int64_t queries, std::int64_t keys, std::int64_t width, 
     std::vector<float> out(wanted.values.size(), NAN);
     const attending::Problem<float> job({operand(wanted, out), operand(in[0], q), operand(in[1], k), operand(in[2], v),
                                          operand(in[3], mask), 0.25, causal});
-    for (std::int64_t block = 0; block < Block::blocks_for(job); ++block) {
+    for (std::int64_t block = 0; block < Block::tiles_of(job); ++block) {
       // Shared memory starts as NaNs, so that reading what no thread has written spoils the result.
       std::array<float, sizeof(typename Block::Shared) / sizeof(float)> rubbish;
       rubbish.fill(NAN);
@@ -99,10 +99,9 @@ void check_on_host(std::int64_t queries, std::int64_t keys, std::int64_t width, 
 }
 
 TEST_CASE("the GPU's kernel of attention is right when the host runs its threads", "[attention]") {
-  check_on_host<attending::ManyQueries<float>>(35, 70, 35, 130, false);
-  check_on_host<attending::ManyQueries<float>>(40, 135, 4, 3, true);
-  check_on_host<attending::ManyQueries<float>>(70, 5, 4, 3, true);
-  check_on_host<attending::OneQuery<float>>(3, 260, 35, 130, true);
+  check_on_host<attending::WideTiles<float>>(35, 70, 35, 130, false);
+  check_on_host<attending::WideTiles<float>>(70, 5, 4, 70, true);
+  check_on_host<attending::NarrowTiles<float>>(70, 135, 4, 3, true);
 }
 
 }  // namespace

@@ -1,10 +1,7 @@
-// Compiles ../pool.hpp and ../resize.hpp for the visit engine.
-#include "ops/image/pool.hpp"
+// Compiles ../resize.hpp for the visit engine.
 #include "ops/image/resize.hpp"
 
 namespace ndops::detail {
-
-void helpers::pool(Cuda launch, const PoolJob& job) { imaging::pool(launch, job); }
 
 void helpers::resize(Cuda launch, const ResizeJob& job) { imaging::resize(launch, job); }
 
