@@ -19,6 +19,8 @@ struct QuantileJob {
   std::span<const double> q;
   Interpolation interpolation;
   bool skip_nan;
+  /// If not null, the rows are a NeighbourJob's neighbours, and these its counts, in C order.
+  const std::int32_t* counts = nullptr;
 };
 
 /// Equal bins, of which only the last includes its end.
@@ -68,6 +70,8 @@ bool count_in_bins(Cuda launch, const Operand& counts, const Operand& x, const E
 /// Both are dense, of rank 3, and the windows run along the middle axis.
 void rolling(Cpu launch, const Operand& out, const Operand& x, const Aggregation& how);
 void rolling(Cuda launch, const Operand& out, const Operand& x, const Aggregation& how);
+/// The same in one pass. Returns false, having done nothing, if tiles in shared memory would be mostly wasted.
+bool roll_in_tiles(Cuda launch, const Operand& out, const Operand& x, const Aggregation& how);
 
 }  // namespace helpers
 }  // namespace ndops::detail

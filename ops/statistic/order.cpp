@@ -38,17 +38,29 @@ void take_quantiles(Backend launch, const Operand& out, std::int64_t given_axis,
                     Interpolation interpolation, bool skip_nan) {
   const Operand& x = launch->input(0);
   const int axis = resolve_axis(given_axis, x.rank());
+  const auto interpolate = [&](const Operand& rows, const std::int32_t* counts) {
+    const ShapeInfo starts(x.shape().without(axis), rows.layout.strides().without(axis));
+    helpers::interpolate(launch, {out,
+                                  {{x.dtype, starts}, rows.data},
+                                  x.shape()[axis],
+                                  rows.layout.stride(axis),
+                                  nullptr,
+                                  q,
+                                  interpolation,
+                                  skip_nan,
+                                  counts});
+  };
+  if constexpr (!std::same_as<Backend, Cpu>) {
+    if (helpers::suits_neighbours(launch, x, axis, q)) {
+      const Operand neighbours = launch->scratch(x.dtype, x.shape().with(axis, 2 * std::ssize(q)));
+      const Operand counts = launch->scratch(DType::int32, x.shape().with(axis, 1));
+      helpers::select_neighbours(launch, {x, axis, q, skip_nan, neighbours, counts});
+      return interpolate(neighbours, counts.as<std::int32_t>());
+    }
+  }
   const Operand sorted = launch->scratch(x.dtype, x.shape());
   if (x.size() > 0) helpers::sort(launch, {x, axis, false, &sorted, nullptr});
-  const ShapeInfo starts(x.shape().without(axis), sorted.layout.strides().without(axis));
-  helpers::interpolate(launch, {out,
-                                {{x.dtype, starts}, sorted.data},
-                                x.shape()[axis],
-                                sorted.layout.stride(axis),
-                                nullptr,
-                                q,
-                                interpolation,
-                                skip_nan});
+  interpolate(sorted, nullptr);
 }
 
 void infer_quantile(Inference& op, const QuantileOptions& options) {
@@ -135,6 +147,22 @@ void infer_rankdata(Inference& op, const RankdataOptions& options) {
   op.add_output(DType::float64, op.input(0).shape());
 }
 
+template <class Backend>
+void run_rankdata(Backend launch, const RankdataOptions& options) {
+  const Operand &x = launch->input(0), &out = launch->output(0);
+  const int axis = resolve_axis(options.axis, x.rank());
+  const Ties ties = options.ties;
+  if constexpr (!std::same_as<Backend, Cpu>) {
+    const double share_of_ties = ties == Ties::min ? 0 : ties == Ties::max ? 1 : 0.5;
+    if (ties != Ties::dense && ties != Ties::ordinal && helpers::rank_in_blocks(launch, out, x, axis, share_of_ties))
+      return;
+  }
+  const Operand sorted = launch->scratch(x.dtype, x.shape());
+  const Operand positions = launch->scratch(x.shape()[axis] <= INT32_MAX ? DType::int32 : DType::int64, x.shape());
+  helpers::sort(launch, {x, axis, false, &sorted, &positions});
+  helpers::rank(launch, out, sorted, positions, axis, ties);
+}
+
 const auto& rankdata_op() {
   static const auto kOp =
       kernel_op<RankdataOptions>({.name = "rankdata",
@@ -144,15 +172,7 @@ const auto& rankdata_op() {
                                   .options = {{"axis", &RankdataOptions::axis, "The axis to rank along."},
                                               {"ties", &RankdataOptions::ties, "The rank that equal elements get."}},
                                   .infer = infer_rankdata},
-                                 [](auto launch, const RankdataOptions& options) {
-                                   const Operand& x = launch->input(0);
-                                   const int axis = resolve_axis(options.axis, x.rank());
-                                   const Operand sorted = launch->scratch(x.dtype, x.shape());
-                                   const Operand positions = launch->scratch(
-                                       x.shape()[axis] <= INT32_MAX ? DType::int32 : DType::int64, x.shape());
-                                   helpers::sort(launch, {x, axis, false, &sorted, &positions});
-                                   helpers::rank(launch, launch->output(0), sorted, positions, axis, options.ties);
-                                 });
+                                 [](auto launch, const RankdataOptions& options) { run_rankdata(launch, options); });
   return kOp;
 }
 

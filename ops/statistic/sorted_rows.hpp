@@ -35,22 +35,34 @@ struct Interpolate {
 
   /// The offsets are in the output and the sorted rows, and the number of the row and of the quantile.
   NDOPS_HOST_DEVICE void operator()(const Offsets<4>& at, std::int64_t /*number*/) const {
-    if (rows.offsets == nullptr) store_value(out, out_dtype, at[0], of_row(at[1], length, q[at[3]]));
-    else if (!rows.are_bad())
-      store_value(out, out_dtype, at[0], of_row(rows[at[2]].begin, rows[at[2]].size(), q[at[3]]));
+    if (rows.offsets != nullptr && rows.are_bad()) return;
+    const std::int64_t start = rows.offsets != nullptr ? rows[at[2]].begin : at[1];
+    const std::int64_t count = counts != nullptr         ? counts[at[2]]
+                               : rows.offsets != nullptr ? count_in(start, rows[at[2]].size())
+                                                         : count_in(start, length);
+    store_value(out, out_dtype, at[0], count > 0 ? of_row(start, count, at[3]) : monoids::kNan);
   }
 
-  NDOPS_HOST_DEVICE double of_row(std::int64_t start, std::int64_t count, double quantile) const {
-    const auto element = [&](std::int64_t i) { return load_double(sorted, dtype, start + i * stride); };
-    if (count > 0 && std::isnan(element(count - 1)))
-      count = skip_nan ? first_where(0, count, [&](std::int64_t i) { return std::isnan(element(i)); }) : 0;
-    if (count == 0) return monoids::kNan;
-    const double position = quantile * static_cast<double>(count - 1), whole = std::floor(position);
-    const auto low = static_cast<std::int64_t>(whole);
-    if (position == whole || interpolation == Interpolation::lower) return element(low);
-    if (interpolation == Interpolation::higher) return element(low + 1);
-    if (interpolation == Interpolation::nearest) return element(static_cast<std::int64_t>(std::rint(position)));
-    return between(element(low), element(low + 1), interpolation == Interpolation::linear ? position - whole : 0.5);
+  NDOPS_HOST_DEVICE double element(std::int64_t start, std::int64_t i) const {
+    return load_double(sorted, dtype, start + i * stride);
+  }
+
+  /// How many of a row's elements the quantiles are taken of.
+  NDOPS_HOST_DEVICE std::int64_t count_in(std::int64_t start, std::int64_t size) const {
+    const auto is_nan = [&](std::int64_t i) { return std::isnan(element(start, i)); };
+    if (size == 0 || !is_nan(size - 1)) return size;
+    return skip_nan ? first_where(0, size, is_nan) : 0;
+  }
+
+  NDOPS_HOST_DEVICE double of_row(std::int64_t start, std::int64_t count, std::int64_t quantile) const {
+    const double position = q[quantile] * static_cast<double>(count - 1), whole = std::floor(position);
+    const std::int64_t low = counts != nullptr ? 2 * quantile : static_cast<std::int64_t>(whole);
+    const bool is_nearest = interpolation == Interpolation::nearest;
+    if (position == whole || interpolation == Interpolation::lower || (is_nearest && std::rint(position) == whole))
+      return element(start, low);
+    if (interpolation == Interpolation::higher || is_nearest) return element(start, low + 1);
+    return between(element(start, low), element(start, low + 1),
+                   interpolation == Interpolation::linear ? position - whole : 0.5);
   }
 
   void* out;
@@ -58,6 +70,7 @@ struct Interpolate {
   DType out_dtype, dtype;
   std::int64_t length, stride;
   RaggedRows rows;
+  const std::int32_t* counts;
   Interpolation interpolation;
   bool skip_nan;
   double q[kMaxQuantiles];
@@ -75,6 +88,7 @@ void interpolate(Backend launch, const QuantileJob& job) {
                   job.length,
                   job.stride,
                   job.ragged != nullptr ? *job.ragged : RaggedRows{},
+                  job.counts,
                   job.interpolation,
                   job.skip_nan,
                   {}};

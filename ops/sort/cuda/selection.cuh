@@ -14,6 +14,12 @@ using sorting::switch_key_bytes;
 template <class Word>
 using Item = std::conditional_t<sizeof(Word) == 4, std::uint64_t, unsigned __int128>;
 
+/// In rising order, only NaNs have higher keys.
+template <class Word>
+Word highest_number_key(DType dtype) {
+  return is_floating(dtype) ? KeyCodec<Word>(dtype, false).encode(infinity_bits(dtype)) : ~Word{0};
+}
+
 /// Rows at any strides, numbered in the order of the keys' memory.
 template <class Word>
 struct Selection {
