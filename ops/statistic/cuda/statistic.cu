@@ -21,7 +21,7 @@ void helpers::find_bins(Cuda launch, const Operand& numbers, const Operand& x, c
 }
 
 void helpers::rolling(Cuda launch, const Operand& out, const Operand& x, const Aggregation& how) {
-  statistic::rolling(launch, out, x, how);
+  if (!roll_in_tiles(launch, out, x, how)) statistic::rolling(launch, out, x, how);
 }
 
 }  // namespace ndops::detail
