@@ -12,7 +12,7 @@ struct SampleJob {
   Operand out, draws;
   /// A matrix with dense rows.
   Operand logits;
-  /// If not null, the token that each logit stands for, in a dense matrix.
+  /// If not null, the rows are sorted, best first, and this dense matrix has the token that each logit stands for.
   const std::int64_t* tokens;
   double temperature, top_p;
 };

@@ -56,23 +56,28 @@ struct Sampler {
 
   /// The best logit has the lowest key.
   NDOPS_HOST_DEVICE Word key_of(Bits bits) const { return codec.ordered_key(bits) >> kSpareBits; }
-  NDOPS_HOST_DEVICE double logit_of(Word key) const {
-    return convert<double>(std::bit_cast<T>(static_cast<Bits>(codec.decode(key << kSpareBits))));
+  NDOPS_HOST_DEVICE Widened<T> logit_of(Word key) const {
+    return value_of(static_cast<Bits>(codec.decode(key << kSpareBits)));
   }
-  NDOPS_HOST_DEVICE Mass weight_of(Word key, double best) const {
-    const double gap = logit_of(key) - best;
+  NDOPS_HOST_DEVICE static Widened<T> value_of(Bits bits) { return convert<Widened<T>>(std::bit_cast<T>(bits)); }
+  NDOPS_HOST_DEVICE Mass weight_of(double logit, double best) const {
+    const double gap = logit - best;
     return static_cast<Mass>(gap == 0 ? unit : unit * std::exp(static_cast<Widened<T>>(gap * coldness)));
   }
 
-  /// The key at which the running mass passes `target`, which is then reduced by the mass before that key.
+  NDOPS_HOST_DEVICE static Level<Word> top_level() { return {0, kKeyBits - kDigitBits, kDigitBits}; }
+
+  /// The radix select behind `logit_at`. `passes` must have weighed the top level:
+  ///   weigh(is_top, level)      makes a histogram of mass by a level's digit. The top one lasts.
+  ///   choose(is_top, target)    a Passing in a histogram
   template <class Passes>
-  NDOPS_HOST_DEVICE Word descend(Passes& passes, Mass& target) const {
-    Level<Word> level{0, kKeyBits - kDigitBits, kDigitBits};
+  NDOPS_HOST_DEVICE Widened<T> descend(Passes& passes, Mass& target) const {
+    Level<Word> level = top_level();
     for (bool is_top = true;; is_top = false) {
       const Passing passing = passes.choose(is_top, target);
       target -= passing.before;
       const Word prefix = level.prefix | static_cast<Word>(passing.digit) << level.shift;
-      if (level.shift == 0) return prefix;
+      if (level.shift == 0) return logit_of(prefix);
       const int bits = level.shift < kDigitBits ? level.shift : kDigitBits;
       level = {prefix, level.shift - bits, bits};
       passes.weigh(false, level);
@@ -80,26 +85,24 @@ struct Sampler {
   }
 
   /// Returns -1 for a row with nothing to draw. `passes` reads the row:
-  ///   find_best()               its best logit, which it keeps for the weights
-  ///   weigh(is_top, level)      makes a histogram of mass by a level's digit. The top one lasts.
-  ///   total()                   the top histogram's mass
-  ///   choose(is_top, target)    a Passing in a histogram
-  ///   position_of(key, count)   where a key comes after `count` others like it
+  ///   find_best()                 its best logit, which it keeps for the weights
+  ///   find_total()                its mass
+  ///   logit_at(target)            where the running mass passes `target`, which it reduces by the mass before that
+  ///   position_of(logit, count)   where a logit comes after `count` others like it
   template <class Passes>
   NDOPS_HOST_DEVICE std::int64_t draw(Passes& passes, std::int64_t row) const {
     const double best = passes.find_best(), share = load_value<double>(draws, draws_dtype, row);
     if (!std::isfinite(best) || !(share >= 0 && share < 1)) return -1;
-    passes.weigh(true, Level<Word>{0, kKeyBits - kDigitBits, kDigitBits});
-    Mass kept = passes.total();
+    Mass kept = passes.find_total();
     // The first round finds the last token that top_p keeps, and the second the one that is drawn.
     for (bool is_drawing = top_p >= 1;; is_drawing = true) {
       const double mass = (is_drawing ? share : top_p) * static_cast<double>(kept);
       const Mass target = std::min(
           static_cast<Mass>(is_drawing ? mass : std::fmax(std::ceil(mass), 1.0)) - (is_drawing ? 0 : 1), kept - 1);
       Mass within = target;
-      const Word key = descend(passes, within);
-      const Mass weight = weight_of(key, best);
-      if (is_drawing) return passes.position_of(key, static_cast<std::int64_t>(within / weight));
+      const Widened<T> logit = passes.logit_at(within);
+      const Mass weight = weight_of(logit, best);
+      if (is_drawing) return passes.position_of(logit, static_cast<std::int64_t>(within / weight));
       kept = target - within % weight + weight;
     }
   }

@@ -35,11 +35,16 @@ class RowPasses {
     const Sampler<T> sampler = sampler_;  // which no store can alias
     for (const auto bits : row_) {
       if (const Word key = sampler.key_of(bits); level.covers(key))
-        masses[level.digit_of(key)] += sampler.weight_of(key, best_);
+        masses[level.digit_of(key)] += sampler.weight_of(sampler.value_of(bits), best_);
     }
   }
 
-  Mass total() { return std::accumulate(histogram(true), histogram(true) + kDigits, Mass{0}); }
+  Mass find_total() {
+    weigh(true, sampler_.top_level());
+    return std::accumulate(histogram(true), histogram(true) + kDigits, Mass{0});
+  }
+
+  Widened<T> logit_at(Mass& target) { return sampler_.descend(*this, target); }
 
   Passing choose(bool is_top, Mass target) {
     const Mass* masses = histogram(is_top);
@@ -48,8 +53,8 @@ class RowPasses {
     return passing;
   }
 
-  std::int64_t position_of(Word key, std::int64_t count) const {
-    return std::ranges::find_if(row_, [&](auto bits) { return sampler_.key_of(bits) == key && count-- == 0; }) -
+  std::int64_t position_of(Widened<T> logit, std::int64_t count) const {
+    return std::ranges::find_if(row_, [&](auto bits) { return sampler_.value_of(bits) == logit && count-- == 0; }) -
            row_.begin();
   }
 
