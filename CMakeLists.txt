@@ -11,6 +11,7 @@ option(NDOPS_TESTS "Build the tests, the examples and the benchmark" ${PROJECT_I
 option(NDOPS_WERROR "Treat warnings as errors" OFF)
 option(NDOPS_CLI "Build the ndops program" ${PROJECT_IS_TOP_LEVEL})
 option(NDOPS_PYTHON "Build the Python package" OFF)
+option(NDOPS_SHARDED "Build ndops::sharded, if there is an MPI" ${PROJECT_IS_TOP_LEVEL})
 option(NDOPS_INSTALL "Add rules to install and to pack" ${PROJECT_IS_TOP_LEVEL})
 option(NDOPS_ONE_GPU "Build for one GPU architecture alone, which is quicker" OFF)
 option(NDOPS_FUZZ "Build the libFuzzer targets" OFF)
@@ -51,7 +52,7 @@ if(NDOPS_SANITIZE)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} shape/*.cpp src/*.cpp src/*.cu ops/*.cpp ops/*.cu)
-list(FILTER sources EXCLUDE REGEX "^src/(cli|python)/")
+list(FILTER sources EXCLUDE REGEX "^(src/cli|src/python|ops/sharded)/")
 
 if(NDOPS_CUDA)
   if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
@@ -72,14 +73,18 @@ else()
   list(FILTER sources EXCLUDE REGEX "/cuda/")
 endif()
 
+function(ndops_set_library_properties target)
+  set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                        DEFINE_SYMBOL "" CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON BUILD_RPATH $ORIGIN)
+  # Clang does not carry a namespace's visibility from a declaration to its definition, and would hide the API too.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  endif()
+endfunction()
+
 add_library(ndops ${library_type} ${sources})
 add_library(ndops::ndops ALIAS ndops)
-set_target_properties(ndops PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} DEFINE_SYMBOL ""
-                      CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON BUILD_RPATH $ORIGIN)
-# Clang does not carry a namespace's visibility from a declaration to its definition, and would hide the API too.
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  set_target_properties(ndops PROPERTIES CXX_VISIBILITY_PRESET hidden)
-endif()
+ndops_set_library_properties(ndops)
 target_compile_features(ndops PUBLIC cxx_std_20)
 target_include_directories(ndops PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR})
 set_source_files_properties(src/interop/c_api.cpp PROPERTIES COMPILE_DEFINITIONS NDOPS_VERSION="${PROJECT_VERSION}")
@@ -122,6 +127,14 @@ if(NDOPS_CLI)
   set_target_properties(ndops_cli PROPERTIES OUTPUT_NAME ndops)
   target_include_directories(ndops_cli PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(ndops_cli PRIVATE ndops CLI11::CLI11 ndops_fmt)
+endif()
+
+if(NDOPS_SHARDED)
+  set(MPI_CXX_SKIP_MPICXX ON)  # MPI's own C++ bindings are long gone from its standard
+  find_package(MPI 3.0 COMPONENTS CXX)
+  if(MPI_CXX_FOUND)
+    add_subdirectory(ops/sharded)
+  endif()
 endif()
 
 if(NDOPS_PYTHON)

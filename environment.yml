@@ -19,6 +19,7 @@ dependencies:
   - miniz=3.1.1
   - llvm-openmp=22.1.0  # for the builds with sanitizers, which are clang's
   - _openmp_mutex=*=*_gnu  # which leaves libgomp to g++
+  - mpich=5.0.2  # for sharded arrays
   - mypy=1.20.0
   - nanobind=2.12.0
   - ninja=1.13.2

@@ -3,7 +3,7 @@ ndops_require(Catch2 3.4 catchorg/Catch2/archive/v3.16.0
 set(NDOPS_TEST_LIBRARY_DIR "" CACHE PATH "Holds the C++ runtime that Catch2 was built for, if that is not the system's")
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/tests/(arrow|bench|fuzz|install|programs)/")
+list(FILTER test_sources EXCLUDE REGEX "/tests/(arrow|bench|fuzz|install|programs|sharded)/")
 if(NOT NDOPS_CUDA)
   list(FILTER test_sources EXCLUDE REGEX "/tests/cuda/")
 endif()
@@ -41,6 +41,10 @@ if(Parquet_FOUND)
   add_dependencies(ndops_arrow_tests example_analytics)
   add_dependencies(ndops_tests ndops_arrow_tests)
   add_test(NAME ndops_arrow COMMAND ndops_arrow_tests)
+endif()
+
+if(TARGET ndops_sharded)
+  add_subdirectory(sharded)
 endif()
 
 foreach(program exit fork)

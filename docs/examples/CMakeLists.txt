@@ -7,6 +7,10 @@ if(Parquet_FOUND)
   add_dependencies(ndops_examples example_analytics)
 endif()
 
+if(TARGET ndops::sharded)
+  add_subdirectory(sharded)
+endif()
+
 file(GLOB examples CONFIGURE_DEPENDS *.c *.cpp *.cu)
 if(NOT NDOPS_CUDA)
   list(FILTER examples EXCLUDE REGEX "\\.cu$")

@@ -111,6 +111,11 @@ void AtomicFile::take_name() {
   hidden_ = name;
 }
 
+fs::path AtomicFile::draft() {
+  take_name();
+  return fs::absolute(hidden_);
+}
+
 // An exchange keeps the old file until the end, so that it can be put back.
 void AtomicFile::take_place() {
   if (destination_.empty() || (replaces_ && exchange_names(hidden_, destination_))) return;

@@ -24,6 +24,9 @@ class NDOPS_API AtomicFile {
   void write(std::span<const std::byte> bytes);
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes);
 
+  /// Gives the new file a hidden name, by which other processes can write to it. If this one is killed, it stays.
+  std::filesystem::path draft();
+
   void commit();
   /// Commits them all, or leaves every destination that is a file as it was.
   static void commit_all(std::deque<AtomicFile>& files);

@@ -14,11 +14,11 @@ class ByteSource {
 
   std::uint64_t left() const { return size_ - offset_; }
   /// Each throws FileError, naming `what`, if too few are left.
+  void require(std::uint64_t bytes, std::string_view what) const;
   std::string read_text(std::size_t bytes, std::string_view what);
   NDArray read_array(DType dtype, const Shape& shape, Order order = Order::C, bool big_endian = false);
 
  private:
-  void require(std::uint64_t bytes, std::string_view what) const;
   void read(std::span<std::byte> bytes);
 
   std::uint64_t size_, offset_ = 0;

@@ -4,7 +4,6 @@
 
 #include "src/io/array_file.hpp"
 #include "src/io/input_file.hpp"
-#include "src/io/npy_header.hpp"
 
 namespace ndops {
 
@@ -15,19 +14,6 @@ namespace {
 /// A header that ndops can use has a few hundred bytes, but writers may pad it to align the data.
 constexpr std::uint32_t kMaxHeaderBytes = 1 << 20;
 constexpr std::size_t kDataAlignment = 64;
-
-detail::NpyHeader read_header(detail::ByteSource& source) {
-  if (source.left() < kNpyMagic.size() || source.read_text(kNpyMagic.size(), "the signature") != kNpyMagic) {
-    throw FileError("it is not a .npy file");
-  }
-  const int version = static_cast<unsigned char>(source.read_text(2, "the version")[0]);
-  if (version < 1 || version > 3) fail<FileError>("its format version must be 1, 2 or 3, got {}", version);
-  std::uint32_t length = 0;
-  std::ranges::copy(source.read_text(version == 1 ? 2 : 4, "the header's length"), reinterpret_cast<char*>(&length));
-  if (length > kMaxHeaderBytes)
-    fail<FileError>("its header must take at most {} bytes, got {}", kMaxHeaderBytes, length);
-  return detail::parse_npy_header(source.read_text(length, "the header"));
-}
 
 class NpyReader final : public detail::FormatReader {
  public:
@@ -57,30 +43,47 @@ class NpyReader final : public detail::FormatReader {
 
 std::unique_ptr<detail::FormatReader> detail::npy_reader(InputFile& file) { return std::make_unique<NpyReader>(file); }
 
+NpyHeader detail::read_npy_header(ByteSource& source) {
+  if (source.left() < kNpyMagic.size() || source.read_text(kNpyMagic.size(), "the signature") != kNpyMagic) {
+    throw FileError("it is not a .npy file");
+  }
+  const int version = static_cast<unsigned char>(source.read_text(2, "the version")[0]);
+  if (version < 1 || version > 3) fail<FileError>("its format version must be 1, 2 or 3, got {}", version);
+  std::uint32_t length = 0;
+  std::ranges::copy(source.read_text(version == 1 ? 2 : 4, "the header's length"), reinterpret_cast<char*>(&length));
+  if (length > kMaxHeaderBytes)
+    fail<FileError>("its header must take at most {} bytes, got {}", kMaxHeaderBytes, length);
+  return parse_npy_header(source.read_text(length, "the header"));
+}
+
 ArrayInfo detail::describe_npy(ByteSource& source) {
-  const NpyHeader header = read_header(source);
+  const NpyHeader header = read_npy_header(source);
   return {header.dtype, ShapeInfo(header.shape, header.order)};
 }
 
 NDArray detail::read_npy(ByteSource& source) {
-  const NpyHeader header = read_header(source);
+  const NpyHeader header = read_npy_header(source);
   return source.read_array(header.dtype, header.shape, header.order, header.big_endian);
+}
+
+std::string detail::npy_file_header(const NpyHeader& array) {
+  if (traits_of(array.dtype).npy.empty()) {
+    fail<DTypeError>(
+        "cannot save {} as .npy or .npz, because NumPy has no such dtype; use safetensors, or cast it to "
+        "float32",
+        array.dtype);
+  }
+  std::string header = format_npy_header(array);
+  const std::size_t preamble = kNpyMagic.size() + 4;
+  header.append(kDataAlignment - 1 - (preamble + header.size()) % kDataAlignment, ' ') += '\n';
+  const auto length = std::bit_cast<std::array<char, 2>>(static_cast<std::uint16_t>(header.size()));
+  return std::string(kNpyMagic) + '\1' + '\0' + length[0] + length[1] + header;
 }
 
 void detail::with_npy_bytes(const NDArray& array,
                             const std::function<void(std::span<const std::byte>, std::span<const std::byte>)>& use) {
-  if (traits_of(array.dtype()).npy.empty()) {
-    fail<DTypeError>(
-        "cannot save {} as .npy or .npz, because NumPy has no such dtype; use safetensors, or cast it to "
-        "float32",
-        array.dtype());
-  }
   const Order order = array.shape_info().ews() == 1 ? array.shape_info().order() : Order::C;
-  std::string header = format_npy_header({array.dtype(), array.shape(), order});
-  const std::size_t preamble = kNpyMagic.size() + 4;
-  header.append(kDataAlignment - 1 - (preamble + header.size()) % kDataAlignment, ' ') += '\n';
-  const auto length = std::bit_cast<std::array<char, 2>>(static_cast<std::uint16_t>(header.size()));
-  header.insert(0, std::string(kNpyMagic) + '\1' + '\0' + length[0] + length[1]);
+  const std::string header = npy_file_header({array.dtype(), array.shape(), order});
   with_dense_bytes(array, order, [&](std::span<const std::byte> data) { use(std::as_bytes(std::span(header)), data); });
 }
 

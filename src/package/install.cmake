@@ -56,9 +56,28 @@ if(NDOPS_CLI)
   install(TARGETS ndops_cli)
 endif()
 
-install(EXPORT ndops NAMESPACE ndops:: FILE ndopsConfig.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/ndops)
+# MPI is not copied: the program must use the one that its mpirun belongs to.
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ndops)
+if(TARGET ndops_sharded)
+  list(TRANSFORM MPI_CXX_LIBRARIES REPLACE "/[^/]*$" "" OUTPUT_VARIABLE mpi_dirs)
+  list(REMOVE_DUPLICATES mpi_dirs)
+  list(REMOVE_ITEM mpi_dirs ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
+  set_target_properties(ndops_sharded PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/ndops;${mpi_dirs}")
+  install(TARGETS ndops_sharded EXPORT ndops_sharded)
+  install(EXPORT ndops_sharded NAMESPACE ndops:: FILE ndopsShardedTargets.cmake DESTINATION ${package_dir})
+endif()
+
+# What must be built before installing.
+add_custom_target(ndops_installed)
+foreach(target IN ITEMS ndops ndops_cli ndops_sharded)
+  if(TARGET ${target})
+    add_dependencies(ndops_installed ${target})
+  endif()
+endforeach()
+
+install(EXPORT ndops NAMESPACE ndops:: FILE ndopsTargets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(ndopsConfigVersion.cmake COMPATIBILITY SameMajorVersion)
-install(FILES ${PROJECT_BINARY_DIR}/ndopsConfigVersion.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/ndops)
+install(FILES src/package/ndopsConfig.cmake ${PROJECT_BINARY_DIR}/ndopsConfigVersion.cmake DESTINATION ${package_dir})
 
 file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 file(GENERATE OUTPUT ndops.pc CONTENT "libdir=\${pcfiledir}/..

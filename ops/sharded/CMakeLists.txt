@@ -1,0 +1,25 @@
+file(GLOB sharded_sources CONFIGURE_DEPENDS *.cpp)
+add_library(ndops_sharded ${library_type} ${sharded_sources} cpu/partition.cpp)
+add_library(ndops::sharded ALIAS ndops_sharded)
+set_target_properties(ndops_sharded PROPERTIES EXPORT_NAME sharded)
+ndops_set_library_properties(ndops_sharded)
+target_include_directories(ndops_sharded PRIVATE ${PROJECT_SOURCE_DIR})
+list(GET linked_libraries 1 highway)
+target_link_libraries(ndops_sharded PUBLIC ndops MPI::MPI_CXX PRIVATE "$<BUILD_INTERFACE:ndops_fmt;${highway}>" ${CMAKE_DL_LIBS})
+# These only call ops, and compile sooner like this.
+set_source_files_properties(${sharded_sources} PROPERTIES COMPILE_OPTIONS -O1)
+if(library_type STREQUAL SHARED)  # which hides these
+  target_sources(ndops_sharded PRIVATE ../../shape/fail.cpp ../vendor/library.cpp)
+endif()
+
+# NCCL is loaded at first use, and never linked.
+if(NDOPS_CUDA)
+  find_path(NDOPS_NCCL_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS} DOC "The folder of NCCL's header")
+  if(NDOPS_NCCL_DIR)
+    target_sources(ndops_sharded PRIVATE cuda/nccl.cpp)
+    target_include_directories(ndops_sharded SYSTEM PRIVATE ${NDOPS_NCCL_DIR} ${CUDAToolkit_INCLUDE_DIRS})
+    target_compile_definitions(ndops_sharded PRIVATE NDOPS_WITH_NCCL)
+  else()
+    message(WARNING "There is no nccl.h, so sharded arrays will move between GPUs through host memory")
+  endif()
+endif()
