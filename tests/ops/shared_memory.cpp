@@ -87,6 +87,15 @@ TEST_CASE("each kernel on ragged rows", "[gpu][shared_memory]") {
 TEST_CASE("each kernel that bins, samples or suppresses", "[gpu][shared_memory]") {
   for (const char* op : {"histogram", "sample", "non_max_suppression"})
     check(op, {cases_of(op).large[0]}, {DType::float32});
+  check("sample", cases_of("sample").large, {DType::bfloat16});
+  check("sample", {{{{2, 20000}, {2}}, {{"temperature", 1e9}, {"top_p", 0.75}}}}, {DType::float32});
+}
+
+TEST_CASE("each kernel that takes quantiles, ranks or rolls", "[gpu][shared_memory]") {
+  check("median", {{{{25, 200}}, kDown}, {{{100001}}, {{"skip_nan", true}}}}, kWords);
+  check("rankdata", {{{{2, 2100}}}}, {DType::float32});
+  check("rolling", {{{{2, 3000}}, {{"window", 3}}}, {{{2, 3000}}, {{"window", 100}, {"reduction", "max"}}}}, kWords);
+  check("rolling", {{{{700, 11}}, {{"window", 40}, {"axis", 0}}}}, kWords);
 }
 
 }  // namespace
