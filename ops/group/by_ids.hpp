@@ -1,6 +1,7 @@
 // Grouping by ids, in the form that both backends share.
 #pragma once
 
+#include "ops/engine/binary_search.hpp"
 #include "ops/engine/visit.hpp"
 #include "ops/group/helpers.hpp"
 #include "ops/sort/helpers.hpp"
@@ -22,13 +23,8 @@ struct NarrowId {
 /// A binary search for where an id's run starts.
 struct FindStart {
   NDOPS_HOST_DEVICE void operator()(const Offsets<1>& /*at*/, std::int64_t id) const {
-    std::int64_t low = 0, high = length;
-    while (low < high) {
-      const std::int64_t middle = (low + high) / 2;
-      if (load_bits(sorted, width, middle) < static_cast<std::uint64_t>(id)) low = middle + 1;
-      else high = middle;
-    }
-    offsets[id * stride] = low;
+    offsets[id * stride] = first_where(
+        0, length, [&](std::int64_t i) { return load_bits(sorted, width, i) >= static_cast<std::uint64_t>(id); });
   }
 
   const void* sorted;

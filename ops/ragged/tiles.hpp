@@ -4,6 +4,7 @@
 // number of elements and of rows, whatever their lengths: a giant row, and a million empty ones, are both shared out.
 #pragma once
 
+#include "ops/engine/binary_search.hpp"
 #include "ops/engine/visit.hpp"
 #include "ops/ragged/helpers.hpp"
 
@@ -40,14 +41,9 @@ struct FindCut {
   NDOPS_HOST_DEVICE void operator()(const Offsets<1>& /*at*/, std::int64_t tile) const {
     if (tiles.rows.are_bad()) return;
     const std::int64_t step = tile * tiles.steps;
-    std::int64_t high = std::min(step, tiles.rows.count),
-                 low = std::clamp<std::int64_t>(step - tiles.rows.length, 0, high);
-    while (low < high) {
-      const std::int64_t row = (low + high) / 2;
-      if (tiles.rows.offset(row + 1) + row < step) low = row + 1;
-      else high = row;
-    }
-    tiles.rows_ended[tile] = low;
+    const std::int64_t high = std::min(step, tiles.rows.count);
+    tiles.rows_ended[tile] = first_where(std::clamp<std::int64_t>(step - tiles.rows.length, 0, high), high,
+                                         [&](std::int64_t row) { return tiles.rows.offset(row + 1) + row >= step; });
   }
 
   Tiles tiles;

@@ -1,6 +1,7 @@
 // ragged_top_k by a whole sort, and a gather of the start of each row.
 #pragma once
 
+#include "ops/engine/binary_search.hpp"
 #include "ops/engine/visit.hpp"
 #include "ops/ragged/helpers.hpp"
 
@@ -43,12 +44,10 @@ struct GatherKept {
   }
 
   NDOPS_HOST_DEVICE std::int64_t leading_nans(RowSpan row) const {
-    std::int64_t low = row.begin, high = row.end;
-    for (std::int64_t probe = low; low < high; probe = (low + high) / 2) {
-      if (std::isnan(load_value<double>(keys, dtype, position_at(probe)))) low = probe + 1;
-      else high = probe;
-    }
-    return low - row.begin;
+    const auto is_number = [&](std::int64_t i) {
+      return !std::isnan(load_value<double>(keys, dtype, position_at(row.begin + i)));
+    };
+    return is_number(0) ? 0 : first_where(1, row.size(), is_number);
   }
 
   RaggedRows rows;

@@ -4,23 +4,13 @@
 #include <ndops/type_switch.hpp>
 
 #include "ops/element/key_codec.hpp"
+#include "ops/engine/binary_search.hpp"
 #include "ops/engine/visit.hpp"
 #include "ops/scan/helpers.hpp"
 #include "ops/statistic/helpers.hpp"
 #include "shape/views.hpp"
 
 namespace ndops::detail::statistic {
-
-/// The first position from `low` up to `high` at which a test holds, if it then holds at all later ones.
-template <class Test>
-NDOPS_HOST_DEVICE std::int64_t first_where(std::int64_t low, std::int64_t high, Test test) {
-  while (low < high) {
-    const std::int64_t middle = (low + high) / 2;
-    if (test(middle)) high = middle;
-    else low = middle + 1;
-  }
-  return low;
-}
 
 /// The point a `fraction` of the way from `low` to `high`, as NumPy rounds it, but without overflow.
 NDOPS_HOST_DEVICE double between(double low, double high, double fraction) {
