@@ -110,6 +110,19 @@ void switch_monoid(const RaggedFold& job, F f) {
 }
 
 /// Turns an element into its share of its row, from the row's `Exponentials`.
+template <class Real>
+class ShareOfTotal {
+ public:
+  // A row with an infinity for its top is NaN throughout, as a dense one is.
+  NDOPS_HOST_DEVICE explicit ShareOfTotal(reducers::OnlineSoftmax<Real> total)
+      : top_(total.top), scale_(1 / (1 + total.rest + total.top * 0)) {}
+  NDOPS_HOST_DEVICE Real operator()(Real x) const { return reducers::exp_of_negative(x - top_) * scale_; }
+
+ private:
+  Real top_, scale_;
+};
+
+/// Does that for the elements of a dense matrix.
 template <class T>
 struct Normalise {
   using Real = Widened<T>;
@@ -120,9 +133,7 @@ struct Normalise {
 
   NDOPS_HOST_DEVICE Loaded load(std::int64_t place, std::int64_t row) const { return {x[place], totals[row]}; }
   NDOPS_HOST_DEVICE void store(std::int64_t place, Loaded loaded) const {
-    const auto [top, rest] = loaded.total;
-    // A row with an infinity for its top is NaN throughout, as a dense one is.
-    out[place] = convert<T>(reducers::exp_of_negative(widen(loaded.element) - top) / (1 + rest + top * 0));
+    out[place] = convert<T>(ShareOfTotal<Real>(loaded.total)(widen(loaded.element)));
   }
 
   /// For a matrix, whose elements' rows are in `numbers`. The offsets are the element, and the column.
@@ -138,18 +149,18 @@ struct Normalise {
   std::int64_t width;
 };
 
-/// `fold(job, monoid)` and `for_each_element(f)` are the backend's.
-template <class Backend, class RunFold, class ForEachElement>
+/// `fold(job, monoid)` is the backend's, and returns its tiles. So is `normalise_vector(tiles, normalise)`.
+template <class Backend, class RunFold, class NormaliseVector>
 void softmax(Backend launch, const Operand& out, const Operand& x, const RaggedRows& rows, RunFold fold,
-             ForEachElement for_each_element) {
+             NormaliseVector normalise_vector) {
   switch_floating(x.dtype, [&]<class T>(T) {
     using Monoid = Exponentials<Widened<T>>;
     const std::int64_t width = x.layout.extent(1);
     auto* totals = launch->template scratch<typename Monoid::State>(rows.count * width);
     const Operand numbers = launch->scratch(DType::int64, {width > 1 ? rows.length : 0});
-    fold(RaggedFold{rows, x, {out, totals}, {}}, Monoid());
+    const Tiles tiles = fold(RaggedFold{rows, x, {out, totals}, {}}, Monoid());
     const Normalise<T> normalise{out.as<T>(), x.as<T>(), totals, rows, numbers.as<std::int64_t>(), width};
-    if (width == 1) return for_each_element(normalise);
+    if (width == 1) return normalise_vector(tiles, normalise);
     helpers::spread_rows(launch, numbers, rows, nullptr);
     visit_all(launch, counted_loop(rows.length, width), normalise);
   });

@@ -20,10 +20,21 @@ class KeptWriter {
   /// A position of -1 is padding.
   NDOPS_HOST_DEVICE void operator()(std::int64_t place, std::int64_t position) const {
     store_bits(values_, key_width_, place, position < 0 ? 0 : load_bits(keys_, key_width_, position));
-    store_bits(positions_, position_width_, place, position);
+    store_position(place, position);
+  }
+  /// For a caller that has loaded the element's bits, as the unsigned type of their width.
+  template <class T>
+  NDOPS_HOST_DEVICE void operator()(std::int64_t place, std::int64_t position, T bits) const {
+    static_cast<T*>(values_)[place] = bits;
+    store_position(place, position);
   }
 
  private:
+  NDOPS_HOST_DEVICE void store_position(std::int64_t place, std::int64_t position) const {
+    if (position_width_ == 4) static_cast<std::int32_t*>(positions_)[place] = static_cast<std::int32_t>(position);
+    else static_cast<std::int64_t*>(positions_)[place] = position;
+  }
+
   const void* keys_;
   void *values_, *positions_;
   int key_width_, position_width_;

@@ -27,6 +27,38 @@ TEST_CASE("rows of one length give what the rows of a matrix do, however many ti
   });
 }
 
+TEST_CASE("rows on both sides of each kernel's limits get what the dense ops give them", "[ragged_limits]") {
+  on_each_backend([] {
+    const NDArray lengths = NDArray::from<std::int64_t>(
+        {0, 1, 8, 9, 15, 16, 32, 33, 64, 65, 0, 0, 513, 1025, 8192, 8193, 3, 2, 24577, 0, 4097, 7, 480, 2, 0});
+    const NDArray offsets = nd::pad(nd::cumsum(lengths), {.before = nd::Dims{1}, .after = nd::Dims{0}});
+    const NDArray rows = nd::repeat(nd::arange({.stop = lengths.size()}), lengths);
+    const auto draw = [&](std::int64_t high) {
+      return nd::random_integers({.shape = rows.shape(), .seed = 1, .high = high});
+    };
+    // Outliers make the leading digits of the other keys tie: a few at a time, or all of them.
+    const NDArray is_outlier = nd::arange({.stop = rows.size()}) % 50 == 0;
+    for (const NDArray& x : {nd::random_normal({.shape = rows.shape(), .seed = 2}), nd::cast(draw(3), {DType::uint32}),
+                             nd::cast(nd::where(is_outlier, INT32_MIN, draw(1 << 26)), {DType::int32}),
+                             nd::cast(nd::where(is_outlier, INT32_MIN, draw(999)), {DType::int32}),
+                             nd::where(is_outlier, INT64_MAX, draw(999) * draw(1LL << 30))}) {
+      INFO(x.dtype());
+      const NDArray by_key = nd::argsort(x, {.descending = true}), order = by_key[nd::argsort(rows[by_key])];
+      CHECK(same(nd::ragged_argsort(x, offsets, {.descending = true}), order));
+      CHECK(same(nd::ragged_sort(x, offsets, {.descending = true}), x[order]));
+      for (const std::int64_t k : {2, 32}) {
+        const NDArray places = offsets[nd::Range{.stop = -1}].expand_dims(1) + nd::arange({.stop = k});
+        const NDArray is_real = places < offsets[nd::Range{.start = 1}].expand_dims(1);
+        CHECK(same(nd::ragged_top_k(x, offsets, {.k = k}).indices, nd::where(is_real, order[places * is_real], -1)));
+      }
+    }
+    const NDArray x = draw(999), sums = nd::pad(nd::cumsum(x), {.before = nd::Dims{1}, .after = nd::Dims{0}}),
+                  before = sums[offsets];
+    CHECK(same(nd::ragged_scan(x, offsets), nd::cumsum(x) - before[rows]));
+    CHECK(same(nd::ragged_reduce(x, offsets), before[nd::Range{.start = 1}] - before[nd::Range{.stop = -1}]));
+  });
+}
+
 TEST_CASE("sums of rows and of groups repeat bit for bit") {
   on_each_backend([] {
     const NDArray x = nd::exp(nd::random_normal({.shape = {300000}, .seed = 1, .stdev = 5, .dtype = DType::float64}));

@@ -91,7 +91,7 @@ void scan_tile(const Fold<Monoid>& fold, std::int64_t number, RowSpan columns) {
 }
 
 template <class Monoid>
-void run_fold(Cpu launch, const RaggedFold& job, const Monoid& monoid) {
+Tiles run_fold(Cpu launch, const RaggedFold& job, const Monoid& monoid) {
   const std::int64_t width = job.x.layout.extent(1), band = std::min(width, kCpuColumns), bands = ceil_div(width, band);
   const Fold<Monoid> fold(launch, job, monoid, kCpuTile / band);
   const int threads = threads_for((job.rows.length + job.rows.count) * width);
@@ -113,6 +113,7 @@ void run_fold(Cpu launch, const RaggedFold& job, const Monoid& monoid) {
   if constexpr (Scans<Monoid>) {
     if (job.scans) for_each_tile(scan_tile);
   }
+  return fold.tiles;
 }
 
 }  // namespace
@@ -123,8 +124,8 @@ void helpers::ragged_fold(Cpu launch, const RaggedFold& job) {
 
 void helpers::ragged_softmax(Cpu launch, const Operand& out, const Operand& x, const RaggedRows& rows) {
   softmax(
-      launch, out, x, rows, [&](const RaggedFold& job, const auto& monoid) { run_fold(launch, job, monoid); },
-      [&](const auto& normalise) { for_each_element(launch, rows, normalise); });
+      launch, out, x, rows, [&](const RaggedFold& job, const auto& monoid) { return run_fold(launch, job, monoid); },
+      [&](const Tiles&, const auto& normalise) { for_each_element(launch, rows, normalise); });
 }
 
 }  // namespace ndops::detail

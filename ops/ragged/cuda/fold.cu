@@ -1,6 +1,6 @@
-// The folds of ../fold.hpp. A block takes a tile of a vector; of a matrix, a thread takes a tile of one column.
-#include "ops/ragged/cuda/elements.cuh"
-#include "ops/ragged/fold.hpp"
+// The folds of ../fold.hpp. A warp takes a tile of a vector (fold_vector.cuh); of a matrix, a thread takes a tile of
+// one column.
+#include "ops/ragged/cuda/fold_vector.cuh"
 
 namespace ndops::detail {
 namespace {
@@ -47,108 +47,22 @@ __device__ __forceinline__ Tail<State> tail_before(const Monoid& monoid, Tail<St
   return lane_id() > 0 ? join(monoid, before, in_warp) : before;
 }
 
-// A segmented reduction or scan of a tile in shared memory. Each thread folds a stretch of it, in which the last
-// element of each row is marked with that row's number. A scan of the threads' tails then completes the first row of
-// each.
-template <class Monoid>
-__global__ void __launch_bounds__(kThreads) fold_tile(const __grid_constant__ Fold<Monoid> fold) {
-  using State = typename Monoid::State;
-  __shared__ typename Monoid::Value values[kTileSteps];
-  __shared__ std::uint16_t ends[kTileSteps];  // counted from 1
-  if (fold.tiles.rows.are_bad()) return;
-  const Monoid& monoid = fold.monoid;
-  const Tile tile = fold.tiles[blockIdx.x];
-  const int thread = static_cast<int>(threadIdx.x), count = static_cast<int>(tile.elements.size());
-#pragma unroll
-  for (int i = 0; i < kStepsPerThread; ++i) ends[thread + i * kThreads] = 0;
-  __syncthreads();
-  if (thread < count) {
-    std::int64_t offsets[kStepsPerThread];
-    typename Monoid::Value loaded[kStepsPerThread];
-#pragma unroll
-    for (int i = 0; i < kStepsPerThread; ++i)
-      offsets[i] = fold.source(tile.elements.begin + min(thread + i * kThreads, count - 1), 0);
-    load_values(loaded, fold.x.data, fold.x.dtype, offsets);
-#pragma unroll
-    for (int i = 0; i < kStepsPerThread; ++i) values[thread + i * kThreads] = loaded[i];
-  }
-  for (int number = thread; number < tile.end_row - tile.first_row; number += kThreads) {
-    const RowSpan part = fold.tiles.part_of(tile, tile.first_row + number);
-    if (part.size() > 0) ends[part.end - 1 - tile.elements.begin] = static_cast<std::uint16_t>(number + 1);
-    else if (!fold.scans()) fold.end_row(blockIdx.x, tile, tile.first_row + number, 0, monoid.identity());
-  }
-  __syncthreads();
-
-  const int first = thread * kStepsPerThread, last = min(first + kStepsPerThread, count);
-  Tail<State> own{monoid.identity(), false};
-  State head = own.state;
-  int head_end = 0;
-#pragma unroll 3
-  for (int i = first; i < last; ++i) {
-    own.state = monoid.combine(own.state, monoid.lift(values[i]));
-    if (ends[i] == 0) continue;
-    if (!own.follows_an_end) {
-      head = own.state;
-      head_end = ends[i];
-    } else if (!fold.scans()) {
-      fold.store(tile.first_row + ends[i] - 1, 0, own.state);
-    }
-    own = {monoid.identity(), true};
-  }
-  const Tail<State> before = tail_before(monoid, own);
-
-  if (!fold.scans()) {
-    if (head_end > 0)
-      fold.end_row(blockIdx.x, tile, tile.first_row + head_end - 1, 0, monoid.combine(before.state, head));
-    if (thread == kThreads - 1) fold.tails[blockIdx.x] = join(monoid, before, own).state;
-  } else if constexpr (Scans<Monoid>) {
-    const bool takes_carry = !before.follows_an_end && fold.tiles.rows.offset(tile.first_row + 1) > tile.elements.begin;
-    State state = takes_carry ? monoid.combine(fold.tails[blockIdx.x], before.state) : before.state;
-#pragma unroll 3
-    for (int i = first; i < last; ++i) {
-      const State after = monoid.combine(state, monoid.lift(values[i]));
-      values[i] = monoid.lower(fold.exclusive ? state : after);
-      state = ends[i] == 0 ? after : monoid.identity();
-    }
-    __syncthreads();
-    switch_element<typename Monoid::Value>(fold.out.dtype, [&]<class T>(T) {
-      T* out = static_cast<T*>(fold.out.data) + fold.out.offset(tile.elements.begin, 0);
-#pragma unroll 5
-      for (int i = thread; i < count; i += kThreads) out[i * fold.out.pitch] = convert<T>(values[i]);
-    });
-  }
-}
-
-/// Calls `use(element, value)` for every `step`th element of a span, with `Batch` loads in flight.
-template <int Batch, class Monoid, class Use>
-__device__ __forceinline__ void for_each_value(const Fold<Monoid>& fold, RowSpan span, int step, std::int64_t column,
-                                               Use use) {
+/// Calls `use(element, value)` down a span of one column, with several loads in flight.
+template <class Monoid, class Use>
+__device__ __forceinline__ void for_each_value(const Fold<Monoid>& fold, RowSpan span, std::int64_t column, Use use) {
+  constexpr int kBatch = 4;
 #pragma unroll 1
-  for (std::int64_t first = span.begin; first < span.end; first += Batch * step) {
-    std::int64_t offsets[Batch];
-    typename Monoid::Value values[Batch];
+  for (std::int64_t first = span.begin; first < span.end; first += kBatch) {
+    std::int64_t offsets[kBatch];
+    typename Monoid::Value values[kBatch];
 #pragma unroll
-    for (int u = 0; u < Batch; ++u) offsets[u] = fold.source(std::min(first + u * step, span.end - 1), column);
+    for (int u = 0; u < kBatch; ++u) offsets[u] = fold.source(std::min(first + u, span.end - 1), column);
     load_values(values, fold.x.data, fold.x.dtype, offsets);
 #pragma unroll
-    for (int u = 0; u < Batch; ++u) {
-      if (first + u * step < span.end) use(first + u * step, values[u]);
+    for (int u = 0; u < kBatch; ++u) {
+      if (first + u < span.end) use(first + u, values[u]);
     }
   }
-}
-
-// A warp folds the tail of each tile of a vector, which is little of it unless the rows are long.
-template <class Monoid>
-__global__ void __launch_bounds__(kThreads) fold_tails(const __grid_constant__ Fold<Monoid> fold) {
-  const std::int64_t number = thread_in_grid() / kWarp;
-  if (number >= fold.tiles.count || fold.tiles.rows.are_bad()) return;
-  const Tile tile = fold.tiles[number];
-  const RowSpan tail = fold.tiles.part_of(tile, tile.end_row);
-  auto state = fold.monoid.identity();
-  for_each_value<8>(fold, {tail.begin + lane_id(), tail.end}, kWarp, 0,
-                    [&](std::int64_t, auto value) { state = fold.monoid.combine(state, fold.monoid.lift(value)); });
-  state = warp_fold(fold.monoid, state);
-  if (lane_id() == 0) fold.tails[number] = state;
 }
 
 /// A thread walks down one column of a tile. The offsets are the tile and the column.
@@ -160,7 +74,7 @@ struct FoldColumn {
     const Tile tile = fold.tiles[at[0]];
     auto state = has_carries ? fold.tails[index] : monoid.identity();
     for (std::int64_t row = fold.scans() && !has_carries ? tile.end_row : tile.first_row;; ++row) {
-      for_each_value<4>(fold, fold.tiles.part_of(tile, row), 1, at[1], [&](std::int64_t element, auto value) {
+      for_each_value(fold, fold.tiles.part_of(tile, row), at[1], [&](std::int64_t element, auto value) {
         const auto after = monoid.combine(state, monoid.lift(value));
         if (Scans<Monoid> && has_carries) fold.store(element, at[1], fold.exclusive ? state : after);
         state = after;
@@ -210,25 +124,37 @@ __global__ void __launch_bounds__(kCarryThreads)
   }
 }
 
+Grid warp_for_each(const Tiles& tiles) { return {ceil_div(tiles.count, kFoldThreads / kWarp), kFoldThreads}; }
+
+/// The first pass over the tiles, or with `has_carries` a scan's second.
 template <class Monoid>
-void run_fold(Cuda launch, const RaggedFold& job, const Monoid& monoid) {
+void fold_tiles(Cuda launch, const Fold<Monoid>& fold, bool has_carries) {
+  if (fold.width > 1)
+    return visit_all(launch, counted_loop(fold.tiles.count, fold.width), FoldColumn<Monoid>{fold, has_carries});
+  const auto fold_vector = [&]<class Held>(Held) {
+    if (!has_carries) launch_kernel(launch, reduce_tiles<Monoid, Held>, warp_for_each(fold.tiles), fold);
+    else if constexpr (Scans<Monoid>) launch_kernel(launch, scan_tiles<Monoid, Held>, warp_for_each(fold.tiles), fold);
+  };
+  if constexpr (std::derived_from<Monoid, monoids::OfFloats>) {
+    if (fold.x.dtype != DType::float64) return fold_vector(float{});
+  }
+  fold_vector(typename Monoid::Value{});
+}
+
+template <class Monoid>
+Tiles run_fold(Cuda launch, const RaggedFold& job, const Monoid& monoid) {
   const std::int64_t width = job.x.layout.extent(1), work = (job.rows.length + job.rows.count) * width;
-  const Fold<Monoid> fold(
-      launch, job, monoid,
-      width == 1 ? kTileSteps : std::clamp(work / kColumnThreads, kMinColumnSteps, kMaxColumnSteps));
+  const Fold<Monoid> fold(launch, job, monoid,
+                          width == 1 ? std::clamp(work / kVectorTiles, kMinVectorSteps, kMaxVectorSteps)
+                                     : std::clamp(work / kColumnThreads, kMinColumnSteps, kMaxColumnSteps));
   const std::int64_t tiles = fold.tiles.count, spans = ceil_div(tiles, kCarryThreads);
   auto* totals = launch->scratch<typename Monoid::State>((spans - 1) * width);
-  const auto fold_tiles = [&](bool has_carries) {
-    if (width == 1) launch_kernel(launch, fold_tile<Monoid>, {tiles, kThreads}, fold);
-    else visit_all(launch, counted_loop(tiles, width), FoldColumn<Monoid>{fold, has_carries});
-  };
-  if (!job.scans || width > 1) fold_tiles(false);
-  else if constexpr (Scans<Monoid>)
-    launch_kernel(launch, fold_tails<Monoid>, {ceil_div(tiles, kThreads / kWarp), kThreads}, fold);
+  fold_tiles(launch, fold, false);
   const auto threads = static_cast<int>(std::min<std::int64_t>(round_up(tiles, kWarp), kCarryThreads));
   launch_kernel(launch, scan_tails<Monoid>, {(spans - 1) * width, threads}, fold, width, totals, false);
   launch_kernel(launch, scan_tails<Monoid>, {spans * width, threads}, fold, width, totals, true);
-  if (job.scans) fold_tiles(true);
+  if (job.scans) fold_tiles(launch, fold, true);
+  return fold.tiles;
 }
 
 }  // namespace
@@ -239,8 +165,11 @@ void helpers::ragged_fold(Cuda launch, const RaggedFold& job) {
 
 void helpers::ragged_softmax(Cuda launch, const Operand& out, const Operand& x, const RaggedRows& rows) {
   softmax(
-      launch, out, x, rows, [&](const RaggedFold& job, const auto& monoid) { run_fold(launch, job, monoid); },
-      [&](const auto& normalise) { for_each_element(launch, rows, normalise); });
+      launch, out, x, rows, [&](const RaggedFold& job, const auto& monoid) { return run_fold(launch, job, monoid); },
+      [&]<class T>(const Tiles& tiles, const Normalise<T>& normalise) {
+        launch_kernel(launch, normalise_tiles<Widened<T>>, warp_for_each(tiles), tiles, Matrix(x), Matrix(out),
+                      normalise.totals);
+      });
 }
 
 }  // namespace ndops::detail

@@ -1,125 +1,151 @@
-// The merges of a segmented merge sort, in shared memory.
+// Merges the sorted runs of long rows in pairs, by merge path, with all the rounds in one launch.
+//
+// A ticket stands for the places of one run in one round. Tickets are in the order of the rounds, so a block that waits
+// for its row's previous round waits only for blocks that are running.
 #pragma once
 
-#include "ops/engine/cuda/warp.cuh"
-#include "ops/ragged/tuning.hpp"
+#include <cuda/atomic>
+
+#include "ops/engine/binary_search.hpp"
+#include "ops/engine/cuda/occupancy.cuh"
+#include "ops/ragged/cuda/sort_plan.cuh"
 
 namespace ndops::detail::ragged {
 
-/// An ordered key, and where in its tile it came from if its position is wanted.
-template <class Word, bool HasSlot>
-struct alignas(HasSlot ? 2 * sizeof(Word) : sizeof(Word)) Item {
+/// An encoded key, with its position unless Position is void.
+template <class Word, class Position>
+struct alignas(2 * std::max(sizeof(Word), sizeof(Position))) MergeItem {
   Word key;
-  unsigned slot;
+  Position position;
 };
 template <class Word>
-struct Item<Word, false> {
+struct MergeItem<Word, void> {
   Word key;
+  static constexpr int position = 0;  // NOLINT(readability-identifier-naming): it stands in for the member
 };
 
-template <class Item>
-inline constexpr int kKeysPerThread = sizeof(Item) <= 8 ? kStepsPerThread : 11;
-template <class Item>
-inline constexpr int kTileKeys = kThreads * kKeysPerThread<Item>;
-
-/// Two sorted runs, side by side.
-struct Runs {
-  int begin, middle, end;
-};
-
-/// A stable merge by merge path. A thread's items stand for the places from `first` on, and those within the runs are
-/// replaced.
-template <class Item, int N>
-__device__ __forceinline__ void merge_runs(Item (&items)[N], const Item* shared, Runs runs, int first) {
-  const auto [begin, middle, end] = runs;
-  const int done = max(first, begin) - begin;
-  int low = max(0, done - (end - middle)), high = min(done, middle - begin);
-  while (low < high) {
-    const int taken = (low + high) / 2;
-    if (shared[middle + done - 1 - taken].key < shared[begin + taken].key) high = taken;
-    else low = taken + 1;
-  }
-  int a = begin + low, b = middle + done - low;
-  Item from_a = shared[min(a, end - 1)], from_b = shared[min(b, end - 1)];
-#pragma unroll
-  for (int i = 0; i < N; ++i) {
-    if (first + i < begin || first + i >= end) continue;
-    const bool takes_b = b < end && (a >= middle || from_b.key < from_a.key);
-    items[i] = takes_b ? from_b : from_a;
-    a += takes_b ? 0 : 1;
-    b += takes_b ? 1 : 0;
-    const Item next = shared[min(takes_b ? b : a, end - 1)];
-    from_a = takes_b ? from_a : next;
-    from_b = takes_b ? next : from_b;
-  }
+/// For what other blocks have written during this launch, of which L1 may hold an older value.
+template <class T>
+__device__ __forceinline__ T load_from_l2(const T* from) {
+  return __ldcg(reinterpret_cast<const std::conditional_t<sizeof(T) == 8, unsigned long long, T>*>(from));
 }
 
-/// Odd-even transposition sort, which is stable. Nothing crosses into a place that has a bit in `heads`.
-template <class Item, int N>
-__device__ __forceinline__ void sort_in_thread(Item (&items)[N], unsigned heads) {
+/// A stable merge, in place, of the items before `middle` with those from there up to `count`. One more must be
+/// readable. It needs a barrier on either side.
+template <class Item>
+__device__ __forceinline__ void merge_in_block(Item* items, int middle, int count) {
+  constexpr int kOwn = kMergeTile / kMergeThreads + 1;  // odd, to avoid bank conflicts
+  const int first = static_cast<int>(threadIdx.x) * kOwn;
+  Item merged[kOwn] = {};
+  if (first < count) {
+    int a = first_where(max(0, first - (count - middle)), min(first, middle),
+                        [&](int taken) { return items[middle + first - 1 - taken].key < items[taken].key; });
+    int b = middle + first - a;
+    Item from_a = items[a], from_b = items[b];
 #pragma unroll
-  for (int round = 0; round < N; ++round) {
-#pragma unroll
-    for (int i = 1 + round % 2; i < N; i += 2) {
-      const Item low = items[i - 1], high = items[i];
-      const bool swaps = (heads >> i & 1) == 0 && high.key < low.key;
-      items[i - 1] = swaps ? high : low;
-      items[i] = swaps ? low : high;
+    for (Item& item : merged) {
+      const bool takes_b = b < count && (a >= middle || from_b.key < from_a.key);
+      item = takes_b ? from_b : from_a;
+      if (takes_b) from_b = items[++b];
+      else from_a = items[a = min(a + 1, count)];
     }
   }
-}
-
-/// The part of the tile that belongs to the row which crosses into this thread's first place. It is empty if a row
-/// starts there. It has a barrier.
-template <int N>
-__device__ __forceinline__ int2 row_at_seam(unsigned heads) {
-  constexpr int kWarps = kThreads / kWarp;
-  __shared__ unsigned has_heads[kWarps];
-  __shared__ std::uint16_t all_heads[kThreads];
-  const unsigned lanes = __ballot_sync(kWholeWarp, heads != 0), lower = (1U << lane_id()) - 1;
-  if (lane_id() == 0) has_heads[warp_id()] = lanes;
-  all_heads[threadIdx.x] = static_cast<std::uint16_t>(heads);
   __syncthreads();
-  const auto highest_bit = [](unsigned bits) { return 31 - __clz(static_cast<int>(bits)); };
-  const auto lowest_bit = [](unsigned bits) { return __ffs(static_cast<int>(bits)) - 1; };
-  int early = warp_id(), late = warp_id();
-  unsigned before = lanes & lower, after = lanes & ~lower;
-  while (before == 0 && early > 0) before = has_heads[--early];
-  while (after == 0 && late < kWarps - 1) after = has_heads[++late];
-  const int previous = early * kWarp + highest_bit(before), next = late * kWarp + lowest_bit(after);
-  const int end = after == 0 ? kThreads * N : next * N + lowest_bit(all_heads[next]);
-  if ((heads & 1) != 0) return {end, end};
-  return {before == 0 ? 0 : previous * N + highest_bit(all_heads[previous]), end};
+#pragma unroll
+  for (int i = 0; i < kOwn; ++i) {
+    if (first + i < count) items[first + i] = merged[i];
+  }
 }
 
-/// Sorts each row's part of a tile in shared memory. Only the row that crosses a seam takes part in the merge there, so
-/// short rows leave most threads idle in the later rounds. It needs a barrier before it, and ends with one.
-template <class Item>
-__device__ __forceinline__ void sort_in_block(Item* shared, unsigned heads) {
-  constexpr int kKeys = kKeysPerThread<Item>;
-  __shared__ int2 crossing[kThreads];
-  const int thread = static_cast<int>(threadIdx.x), first = thread * kKeys;
-  Item items[kKeys];
+/// Merges `a` and `b`, which together are no more than a tile, into the places from `first` on.
+template <class Position, class Word>
+__device__ __forceinline__ void merge_tile(const SortPlan<Word>& plan, int rounds_left, RowSpan a, RowSpan b,
+                                           std::int64_t first) {
+  constexpr bool kHasPositions = !std::is_void_v<Position>;
+  constexpr int kLoads = kMergeTile / kMergeThreads;
+  __shared__ MergeItem<Word, Position> items[kMergeTile + 1];
+  const int thread = static_cast<int>(threadIdx.x), middle = static_cast<int>(a.size());
+  const int count = middle + static_cast<int>(b.size());
+  const SortBuffer& from = plan.buffer_for(rounds_left);
+  MergeItem<Word, Position> loaded[kLoads] = {};
+  const auto load = [&](const auto* vector, auto take) {
+    const auto *in_a = vector + a.begin + thread, *in_b = vector + b.begin - middle + thread;
+    pin_global(in_a);
+    pin_global(in_b);
 #pragma unroll
-  for (int i = 0; i < kKeys; ++i) items[i] = shared[first + i];
-  sort_in_thread(items, heads);
-  crossing[thread] = row_at_seam<kKeys>(heads);
-  bool has_changed = true;
-#pragma unroll 1
-  for (int team = 2;; team *= 2) {
-    if (has_changed) {
-#pragma unroll
-      for (int i = 0; i < kKeys; ++i) shared[first + i] = items[i];
+    for (int u = 0; u < kLoads; ++u) {
+      const int i = thread + u * kMergeThreads;
+      if (i < count) take(loaded[u], load_from_l2((i < middle ? in_a : in_b) + u * kMergeThreads));
     }
-    const auto synchronise = [&] { team <= kWarp ? __syncwarp() : __syncthreads(); };
-    synchronise();
-    if (team > kThreads) return;
-    const int leader = thread & -team;
-    const int2 row = crossing[leader + team / 2];
-    const Runs runs{max(row.x, leader * kKeys), (leader + team / 2) * kKeys, min(row.y, (leader + team) * kKeys)};
-    has_changed = runs.begin < runs.middle && first < runs.end && first + kKeys > runs.begin;
-    if (has_changed) merge_runs(items, shared, runs, first);
-    synchronise();
+  };
+  if constexpr (kHasPositions)
+    load(static_cast<const Position*>(from.positions), [](auto& item, Position position) { item.position = position; });
+  plan.switch_keys(
+      [&]<class T>(T) { load(static_cast<const T*>(from.keys), [](auto& item, T bits) { item.key = bits; }); });
+#pragma unroll
+  for (int u = 0; u < kLoads; ++u) {
+    loaded[u].key = plan.codec.encode(loaded[u].key);
+    items[thread + u * kMergeThreads] = loaded[u];
+  }
+  __syncthreads();
+  merge_in_block(items, middle, count);
+  __syncthreads();
+  plan.template store<kHasPositions>(plan.buffer_for(rounds_left - 1), first, [&](auto put) {
+#pragma unroll 4
+    for (int i = thread; i < count; i += kMergeThreads) put(i, items[i].key, items[i].position);
+  });
+}
+
+/// Makes what belongs in a run's places after a round.
+template <class Position, class Word>
+__device__ __forceinline__ void merge_into_run(const SortPlan<Word>& plan, const PartialRun& run, int round) {
+  // At the start of each tile and the end of the last: how many of the merged keys have come from `a`.
+  __shared__ std::int64_t taken[kMergeThreads];
+  const RowSpan row = run.row;
+  const int rounds_left = plan.rounds_for(row) - round;
+  const std::int64_t capacity = 1 << plan.capacity_bits, width = capacity << round;
+  const std::int64_t pair = row.begin + ((run.begin - row.begin) & -2 * width),
+                     end = std::min(run.begin + capacity, row.end);
+  const RowSpan a{pair, std::min(pair + width, row.end)}, b{a.end, std::min(a.end + width, row.end)};
+  const auto merged_before = [&](int tile) { return std::min(run.begin + tile * kMergeTile, end) - pair; };
+  const auto tiles = static_cast<int>(ceil_div(end - run.begin, kMergeTile));
+  const cuda::atomic_ref<unsigned, cuda::thread_scope_device> made(plan.runs_made[row.begin >> plan.capacity_bits]);
+
+  if (const int thread = static_cast<int>(threadIdx.x); thread <= tiles) {
+    const std::int64_t awaited = round * ((row.size() + capacity - 1) >> plan.capacity_bits),
+                       done = merged_before(thread);
+    while (made.load(cuda::memory_order_acquire) < awaited) __nanosleep(kMergeWaitNanoseconds);
+    plan.switch_keys([&]<class T>(T) {
+      // Keys with positions were tied before they were stored.
+      const auto key = [&, keys = static_cast<const T*>(plan.buffer_for(rounds_left).keys)](std::int64_t place) {
+        return plan.codec.encode(load_from_l2(keys + place));
+      };
+      taken[thread] = first_where(std::max<std::int64_t>(0, done - b.size()), std::min(done, a.size()),
+                                  [&](std::int64_t i) { return key(b.begin + done - 1 - i) < key(a.begin + i); });
+    });
+  }
+  __syncthreads();
+#pragma unroll 1
+  for (int tile = 0; tile < tiles; ++tile) {
+    const std::int64_t before = merged_before(tile), after = merged_before(tile + 1);
+    merge_tile<Position>(plan, rounds_left, {a.begin + taken[tile], a.begin + taken[tile + 1]},
+                         {b.begin + before - taken[tile], b.begin + after - taken[tile + 1]}, pair + before);
+    __syncthreads();
+  }
+  if (threadIdx.x == 0) made.fetch_add(1, cuda::memory_order_release);
+}
+
+template <class Word, class Position>
+__global__ void __launch_bounds__(kMergeThreads, resident_blocks(kMergeThreads, sizeof(MergeItem<Word, Position>) <= 8
+                                                                                    ? kMergeBlocks
+                                                                                    : kMergeBlocks / 2))
+    merge_runs(const __grid_constant__ SortPlan<Word> plan) {
+  const unsigned count = plan.progress->partial_runs, tickets = count * plan.progress->most_rounds;
+  if (blockIdx.x >= count) return;
+  for (unsigned ticket = 0; (ticket = take_ticket(&plan.progress->tickets)) < tickets; __syncthreads()) {
+    const PartialRun run = plan.partial_runs[ticket % count];
+    if (const auto round = static_cast<int>(ticket / count); round < plan.rounds_for(run.row))
+      merge_into_run<Position>(plan, run, round);
   }
 }
 

@@ -1,254 +1,256 @@
-// Segmented merge sort, after Baxter's: the work is cut by elements, and merges touch only the rows that cross a seam.
+// Segmented merge sort. The work is cut by elements, and a row takes only the rounds of merges that its length needs.
 //
-// 1. A bit marks each row's first element, and a search finds the row that crosses each seam between tiles.
-// 2. A block sorts each tile in shared memory (merge.cuh).
-// 3. A row that spans several tiles has its parts merged in pairs, a launch for each round. The rounds move it between
-//    two buffers, and it starts in the one that leaves it in the output.
-#include "ops/element/key_codec.hpp"
+// 1. A row is one run, or several if it is more than a block can hold. A block takes the runs that begin in its tile
+//    (../tiles.hpp), and sorts them in batches of as many as fit (run_sort.cuh).
+// 2. The runs of the long rows are merged (merge.cuh).
 #include "ops/engine/atomics.hpp"
-#include "ops/engine/cuda/visit.cuh"
+#include "ops/engine/cuda/occupancy.cuh"
+#include "ops/engine/cuda/ptx.cuh"
 #include "ops/ragged/cuda/merge.cuh"
-#include "ops/ragged/helpers.hpp"
+#include "ops/ragged/cuda/run_sort.cuh"
 
 namespace ndops::detail {
 namespace {
 
 using namespace ragged;
 
-/// A row that crosses a seam, and how many rounds it takes. Without one, all are 0.
-struct Crossing {
-  RowSpan row;
-  int rounds;
+/// Where a run ends among a batch's keys, and among the block's threads.
+struct RunEnd {
+  int key, thread;
 };
 
-struct Seams {
-  /// The number is that of a row, or past the rows that of a seam.
-  __device__ __forceinline__ void operator()(const Offsets<1>& /*at*/, std::int64_t number) const {
-    if (rows.are_bad()) return;
-    if (number < rows.count) {
-      if (const RowSpan row = rows[number]; row.size() > 0)
-        atomicOr(heads + row.begin / kWarp, 1U << row.begin % kWarp);
-      return;
-    }
-    const std::int64_t seam = number - rows.count, place = seam * tile_keys;
-    std::int64_t low = 0, high = rows.count - 1;
-    while (low < high) {
-      const std::int64_t middle = (low + high) / 2;
-      if (rows.offset(middle + 1) <= place) low = middle + 1;
-      else high = middle;
-    }
-    const RowSpan row = rows[low];
-    if (row.begin >= place || row.end <= place) {
-      crossings[seam] = {};
-    } else {
-      crossings[seam] = {row, 64 - __clzll((row.end - 1) / tile_keys - row.begin / tile_keys)};
-      raise_to(most_rounds, static_cast<unsigned>(crossings[seam].rounds));
-    }
-  }
+/// A block's shared memory. Unless `ByIndex`, the words that are sorted are the keys themselves, and replace them.
+template <class Word, bool ByIndex>
+struct SortMemory {
+  static constexpr int kBytesPerThread =
+      kThreadItems * (sizeof(Word) + (ByIndex ? 4 : 0)) + sizeof(Share) + sizeof(RunEnd);
+  /// The blocks that an H100's multiprocessor has room for, in shared memory and in registers.
+  static constexpr int kBlocks = sizeof(Word) == 8 ? 2 : ByIndex ? 3 : 4;
 
-  RaggedRows rows;
-  std::int64_t tile_keys, tiles;
-  unsigned *most_rounds, *heads;
-  /// At the start of each tile, and at the end of the last.
-  Crossing* crossings;
+  Word* keys = dynamic_shared<Word>();
+  unsigned* words = reinterpret_cast<unsigned*>(keys + (ByIndex ? blockDim.x * kThreadItems : 0));
+  Share* shares = reinterpret_cast<Share*>(words + blockDim.x * kThreadItems);
+  RunEnd* ends = reinterpret_cast<RunEnd*>(shares + blockDim.x);
 };
 
-template <class Word>
-struct Plan {
-  /// Item i of the tile gets the key at `place(i)`, for i below `count`.
-  template <class Item, class Place>
-  __device__ __forceinline__ void load(Item* shared, const void* from, int count, Place place) const {
-    constexpr int kKeys = kKeysPerThread<Item>;
-    if (threadIdx.x >= count) return;
-    Word bits[kKeys];
-    switch_keys([&]<class T>(T) {
-#pragma unroll
-      for (int u = 0; u < kKeys; ++u) bits[u] = static_cast<const T*>(from)[place(min(slot(u), count - 1))];
-    });
-#pragma unroll
-    for (int u = 0; u < kKeys; ++u) {
-      if constexpr (sizeof(Item) > sizeof(Word)) shared[slot(u)] = {codec.ordered_key(bits[u]), unsigned(slot(u))};
-      else shared[slot(u)] = {codec.encode(bits[u])};
-    }
-  }
-
-  /// Writes some items of the tile to the places from `first + part.begin` on, in a row that has `rounds_left`.
-  /// `position(slot)` is an item's position.
-  template <class Item, class Position>
-  __device__ __forceinline__ void store(const Item* shared, int2 part, std::int64_t first, int rounds_left,
-                                        Position position) const {
-    constexpr bool kHasPositions = sizeof(Item) > sizeof(Word);
-    if (!kHasPositions || rounds_left > 0) {
-      switch_keys([&]<class T>(T) {
-        T* to = static_cast<T*>(keys[rounds_left % 2]) + first;
-#pragma unroll 5
-        for (int i = part.x + slot(0); i < part.y; i += kThreads) to[i] = static_cast<T>(codec.decode(shared[i].key));
-      });
-    }
-    if constexpr (kHasPositions) {
-      const auto write = [&]<class Index>(Index* to) {
-#pragma unroll 5
-        for (int i = part.x + slot(0); i < part.y; i += kThreads) to[first + i] = position(Index{}, shared[i].slot);
-      };
-      if (position_width == 4) write(static_cast<int*>(positions[rounds_left % 2]));
-      else write(static_cast<std::int64_t*>(positions[rounds_left % 2]));
-    }
-  }
-
-  __device__ __forceinline__ static int slot(int u) { return static_cast<int>(threadIdx.x) + u * kThreads; }
-
-  template <class F>
-  __device__ __forceinline__ void switch_keys(F f) const {
-    if (sizeof(Word) == 8 || key_width == 4) f(Word{});
-    else if constexpr (sizeof(Word) == 4) key_width == 2 ? f(std::uint16_t{}) : f(std::uint8_t{});
-  }
-
-  Seams seams;
-  KeyCodec<Word> codec;
-  int key_width, position_width;
-  const void* input;
-  /// The first of each pair is the output.
-  void *keys[2], *positions[2];
+/// Neighbouring runs that a block sorts together.
+struct Batch {
+  int runs;
+  /// This thread's run: where it is among the batch's keys. Past the last run it is empty.
+  int own_begin, own_size;
 };
 
-template <class Word, class Item>
-__global__ void __launch_bounds__(kThreads) sort_tiles(const __grid_constant__ Plan<Word> plan) {
-  constexpr int kKeys = kKeysPerThread<Item>, kTile = kTileKeys<Item>;
-  __shared__ Item shared[kTile];
-  if (plan.seams.rows.are_bad()) return;
-  const std::int64_t first = std::int64_t{blockIdx.x} * kTile, own = first + threadIdx.x * kKeys;
-  const auto count = static_cast<int>(std::min<std::int64_t>(plan.seams.rows.length - first, kTile));
-  const unsigned* words = plan.seams.heads + own / kWarp;
-  // Each place past the end is a row of its own.
-  const unsigned padding = ~0U << std::clamp(count - static_cast<int>(threadIdx.x) * kKeys, 0, kKeys);
-  const unsigned heads = (__funnelshift_r(words[0], words[1], own % kWarp) | padding) & ((1U << kKeys) - 1);
-  const Crossing left = plan.seams.crossings[blockIdx.x], right = plan.seams.crossings[blockIdx.x + 1];
-  plan.load(shared, plan.input, count, [&](int i) { return first + i; });
-  __syncthreads();
-  sort_in_block(shared, heads);
-
-  const auto left_end = static_cast<int>(std::clamp<std::int64_t>(left.row.end - first, 0, count));
-  const auto right_begin =
-      static_cast<int>(right.rounds > 0 ? std::max<std::int64_t>(right.row.begin - first, left_end) : count);
-#pragma unroll 1
-  for (int k = 0; k < 3; ++k) {
-    const int2 part = k == 0 ? int2{0, left_end} : k == 1 ? int2{left_end, right_begin} : int2{right_begin, count};
-    plan.store(shared, part, first,
-               k == 0   ? left.rounds
-               : k == 1 ? 0
-                        : right.rounds,
-               [&]<class Index>(Index, unsigned slot) { return static_cast<Index>(first + slot); });
-  }
+/// Takes the runs from element `first` on, as far as they fit and begin before `limit`, and fills `ends`. The threads
+/// pass successive rows. A run of a long row is taken alone. It ends with a barrier.
+__device__ __forceinline__ Batch take_runs(RunEnd* ends, RowSpan own, std::int64_t first, std::int64_t limit,
+                                           bool is_long) {
+  const int thread = static_cast<int>(threadIdx.x), capacity = static_cast<int>(blockDim.x) * kThreadItems;
+  const bool exists = is_long ? thread == 0 : own.begin < limit && own.end - first <= capacity;
+  const auto begin = static_cast<int>(std::clamp<std::int64_t>(own.begin - first, 0, capacity));
+  const auto end = static_cast<int>(std::min<std::int64_t>(own.end - first, capacity));
+  const int threads = end - begin > kMaxEnumeratedRun ? ceil_div(end - begin, kThreadItems) : 0;
+  ends[thread] = {end, block_exclusive_sum(threads).prefix + threads};
+  const bool fits = exists && ends[thread].thread <= static_cast<int>(blockDim.x);
+  return {__syncthreads_count(fits), begin, fits ? end - begin : 0};
 }
 
-/// A warp's merge path search in global memory, 32 ways at a time: how many of the first `done` come from run `a`.
-template <class Word>
-__device__ __forceinline__ std::int64_t taken_from_first(const Plan<Word>& plan, const void* keys, RowSpan a, RowSpan b,
-                                                         std::int64_t done) {
-  std::int64_t low = std::max<std::int64_t>(0, done - b.size()), high = std::min(done, a.size());
-  while (low < high) {
-    const std::int64_t step = ceil_div(high - low, kWarp), taken = low + lane_id() * step;
-    bool is_too_few = false;
-    if (taken < high) {
-      plan.switch_keys([&]<class T>(T) {
-        const T* from = static_cast<const T*>(keys);
-        // Keys with positions were tied before they were stored.
-        is_too_few = plan.codec.encode(from[b.begin + done - 1 - taken]) >= plan.codec.encode(from[a.begin + taken]);
-      });
-    }
-    const int passed = __popc(__ballot_sync(kWholeWarp, is_too_few));
-    high = std::min(high, low + passed * step);
-    if (passed > 0) low += (passed - 1) * step + 1;
-  }
-  return low;
+__device__ __forceinline__ Share own_share(const RunEnd* ends, int runs) {
+  const int thread = static_cast<int>(threadIdx.x);
+  const int run = first_where(0, runs, [&](int i) { return ends[i].thread > thread; });
+  if (run == runs) return {};
+  const RunEnd before = run > 0 ? ends[run - 1] : RunEnd{};
+  const int size = ends[run].key - before.key;
+  return {before.key, size, (thread - before.thread) * kThreadItems, ~0U >> __clz(size - 1)};
 }
 
-/// Makes one tile's part of a round's merge of a row.
-template <class Word, class Item>
-__device__ __forceinline__ void merge_part(const Plan<Word>& plan, Item* shared, std::int64_t tile, Crossing crossing,
-                                           int round) {
-  constexpr int kKeys = kKeysPerThread<Item>, kTile = kTileKeys<Item>;
-  __shared__ std::int64_t taken[2];
-  const RowSpan row = crossing.row;
-  const auto clipped = [&](std::int64_t first, std::int64_t tiles) {
-    return RowSpan{std::clamp(first * kTile, row.begin, row.end), std::min((first + tiles) * kTile, row.end)};
-  };
-  const std::int64_t width = std::int64_t{1} << round, pair = tile - ((tile - row.begin / kTile) & (2 * width - 1));
-  const RowSpan a = clipped(pair, width), b = clipped(pair + width, width), part = clipped(tile, 1);
-  const int source = (crossing.rounds - round) % 2, count = static_cast<int>(part.size());
-  if (warp_id() < 2) {
-    const std::int64_t found =
-        taken_from_first(plan, plan.keys[source], a, b, (warp_id() == 0 ? part.begin : part.end) - a.begin);
-    if (lane_id() == 0) taken[warp_id()] = found;
-  }
-  __syncthreads();
-  const auto middle = static_cast<int>(taken[1] - taken[0]);
-  const std::int64_t from_a = a.begin + taken[0], from_b = b.begin + (part.begin - a.begin - taken[0]) - middle;
-  const auto place = [&](int slot) { return (slot < middle ? from_a : from_b) + slot; };
-  plan.load(shared, plan.keys[source], count, place);
-  __syncthreads();
-  const int first = static_cast<int>(threadIdx.x) * kKeys;
-  Item items[kKeys] = {};
-  if (first < count) merge_runs(items, shared, {0, middle, count}, first);
-  __syncthreads();
-  if (first < count) {
+template <class Word>
+struct KeyRange {
+  Word low, high;
+};
+
+/// Fills `keys` from element `first` on, and returns their range if that is wanted. It ends with a barrier.
+template <bool HasRange, class Word>
+__device__ __forceinline__ KeyRange<Word> load_keys(Word* keys, const SortPlan<Word>& plan, std::int64_t first,
+                                                    int count) {
+  __shared__ Word inverted_lows[kMaxSortThreads / kWarp], highs[kMaxSortThreads / kWarp];
+  const int start = warp_id() * sorting::kWarpItems;
+  Word low = ~Word{0}, high = 0;
+  plan.switch_keys([&]<class T>(T) {
+    if (start >= count) return;
+    // Every load is in flight before the first is used. Past the end the last key repeats, which keeps the range.
+    const T* from = static_cast<const T*>(plan.input) + first;
+    pin_global(from);
+    T loaded[kThreadItems];
 #pragma unroll
-    for (int i = 0; i < kKeys; ++i) shared[first + i] = items[i];
+    for (int u = 0; u < kThreadItems; ++u)
+      loaded[u] = from[static_cast<unsigned>(min(start + lane_id() + u * kWarp, count - 1))];
+#pragma unroll
+    for (int u = 0; u < kThreadItems; ++u) {
+      const Word key = HasRange ? plan.codec.ordered_key(loaded[u]) : plan.codec.encode(loaded[u]);
+      keys[start + lane_id() + u * kWarp] = key;
+      low = min(low, key);
+      high = max(high, key);
+    }
+  });
+  if constexpr (HasRange) {
+    low = warp_max(~low);
+    high = warp_max(high);
+    if (lane_id() == 0) {
+      inverted_lows[warp_id()] = low;
+      highs[warp_id()] = high;
+    }
   }
   __syncthreads();
-  plan.store(shared, {0, count}, part.begin, crossing.rounds - round - 1, [&]<class Index>(Index, unsigned slot) {
-    return __ldg(static_cast<const Index*>(plan.positions[source]) + place(static_cast<int>(slot)));
+  if constexpr (!HasRange) return {};
+  const int warp = min(lane_id(), static_cast<int>(blockDim.x) / kWarp - 1);
+  return {~warp_max(inverted_lows[warp]), warp_max(highs[warp])};
+}
+
+/// A thread's enumeration sort of a run that is too short to be worth 32 places. `first` is its first element.
+template <bool ByIndex, class Word>
+__device__ __forceinline__ void enumerate_run(const SortPlan<Word>& plan, const SortBuffer& to, std::int64_t first,
+                                              const Word* keys, int size) {
+  Word own[kMaxEnumeratedRun];
+  int ranks[kMaxEnumeratedRun];
+#pragma unroll
+  for (int i = 0; i < kMaxEnumeratedRun; ++i) {
+    own[i] = i < size ? keys[i] : ~Word{0};
+    ranks[i] = i;
+#pragma unroll
+    for (int earlier = 0; earlier < i; ++earlier) {
+      if (own[earlier] <= own[i]) continue;
+      ++ranks[earlier];
+      --ranks[i];
+    }
+  }
+  plan.template store<ByIndex>(to, first, [&](auto put) {
+#pragma unroll
+    for (int i = 0; i < kMaxEnumeratedRun; ++i) {
+      if (i < size) put(ranks[i], own[i], first + i);
+    }
   });
 }
 
-// Blocks take the seams in turn, so that a round which no row needs has few to launch.
-template <class Word, class Item>
-__global__ void __launch_bounds__(kThreads) merge_tiles(const __grid_constant__ Plan<Word> plan, int round) {
-  __shared__ Item shared[kTileKeys<Item>];
-  if (*plan.seams.most_rounds <= round) return;
-  for (std::int64_t seam = blockIdx.x + 1; seam < plan.seams.tiles; seam += gridDim.x) {
-    const Crossing crossing = plan.seams.crossings[seam];
-    if (crossing.rounds <= round) continue;
-    // A seam's block makes the tile after it, and the row's first seam also the one before.
-#pragma unroll 1
-    for (std::int64_t tile = seam - 1; tile <= seam; ++tile) {
-      if (tile == seam || tile == crossing.row.begin / kTileKeys<Item>) merge_part(plan, shared, tile, crossing, round);
+template <bool ByIndex, class Word>
+__device__ __forceinline__ void sort_batch(const SortPlan<Word>& plan, const SortBuffer& to, std::int64_t first,
+                                           const Batch& batch) {
+  const SortMemory<Word, ByIndex> memory;
+  const RunEnd all = memory.ends[batch.runs - 1];
+  const KeyRange<Word> range = load_keys<ByIndex>(memory.keys, plan, first, all.key);
+  if (batch.own_size > 0 && batch.own_size <= kMaxEnumeratedRun)
+    enumerate_run<ByIndex>(plan, to, first + batch.own_begin, memory.keys + batch.own_begin, batch.own_size);
+  if (all.thread == 0) return;
+
+  const Share own = memory.shares[threadIdx.x] = own_share(memory.ends, batch.runs);
+  if constexpr (ByIndex)
+    RunArgsort<Word>(memory.words, memory.keys, own, range.low, range.high, plan.codec.key_bits()).run();
+  else sort_runs(memory.words, own, [&](int /*i*/, int place) { return memory.keys[own.run_begin + place]; });
+
+  // A warp stores one thread's share at a time.
+  plan.template store<ByIndex>(to, first, [&](auto put) {
+    const int end = min((warp_id() + 1) * kWarp, all.thread);
+#pragma unroll 4
+    for (int thread = warp_id() * kWarp; thread < end; ++thread) {
+      const Share share = memory.shares[thread];
+      const unsigned word = memory.words[thread * kThreadItems + lane_id()];
+      const int place = share.first_place + lane_id();
+      const int index = share.run_begin + static_cast<int>(word & share.index_mask);
+      if (place < share.run_size) put(share.run_begin + place, ByIndex ? memory.keys[index] : word, first + index);
     }
+  });
+}
+
+template <class Word, bool ByIndex>
+__global__ void __launch_bounds__(kMaxSortThreads, resident_blocks(kMaxSortThreads, SortMemory<Word, ByIndex>::kBlocks))
+    sort_tiles(const __grid_constant__ SortPlan<Word> plan) {
+  const RaggedRows& rows = plan.tiles.rows;
+  if (rows.are_bad()) return;
+  const SortMemory<Word, ByIndex> memory;
+  const Tile tile = plan.tiles[blockIdx.x];
+  const std::int64_t capacity = 1 << plan.capacity_bits;
+  // The first row may have begun in an earlier tile, which then has the run that reaches into this one.
+  std::int64_t row = tile.first_row;
+  RowSpan span = rows[row];
+  std::int64_t first = std::min(span.begin + ((tile.elements.begin - span.begin + capacity - 1) & -capacity), span.end);
+  if (first == span.end) ++row;
+  while (first < tile.elements.end) {
+    span = rows[row];
+    const RowSpan own{rows.offset(std::min(row + threadIdx.x, rows.count)),
+                      rows.offset(std::min(row + threadIdx.x + 1, rows.count))};
+    const bool is_long = span.size() > capacity;
+    const int rounds = is_long ? plan.rounds_for(span) : 0;
+    if (threadIdx.x == 0) {
+      const auto ahead = static_cast<int>(std::min(capacity, tile.elements.end - first));
+      prefetch_to_l2(static_cast<const std::byte*>(plan.input) + first * plan.key_width, ahead * plan.key_width);
+      if (is_long) {
+        plan.partial_runs[atomicAdd(&plan.progress->partial_runs, 1)] = {span, first};
+        raise_to(&plan.progress->most_rounds, static_cast<unsigned>(rounds));
+      }
+    }
+    const Batch batch = take_runs(memory.ends, own, first, tile.elements.end, is_long);
+    const std::int64_t next = first + memory.ends[batch.runs - 1].key;
+    if (next >= span.end) row += batch.runs;
+    sort_batch<ByIndex>(plan, plan.buffer_for(rounds), first, batch);
+    first = next;
   }
 }
 
-template <class Word, class Item>
+/// Gives the plan what long rows need, and returns the most runs that they can have.
+template <class Word>
+std::int64_t prepare_merges(Cuda launch, SortPlan<Word>& plan, const RaggedSort& job) {
+  const std::int64_t length = job.rows.length, whole_runs = length >> plan.capacity_bits;
+  if (length <= 1 << plan.capacity_bits) return 0;
+  const DType position_dtype = length <= UINT32_MAX ? DType::uint32 : DType::uint64;
+  const int position_width = size_of(position_dtype);
+  for (SortBuffer& buffer : plan.buffers) {
+    // The output serves as the first buffer, as far as it can.
+    const SortBuffer spare = &buffer == plan.buffers ? plan.output : SortBuffer{};
+    buffer = {spare.keys != nullptr ? spare.keys : launch->scratch(job.keys.dtype, {length}).data, nullptr,
+              position_width};
+    if (job.positions == nullptr) continue;
+    buffer.positions =
+        spare.position_width == position_width ? spare.positions : launch->scratch(position_dtype, {length}).data;
+  }
+  constexpr int kProgressWords = sizeof(MergeProgress) / sizeof(unsigned);
+  auto* counters = zeroed_scratch<unsigned>(launch, kProgressWords + whole_runs);
+  plan.progress = reinterpret_cast<MergeProgress*>(counters);
+  plan.runs_made = counters + kProgressWords;
+  plan.partial_runs = launch->scratch<PartialRun>(2 * whole_runs);
+  return 2 * whole_runs;
+}
+
+template <class Word, bool ByIndex>
 void sort_rows(Cuda launch, const RaggedSort& job) {
-  constexpr int kBlocksPerMultiprocessor = 12;
-  const std::int64_t length = job.rows.length, tiles = ceil_div(length, kTileKeys<Item>);
-  const auto spare = [&](const Operand& like) { return launch->scratch(like.dtype, {tiles > 1 ? length : 0}).data; };
-  auto* words = zeroed_scratch<unsigned>(launch, tiles * kTileKeys<Item> / kWarp + 2);
-  Plan<Word> plan{{job.rows, kTileKeys<Item>, tiles, words, words + 1, launch->scratch<Crossing>(tiles + 1)},
-                  {job.keys.dtype, job.descending},
-                  size_of(job.keys.dtype),
-                  job.positions != nullptr ? size_of(job.positions->dtype) : 0,
-                  job.keys.data,
-                  {job.sorted_keys != nullptr ? job.sorted_keys->data : spare(job.keys), spare(job.keys)},
-                  {}};
-  if (job.positions != nullptr) {
-    plan.positions[0] = job.positions->data;
-    plan.positions[1] = spare(*job.positions);
-  }
-  visit_all(launch, counted_loop(job.rows.count + tiles + 1), plan.seams);
-  launch_kernel(launch, sort_tiles<Word, Item>, {tiles, kThreads}, plan);
-  const auto blocks = std::min<std::int64_t>(tiles - 1, kBlocksPerMultiprocessor * device_limits().multiprocessors);
-  for (int round = 0; round < ceil_log2(tiles); ++round) {
-    launch_kernel(launch, merge_tiles<Word, Item>, {blocks, kThreads}, plan, round);
-  }
+  constexpr int kBytesPerThread = SortMemory<Word, ByIndex>::kBytesPerThread, kStaticBytes = 1 << 10;
+  const DeviceLimits& limits = device_limits();
+  int threads = kMaxSortThreads;
+  while (threads * kBytesPerThread + kStaticBytes > limits.shared_bytes) threads /= 2;
+  const std::int64_t steps = std::clamp((job.rows.length + job.rows.count) / kSortTiles, kMinSortSteps, kMaxSortSteps);
+  const KeyCodec<Word> codec(job.keys.dtype, job.descending);
+  SortPlan<Word> plan{};
+  plan.tiles = cut_into_tiles(launch, job.rows, steps);
+  plan.codec = job.positions != nullptr ? codec : codec.without_ties();
+  plan.key_width = size_of(job.keys.dtype);
+  plan.capacity_bits = ceil_log2(threads * kThreadItems);
+  plan.input = job.keys.data;
+  if (job.positions != nullptr) plan.output = {nullptr, job.positions->data, size_of(job.positions->dtype)};
+  else plan.output = {job.sorted_keys->data, nullptr, 0};
+  const std::int64_t runs = prepare_merges(launch, plan, job);
+  launch_kernel(launch, sort_tiles<Word, ByIndex>, {plan.tiles.count, threads, threads * kBytesPerThread}, plan);
+
+  const auto merge = job.positions == nullptr              ? merge_runs<Word, void>
+                     : plan.buffers[0].position_width == 4 ? merge_runs<Word, std::uint32_t>
+                                                           : merge_runs<Word, std::uint64_t>;
+  launch_kernel(launch, merge, {std::min<std::int64_t>(runs, kMergeBlocks * limits.multiprocessors), kMergeThreads},
+                plan);
 }
 
 }  // namespace
 
 void helpers::ragged_sort(Cuda launch, const RaggedSort& job) {
-  switch_word(job.keys.dtype, [&]<class Word>(Word) {
-    if (job.positions != nullptr) sort_rows<Word, Item<Word, true>>(launch, job);
-    else sort_rows<Word, Item<Word, false>>(launch, job);
-  });
+  if (size_of(job.keys.dtype) == 8) sort_rows<std::uint64_t, true>(launch, job);
+  else if (job.positions != nullptr) sort_rows<std::uint32_t, true>(launch, job);
+  else sort_rows<std::uint32_t, false>(launch, job);
 }
 
 }  // namespace ndops::detail

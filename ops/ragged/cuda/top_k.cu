@@ -1,72 +1,35 @@
-// ragged_top_k by warp select, for k up to a warp's lanes. Other jobs are sorted.
+// ragged_top_k, for k up to a warp's lanes. Other jobs are sorted.
 //
-// A warp keeps a row's best items in order, one in each lane, and inserts any later item that beats the kth. It takes a
-// tile of rows (../tiles.hpp), and leaves lists for a row that begins or ends in another tile. The warp of the tile
-// where such a row ends then selects from those lists.
+// A short row goes to one thread, which selects by a tournament. The rest go to warp select: a warp takes a tile of
+// rows
+// (../tiles.hpp), and leaves lists for a row that begins or ends in another tile. The warp of the tile where such a row
+// ends then merges those lists.
 #include "ops/element/key_codec.hpp"
-#include "ops/engine/cuda/warp.cuh"
+#include "ops/engine/cuda/divisor32.cuh"
+#include "ops/engine/cuda/pack.cuh"
+#include "ops/engine/cuda/ptx.cuh"
+#include "ops/ragged/cuda/warp_select.cuh"
 #include "ops/ragged/tiles.hpp"
 #include "ops/ragged/top_k.hpp"
-#include "ops/ragged/tuning.hpp"
 
 namespace ndops::detail {
 namespace {
 
 using namespace ragged;
+using Item = WarpSelect::Item;
 
-/// An ordered key above its position.
-using Item = unsigned long long;
-constexpr Item kNone = ~Item{0};
-
-class WarpSelect {
- public:
-  /// Starts from an item in each lane, by bitonic sort.
-  __device__ __forceinline__ WarpSelect(Item item, int kept) : own_(item), kept_(kept) {
-#pragma unroll
-    for (int window = 2; window <= kWarp; window *= 2) {
-#pragma unroll
-      for (int distance = window / 2; distance > 0; distance /= 2) {
-        const Item other = __shfl_xor_sync(kWholeWarp, own_, distance == window / 2 ? window - 1 : distance);
-        if ((other < own_) == ((lane_id() & distance) == 0)) own_ = other;
-      }
-    }
-  }
-
-  /// Takes in `make(load(i), i)` for each i of a span.
-  template <int Batch, class Load, class Make>
-  __device__ __forceinline__ void add(int begin, int end, Load load, Make make) {
-#pragma unroll 1
-    for (; begin < end; begin += Batch * kWarp) {
-      decltype(load(0)) loaded[Batch];
-#pragma unroll
-      for (int u = 0; u < Batch; ++u) loaded[u] = load(min(begin + u * kWarp + lane_id(), end - 1));
-#pragma unroll
-      for (int u = 0; u < Batch; ++u) {
-        const int i = begin + u * kWarp + lane_id();
-        if (begin + u * kWarp < end) add(i < end ? make(loaded[u], i) : kNone);
-      }
-    }
-  }
-
-  /// This lane's place in the order.
-  __device__ __forceinline__ Item own() const { return own_; }
-
- private:
-  __device__ __forceinline__ void add(Item item) {
-    for (int lane = 0; (lane = first_lane_with(item < __shfl_sync(kWholeWarp, own_, kept_ - 1))) >= 0;) {
-      const Item entering = __shfl_sync(kWholeWarp, item, lane), lower = __shfl_up_sync(kWholeWarp, own_, 1);
-      if (entering < own_) own_ = lane_id() > 0 && entering < lower ? lower : entering;
-      if (lane_id() == lane) item = kNone;
-    }
-  }
-
-  Item own_;
-  int kept_;
-};
+/// A tournament has this many groups, of as many keys.
+constexpr int kGroup = 8, kMaxShortRow = kGroup * kGroup;
+constexpr unsigned kHighestKey = ~0U;
 
 struct Plan {
+  __device__ __forceinline__ unsigned key_of(unsigned bits) const { return codec.ordered_key(bits) - rotation; }
+
   __device__ __forceinline__ void put(std::int64_t row, Item item) const {
-    if (lane_id() < kept) write(row * kept + lane_id(), item == kNone ? std::int64_t{-1} : static_cast<int>(item));
+    if (lane_id() < kept) write(row * kept + lane_id(), static_cast<int>(item));
+  }
+  __device__ __forceinline__ Item load_list(const Item* lists, std::int64_t tile) const {
+    return lane_id() < kept ? lists[tile * kept + lane_id()] : WarpSelect::kNone;
   }
 
   Tiles tiles;
@@ -79,41 +42,181 @@ struct Plan {
   Item *heads, *tails;
 };
 
-template <class T>
-__global__ void __launch_bounds__(kThreads) select_in_tiles(const __grid_constant__ Plan plan, const T* keys) {
-  const std::int64_t number = thread_in_grid() / kWarp;
-  if (number >= plan.tiles.count || plan.tiles.rows.are_bad()) return;
-  const Tile tile = plan.tiles[number];
-  const auto load = [&](int i) { return __ldg(keys + i); };
-  const auto make = [&](T bits, int position) {
-    const unsigned key = plan.codec.ordered_key(bits);
-    return Item{key - plan.rotation} << 32 | static_cast<unsigned>(position);
+/// A thread's selection from a row of keys in shared memory. It holds the least key of each group, so that a round
+/// looks into only one.
+class Tournament {
+ public:
+  __device__ __forceinline__ explicit Tournament(unsigned* keys) : keys_(keys) {
+#pragma unroll
+    for (int group = 0; group < kGroup; ++group) winners_.at[group] = load_group(group).least();
+  }
+
+  /// Removes the first of the least keys, and returns its index.
+  __device__ __forceinline__ int take() {
+    const unsigned least = winners_.least();
+    const int group = winners_.index_of(least);
+    // What is taken, and the padding, become the highest key. Real keys that equal it are taken in their order.
+    const int index = least != kHighestKey ? group * kGroup + load_group(group).index_of(least) : __ffsll(left_) - 1;
+    left_ &= ~(1ULL << index);
+    keys_[index] = kHighestKey;
+    const unsigned winner = load_group(group).least();
+#pragma unroll
+    for (int i = 0; i < kGroup; ++i) winners_.at[i] = i == group ? winner : winners_.at[i];
+    return index;
+  }
+
+ private:
+  struct Group {
+    __device__ __forceinline__ unsigned least() const {
+      unsigned result = at[0];
+#pragma unroll
+      for (const unsigned key : at) result = min(result, key);
+      return result;
+    }
+    __device__ __forceinline__ int index_of(unsigned key) const {
+      int index = kGroup - 1;
+#pragma unroll
+      for (int i = kGroup - 2; i >= 0; --i) index = at[i] == key ? i : index;
+      return index;
+    }
+
+    unsigned at[kGroup];
   };
-  auto begin = static_cast<int>(tile.elements.begin);
-  for (std::int64_t row = tile.first_row; row <= tile.end_row; ++row) {
-    const auto end = static_cast<int>(row < tile.end_row ? plan.tiles.rows.offset(row + 1) : tile.elements.end);
-    const int own = begin + lane_id();
-    WarpSelect select(own < end ? make(load(own), own) : kNone, plan.kept);
-    if (end - begin <= 2 * kWarp) select.add<1>(begin + kWarp, end, load, make);
-    else select.add<8>(begin + kWarp, end, load, make);
-    if (row > tile.first_row && row < tile.end_row) plan.put(row, select.own());
-    else if (lane_id() < plan.kept)
-      (row < tile.end_row ? plan.heads : plan.tails)[number * plan.kept + lane_id()] = select.own();
-    begin = end;
+
+  __device__ __forceinline__ Group load_group(int group) const {
+    const Pack<unsigned> halves[] = {load_aligned<4>(keys_ + group * kGroup),
+                                     load_aligned<4>(keys_ + group * kGroup + 4)};
+    return same_bits<Group>(halves);
+  }
+
+  unsigned* keys_;
+  Group winners_;
+  unsigned long long left_ = ~0ULL;
+};
+
+// A warp takes 32 rows. It loads the short ones together, each lane selects from one, and it stores the results
+// together.
+template <class T>
+__global__ void __launch_bounds__(kSelectionThreads)
+    select_in_short_rows(const __grid_constant__ Plan plan, const T* keys, Divisor32 kept) {
+  constexpr int kWarps = kSelectionThreads / kWarp, kRowsInFlight = 16, kLoads = kMaxShortRow / kWarp;
+  struct alignas(16) Row {
+    unsigned keys[kMaxShortRow];
+    /// A row that is not short has a size of -1.
+    int begin, size;
+    std::uint8_t chosen[kWarp + 8];  // The spare bytes avoid bank conflicts.
+  };
+  __shared__ Row all_rows[kWarps][kWarp];
+  const RaggedRows& rows = plan.tiles.rows;
+  const std::int64_t first_row = thread_in_grid() - lane_id();
+  if (first_row >= rows.count || rows.are_bad()) return;
+  const RowSpan span = rows[std::min(thread_in_grid(), rows.count - 1)];
+  const int size = thread_in_grid() < rows.count && span.size() <= kMaxShortRow ? static_cast<int>(span.size()) : -1;
+  const int longest = warp_max(size);
+  if (longest < 0) return;
+  Row* warp_rows = all_rows[warp_id()];
+  Row& own = warp_rows[lane_id()];
+  own.begin = static_cast<int>(span.begin);
+  own.size = size;
+  __syncwarp();
+
+#pragma unroll 1
+  for (Row* batch = warp_rows; batch < warp_rows + kWarp && longest > 0; batch += kRowsInFlight) {
+    T loaded[kRowsInFlight][kLoads] = {};
+    int left[kRowsInFlight];
+#pragma unroll
+    for (int r = 0; r < kRowsInFlight; ++r) {
+      const T* from = keys + batch[r].begin + lane_id();
+      pin_global(from);
+      left[r] = batch[r].size - lane_id();
+#pragma unroll
+      for (int u = 0; u < kLoads; ++u) {
+        if (u * kWarp < left[r]) loaded[r][u] = __ldg(from + u * kWarp);
+      }
+    }
+#pragma unroll
+    for (int r = 0; r < kRowsInFlight; ++r) {
+#pragma unroll
+      for (int u = 0; u < kLoads; ++u) {
+        unsigned key = plan.key_of(loaded[r][u]);
+        pin(key);
+        batch[r].keys[u * kWarp + lane_id()] = u * kWarp < left[r] ? key : kHighestKey;
+      }
+    }
+  }
+  __syncwarp();
+
+  if (size > 0) {
+    Tournament tournament(own.keys);
+#pragma unroll 1
+    for (int i = 0; i < min(size, plan.kept); ++i) own.chosen[i] = static_cast<std::uint8_t>(tournament.take());
+  }
+  __syncwarp();
+
+  struct Result {
+    bool is_wanted;
+    int position;
+    T value;
+  };
+  load_in_batches<4>(
+      lane_id(), kWarp * plan.kept, kWarp,
+      [&](int i) {
+        const auto [row, place] = kept.divide(i);
+        const Row& from = warp_rows[row];
+        const int position = place < from.size ? from.begin + from.chosen[place] : -1;
+        return Result{from.size >= 0, position, position >= 0 ? __ldg(keys + position) : T{}};
+      },
+      [&](Result result, int i) {
+        if (result.is_wanted) plan.write(first_row * plan.kept + i, result.position, result.value);
+      });
+}
+
+template <class T>
+__global__ void __launch_bounds__(kSelectionThreads) select_in_tiles(const __grid_constant__ Plan plan, const T* keys) {
+  const RaggedRows& rows = plan.tiles.rows;
+  const std::int64_t number = thread_in_grid() / kWarp;
+  if (number >= plan.tiles.count || rows.are_bad()) return;
+  const Tile tile = plan.tiles[number];
+  const std::int64_t last_row = std::min(tile.end_row, rows.count - 1);
+  for (std::int64_t first_row = tile.first_row; first_row <= last_row; first_row += kWarp) {
+    const RowSpan own = rows[std::min(first_row + lane_id(), last_row)];
+    const bool is_long = first_row + lane_id() <= last_row && own.size() > kMaxShortRow;
+    for (unsigned lanes = __ballot_sync(kWholeWarp, is_long); lanes != 0; lanes &= lanes - 1) {
+      const int lane = __ffs(lanes) - 1;
+      const std::int64_t row = first_row + lane;
+      const int begin = __shfl_sync(kWholeWarp, static_cast<int>(std::max(own.begin, tile.elements.begin)), lane);
+      const int end = __shfl_sync(kWholeWarp, static_cast<int>(std::min(own.end, tile.elements.end)), lane);
+      WarpSelect select(plan.kept);
+      select.add(keys, 1, begin, end,
+                 [&](T bits, int position) { return Item{plan.key_of(bits)} << 32 | static_cast<unsigned>(position); });
+      if (row > tile.first_row && row < tile.end_row) plan.put(row, select.own());
+      else if (lane_id() < plan.kept)
+        (row < tile.end_row ? plan.heads : plan.tails)[number * plan.kept + lane_id()] = select.own();
+    }
   }
 }
 
-__global__ void __launch_bounds__(kThreads) select_from_lists(const __grid_constant__ Plan plan) {
+// Of more than k lists, only the k with the best first items matter.
+__global__ void __launch_bounds__(kSelectionThreads) select_from_lists(const __grid_constant__ Plan plan) {
   const std::int64_t number = thread_in_grid() / kWarp;
   if (number >= plan.tiles.count || plan.tiles.rows.are_bad()) return;
   const Tile tile = plan.tiles[number];
-  if (!tile.ends_a_row()) return;
-  const std::int64_t first = (plan.tiles.rows.offset(tile.first_row) + tile.first_row) / plan.tiles.steps;
-  WarpSelect select(lane_id() < plan.kept ? plan.heads[number * plan.kept + lane_id()] : kNone, plan.kept);
-  select.add<16>(
-      0, static_cast<int>(number - first) * plan.kept, [&](int i) { return plan.tails[first * plan.kept + i]; },
-      [](Item item, int) { return item; });
-  plan.put(tile.first_row, select.own());
+  const RowSpan row = plan.tiles.rows[tile.first_row];
+  if (!tile.ends_a_row() || row.size() <= kMaxShortRow) return;
+  const std::int64_t first_tile = (row.begin + tile.first_row) / plan.tiles.steps;
+  const auto tails = static_cast<int>(number - first_tile);
+  int tail = lane_id();
+  if (tails > plan.kept) {
+    WarpSelect best(plan.kept);
+    // The lists are in the order of their positions, so their numbers break ties as those would.
+    best.add(plan.tails + first_tile * plan.kept, plan.kept, 0, tails,
+             [](Item item, int i) { return (item >> 32 << 32) | static_cast<unsigned>(i); });
+    tail = static_cast<int>(best.own());
+  }
+  Item own = plan.load_list(plan.heads, number);
+  for (int i = 0; i < min(tails, plan.kept); ++i)
+    own = merged_lists(own, plan.load_list(plan.tails, first_tile + __shfl_sync(kWholeWarp, tail, i)));
+  plan.put(tile.first_row, own);
 }
 
 }  // namespace
@@ -131,12 +234,16 @@ void helpers::ragged_top_k(Cuda launch, const RaggedTopK& job) {
                   KeptWriter(job),
                   launch->scratch<Item>(tiles.count * job.kept()),
                   launch->scratch<Item>(tiles.count * job.kept())};
-  const Grid grid{ceil_div(tiles.count, kThreads / kWarp), kThreads};
-  const auto select = [&]<class T>(T) { launch_kernel(launch, select_in_tiles<T>, grid, plan, job.keys.as<T>()); };
+  const Grid by_rows{ceil_div(job.rows.count, kSelectionThreads), kSelectionThreads};
+  const Grid by_tiles{ceil_div(tiles.count, kSelectionThreads / kWarp), kSelectionThreads};
+  const auto select = [&]<class T>(T) {
+    launch_kernel(launch, select_in_short_rows<T>, by_rows, plan, job.keys.as<T>(), job.kept());
+    launch_kernel(launch, select_in_tiles<T>, by_tiles, plan, job.keys.as<T>());
+  };
   size_of(dtype) == 4   ? select(std::uint32_t{})
   : size_of(dtype) == 2 ? select(std::uint16_t{})
                         : select(std::uint8_t{});
-  launch_kernel(launch, select_from_lists, grid, plan);
+  launch_kernel(launch, select_from_lists, by_tiles, plan);
 }
 
 }  // namespace ndops::detail
