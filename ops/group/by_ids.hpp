@@ -8,14 +8,15 @@
 
 namespace ndops::detail::grouping {
 
-/// Writes each id in the fewest bytes. One that is left out becomes `count`, and so sorts last.
+/// Writes each id in the fewest bytes. One that is left out becomes the highest key, and so sorts last.
 struct NarrowId {
   NDOPS_HOST_DEVICE void operator()(const Offsets<1>& /*at*/, std::int64_t i) const {
     const std::int64_t id = ids.at(i);
-    store_bits(keys, width, i, id < 0 ? ids.count : id);
+    store_bits(keys, width, i, id < 0 ? highest : id);
   }
 
   GroupIds ids;
+  std::int64_t highest;
   void* keys;
   int width;
 };
@@ -37,10 +38,14 @@ struct FindStart {
 template <class Backend>
 void group(Backend launch, const Operand& order, const Operand& offsets, const GroupIds& ids) {
   const ScratchScope scope(*launch);
-  const std::int64_t count = offsets.size() - 1;
-  const DType dtype = count <= UINT16_MAX ? DType::uint16 : count <= UINT32_MAX ? DType::uint32 : DType::uint64;
+  // Any other id that is left out is bad data, and may join the last group.
+  const std::int64_t highest = ids.skips_negative ? ids.count : std::max<std::int64_t>(ids.count - 1, 0);
+  const DType dtype = highest <= UINT8_MAX    ? DType::uint8
+                      : highest <= UINT16_MAX ? DType::uint16
+                      : highest <= UINT32_MAX ? DType::uint32
+                                              : DType::uint64;
   const Operand keys = launch->scratch(dtype, order.shape()), sorted = launch->scratch(dtype, order.shape());
-  visit_all(launch, counted_loop(keys.size()), NarrowId{ids, keys.data, size_of(dtype)});
+  visit_all(launch, counted_loop(keys.size()), NarrowId{ids, highest, keys.data, size_of(dtype)});
   if (keys.size() > 0) helpers::sort(launch, {keys, 0, false, &sorted, &order});
   visit_all(
       launch, counted_loop(offsets.size()),

@@ -14,7 +14,8 @@ struct GroupIds {
   GroupIds(Backend launch, const Operand& ids, std::int64_t groups, bool skip_negative)
       : indices(launch, ids, groups, skip_negative ? Negatives::are_skipped : Negatives::are_refused),
         stride(ids.layout.stride(0)),
-        count(groups) {}
+        count(groups),
+        skips_negative(skip_negative) {}
 
   /// -1 for one that is left out.
   NDOPS_HOST_DEVICE std::int64_t at(std::int64_t i) const { return indices.at(i * stride); }
@@ -28,6 +29,7 @@ struct GroupIds {
 
   Indices indices;
   std::int64_t stride, count;
+  bool skips_negative;
 };
 
 namespace helpers {

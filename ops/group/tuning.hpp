@@ -10,8 +10,10 @@ inline constexpr int kThreads = 1024, kElementsInFlight = 8;
 /// With fewer elements than this for each bin, it does not pay to privatise all the bins.
 inline constexpr int kElementsPerBin = 16;
 
-/// Groups' extremes are found from runs of this many elements, and this many runs are spread over the whole input.
-inline constexpr std::int64_t kExtremeRun = 2048, kExtremeSpread = 128;
+/// Groups' extremes are found from runs of this many elements, and spread over this many places of the input.
+inline constexpr std::int64_t kExtremeRun = 256, kExtremeSpread = 1024;
+/// A thread takes an element from each of this many runs.
+inline constexpr int kExtremesInFlight = 8;
 
 // unique by a hash table.
 
