@@ -16,6 +16,8 @@ struct MapJob {
   std::array<DType, 3> dtypes;
   /// Whether a comparison has no one dtype for its inputs.
   bool compares_kinds;
+  /// If `out` is a tile of a larger job, the size of that.
+  std::int64_t whole_size = 0;
 
   bool is_mixed() const {
     for (int i = 0; i < 3 && inputs[i] != nullptr; ++i) {

@@ -19,8 +19,6 @@ constexpr int kMaxKept = 4;
 constexpr std::size_t kSmallBytes = 4096;
 /// Room for this many calls is made at once, since growing costs a small function more than its kernel.
 constexpr std::size_t kUsualCalls = 12;
-/// Repeating a broadcast result's work this often costs about as much as a kernel of its own.
-constexpr KernelLimits kCpuLimits{256, false}, kGpuLimits{1 << 20, true};
 
 /// Has an op's `infer` check a call and describe its one output.
 class DryRun final : public Inference {

@@ -44,7 +44,7 @@ struct Program {
     std::optional<FunctorNumber> functor;
     std::uint8_t count;
     std::array<std::uint8_t, 3> values;
-    /// With one, its value at each position is that fold of the position's whole TAD. Only the GPU takes these.
+    /// With one, its value at each position is that fold of the position's whole TAD.
     Fold fold = Fold::none;
 
     std::span<const std::uint8_t> operands() const { return {values.data(), count}; }
@@ -73,6 +73,18 @@ struct Program {
   std::vector<Instruction> instructions;
   std::vector<Output> outputs;
 };
+
+/// What a backend's kernels can do.
+struct KernelLimits {
+  /// A result that broadcasts is computed anew at each position of a kernel with up to this many, which costs about as
+  /// much as a kernel of its own.
+  std::int64_t max_repeats;
+  /// A kernel can fold rows of these lengths, and go over them again in cache with the results.
+  std::int64_t min_reused_row, max_reused_row;
+  /// Whether such a row may span several axes.
+  bool reuses_planes;
+};
+inline constexpr KernelLimits kCpuLimits{256, 16, 1 << 10, false}, kGpuLimits{1 << 20, 2, 1 << 15, true};
 
 /// The options of the op that runs a program.
 struct FusedOptions {

@@ -10,9 +10,8 @@ namespace {
 
 using View = Tape::View;
 
-/// A block goes over a row again from cache if it has up to this many elements. More rows than the second keep a GPU
-/// busy with a block for each, and fewer are as good if they have no more elements than the third.
-constexpr std::int64_t kMaxReusedRow = 1 << 15, kManyRows = 256, kShortRow = 1 << 12;
+/// A reused row is not shared out, so fewer rows than the first must be no longer than the second.
+constexpr std::int64_t kManyRows = 256, kShortRow = 1 << 12;
 
 bool is_scalar(const View* view) { return view->layout.size() == 1; }
 
@@ -36,7 +35,7 @@ class Scheduler {
 
   std::vector<CallGroup> run() {
     find_repeats();
-    if (limits_.reuses_folds) find_row_values();
+    find_row_values();
     for (int call = static_cast<int>(calls_.size()) - 1; call >= 0; --call) {
       if (calls_[call].is_wanted || readers_[call].only_group != Readers::kNone) place(call);
     }
@@ -74,7 +73,10 @@ class Scheduler {
   bool folds_rows(int call) const {
     const Shape &from = looped(call).shape(), &to = step(call).outputs[0].layout.shape();
     const std::int64_t rows = step(call).outputs[0].layout.size(), length = looped(call).size() / rows;
-    if (length == 1 || length > (rows >= kManyRows ? kMaxReusedRow : kShortRow)) return false;
+    if (length < limits_.min_reused_row || length > limits_.max_reused_row ||
+        (rows < kManyRows && length > kShortRow) || (!limits_.reuses_planes && length != from.back())) {
+      return false;
+    }
     if (to.size() != from.size()) return rows == 1 && to.size() < from.size();
     return std::all_of(std::ranges::mismatch(from, to).in2, to.end(), [](std::int64_t extent) { return extent == 1; });
   }

@@ -32,14 +32,6 @@ struct CallGroup {
   std::vector<const Tape::View*> sources{};
 };
 
-/// What a backend's kernels can do.
-struct KernelLimits {
-  /// A result that broadcasts is computed anew at each position of a kernel with up to this many, and otherwise stored.
-  std::int64_t max_repeats;
-  /// Whether a kernel can fold its rows and then go over them again with the results.
-  bool reuses_folds;
-};
-
 /// Groups the wanted calls, and those that they need, into kernels in the order in which to run them.
 std::vector<CallGroup> schedule(const Tape& tape, std::span<const Deferred> calls, KernelLimits limits);
 

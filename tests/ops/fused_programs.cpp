@@ -277,7 +277,8 @@ TEST_CASE("fused maps and folds are right for any shape, layout and axes", "[fus
   });
 }
 
-TEST_CASE("folds of rows can be used along those rows, on the GPU in the same kernel", "[fuse][shared_memory]") {
+TEST_CASE("folds of rows can be used along those rows, in the same kernel if they stay in cache",
+          "[fuse][shared_memory]") {
   on_each_backend([] {
     for (const Extents& shape : {Extents{100}, {700, 3}, {37, 50}, {5, 3, 1021}, {300, 2, 2500}, {2, 5000}}) {
       const Tensor values = random_tensor(DType::float32, shape, Data::summands, shape[0]);
@@ -295,7 +296,8 @@ TEST_CASE("folds of rows can be used along those rows, on the GPU in the same ke
           return nd::fuse(rescaled)();
         }();
         check_same(fused, rescaled());
-        CHECK((kernels == 1) == (nd::Context::current().device().is_cuda() && shape[0] != 2));
+        const bool is_on_gpu = nd::Context::current().device().is_cuda();
+        CHECK((kernels == 1) == (is_on_gpu ? shape[0] != 2 : shape.back() >= 16 && shape.back() <= 1024));
       }
     }
   });

@@ -1,5 +1,6 @@
 #include "ops/elementwise/cpu/tables.hpp"
 
+#include <algorithm>
 #include <cfenv>
 #include <mutex>
 #include <numeric>
@@ -34,7 +35,8 @@ void fill(Cpu launch, const Maths& functor, DType dtype, std::uint16_t* entries)
 
 bool map_by_table(Cpu launch, const Maths& functor, const MapJob& job) {
   const DType dtype = job.out.dtype;
-  if (size_of(dtype) != 2 || job.inputs[0]->dtype != dtype || job.out.size() <= kEntries) return false;
+  if (size_of(dtype) != 2 || job.inputs[0]->dtype != dtype || std::max(job.out.size(), job.whole_size) <= kEntries)
+    return false;
   Table& table = tables[functor.index()][dtype == DType::float16 ? 0 : 1];
   std::call_once(table.is_filled, fill, launch, functor, dtype, table.entries);
   const auto look_up = [entries = table.entries](std::uint16_t bits) { return entries[bits]; };

@@ -28,28 +28,29 @@ struct Words {
   }
 };
 
+/// Moves a value of any type between lanes, by `shuffle(word)` on each of its words.
+template <class T, class Shuffle>
+__device__ __forceinline__ T shuffle_words(const T& value, Shuffle shuffle) {
+  Words<T> words(value);
+#pragma unroll
+  for (unsigned& word : words.at) word = shuffle(word);
+  return words.value();
+}
+template <class T>
+__device__ __forceinline__ T shuffle_from(const T& value, int lane) {
+  return shuffle_words(value, [=](unsigned word) { return __shfl_sync(kWholeWarp, word, lane); });
+}
 template <class T>
 __device__ __forceinline__ T shuffle_up(const T& value, int distance) {
-  Words<T> words(value);
-#pragma unroll
-  for (unsigned& word : words.at) word = __shfl_up_sync(kWholeWarp, word, distance);
-  return words.value();
+  return shuffle_words(value, [=](unsigned word) { return __shfl_up_sync(kWholeWarp, word, distance); });
 }
-
 template <class T>
 __device__ __forceinline__ T shuffle_down(const T& value, int distance) {
-  Words<T> words(value);
-#pragma unroll
-  for (unsigned& word : words.at) word = __shfl_down_sync(kWholeWarp, word, distance);
-  return words.value();
+  return shuffle_words(value, [=](unsigned word) { return __shfl_down_sync(kWholeWarp, word, distance); });
 }
-
 template <class T>
 __device__ __forceinline__ T shuffle_xor(const T& value, int mask) {
-  Words<T> words(value);
-#pragma unroll
-  for (unsigned& word : words.at) word = __shfl_xor_sync(kWholeWarp, word, mask);
-  return words.value();
+  return shuffle_words(value, [=](unsigned word) { return __shfl_xor_sync(kWholeWarp, word, mask); });
 }
 
 /// The sum of `value` over this lane and the lower ones.
@@ -61,6 +62,16 @@ __device__ __forceinline__ T warp_inclusive_sum(T value) {
     if (lane_id() >= distance) value += earlier;
   }
   return value;
+}
+
+template <class T>
+  requires(sizeof(T) == 4)
+__device__ __forceinline__ T warp_sum(T value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(kWholeWarp, value);
+#else
+  return __shfl_sync(kWholeWarp, warp_inclusive_sum(value), kWarp - 1);
+#endif
 }
 
 template <class T>

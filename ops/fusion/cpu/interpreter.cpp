@@ -22,7 +22,11 @@ ListedFunctor functor_numbered(FunctorNumber number) {
 }  // namespace
 
 Interpreter::Interpreter(Cpu launch, const FusedJob& job, const Axis& columns, const Axis& rows)
-    : launch_(launch), program_(job.program), steps_(program_.instructions.size()), values_(program_.value_count()) {
+    : launch_(launch),
+      program_(job.program),
+      positions_(job.mapped.size()),
+      steps_(program_.instructions.size()),
+      values_(program_.value_count()) {
   const std::size_t inputs = job.inputs.size(), operands = inputs + job.outputs.size();
   tiles_ = static_cast<Tiles*>(launch->workspace(operands * sizeof(Tiles)));
   std::uninitialized_default_construct_n(tiles_, operands);
@@ -45,9 +49,13 @@ Interpreter::Interpreter(Cpu launch, const FusedJob& job, const Axis& columns, c
     steps_[program_.outputs[k].value - inputs].output = &tiles;
   }
   for (std::size_t i = 0; i < steps_.size(); ++i) {
-    if (const auto number = program_.instructions[i].functor) steps_[i].functor = functor_numbered(*number);
+    const Program::Instruction& instruction = program_.instructions[i];
+    if (instruction.functor) steps_[i].functor = functor_numbered(*instruction.functor);
+    if (instruction.fold != Fold::none)
+      steps_[i].fold.emplace(instruction.fold, program_.dtype_of(instruction.values[0]));
   }
   for (std::size_t value = 0; value < values_.size(); ++value) values_[value].dtype = program_.dtype_of(value);
+  if (program_.reuses_folds()) row_totals_ = static_cast<std::byte*>(launch->workspace(2 * kTileBytes));
   share_buffers();
 }
 
@@ -86,6 +94,16 @@ void Interpreter::prefetch(std::int64_t first, std::int64_t count) const {
   }
 }
 
+void Interpreter::fold_rows(const TileFold& fold, const Program::Instruction& instruction, const Operand& result,
+                            TileShape shape) {
+  const Operand folded{{result.dtype, ShapeInfo({shape.rows, shape.columns}, {1, 0})}, row_totals_ + kTileBytes};
+  fold.start(row_totals_, shape.rows);
+  fold.add(row_totals_, values_[instruction.values[0]].data, shape, {false, true});
+  fold.store(folded, 0, {1, 0}, row_totals_, {shape.rows, 1},
+             instruction.fold == Fold::mean ? static_cast<double>(shape.columns) : 1);
+  move_tile(result.data, {shape.columns, 1}, folded.data, {1, 0}, shape, size_of(result.dtype));
+}
+
 void Interpreter::run(const std::int64_t* offsets, TileShape shape) {
   const std::size_t inputs = program_.inputs.size();
   const std::int64_t count = shape.rows * shape.columns;
@@ -101,18 +119,20 @@ void Interpreter::run(const std::int64_t* offsets, TileShape shape) {
   }
   for (std::size_t i = 0; i < steps_.size(); ++i) {
     prefetch(static_cast<std::int64_t>(i) * share, share);
-    const auto& [functor, output] = steps_[i];
+    const auto& [functor, fold, output] = steps_[i];
     const Program::Instruction& instruction = program_.instructions[i];
     Operand& result = values_[inputs + i];
     if (output != nullptr) result.data = output->begin_write(offsets[slots::kMapped], shape);
     if (functor) {
-      elementwise::MapJob job{result, {}, {}, false};
+      elementwise::MapJob job{result, {}, {}, false, positions_};
       for (int k = 0; k < instruction.count; ++k) {
         job.inputs[k] = &values_[instruction.values[k]];
         job.dtypes[k] = job.inputs[k]->dtype;
       }
       job.compares_kinds = instruction.count == 2 && job.dtypes[0] != job.dtypes[1];
       std::visit([&](const auto& listed) { helpers::apply(launch_, listed, job); }, *functor);
+    } else if (fold) {
+      fold_rows(*fold, instruction, result, shape);
     } else {
       helpers::copy_or_cast(launch_, result, values_[instruction.values[0]]);
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ops/engine/cpu/tile.hpp"
+#include "ops/fusion/cpu/folds.hpp"
 #include "ops/fusion/helpers.hpp"
 
 namespace ndops::detail::fusion {
@@ -23,6 +24,7 @@ class Interpreter {
  private:
   struct Step {
     std::optional<ListedFunctor> functor;
+    std::optional<TileFold> fold;
     /// Where the result goes, if it is an output.
     Tiles* output = nullptr;
   };
@@ -36,16 +38,21 @@ class Interpreter {
   };
 
   void share_buffers();
+  /// Gives each position the fold of its row, which the tile holds whole.
+  void fold_rows(const TileFold& fold, const Program::Instruction& instruction, const Operand& result, TileShape shape);
   void prefetch(std::int64_t first, std::int64_t count) const;
 
   Cpu launch_;
   const Program& program_;
+  std::int64_t positions_;
   /// The inputs', and then the outputs'.
   Tiles* tiles_;
   std::vector<Step> steps_;
   std::vector<Stream> streams_;
   /// Each value's tile, as a flat array.
   std::vector<Operand> values_;
+  /// Room for the totals of a tile's rows, and then for those as results.
+  std::byte* row_totals_ = nullptr;
 };
 
 }  // namespace ndops::detail::fusion

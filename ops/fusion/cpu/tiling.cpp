@@ -20,14 +20,16 @@ using Place = Offsets<slots::kCount + kCounters>;
 struct Tiling {
   explicit Tiling(const FusedJob& job) {
     Loop<slots::kCount> loop = job.loop();
-    // If an input runs across the others, a tile spans the fastest axis of each.
+    // If an input runs across the others, a tile spans the fastest axis of each, unless it must hold whole rows.
     int across = 0;
     for (std::size_t k = slots::kFirstArray; k < slots::kFirstArray + job.program.arrays; ++k) {
-      if (across == 0 && loop.rank() > 1 && loop[0].strides[k] != 0) across = loop.fastest(static_cast<int>(k));
+      if (across == 0 && !job.program.reuses_folds() && loop.rank() > 1 && loop[0].strides[k] != 0)
+        across = loop.fastest(static_cast<int>(k));
     }
     columns = loop.take(0);
     rows = loop.take(std::max(across - 1, 0));
-    // Short TADs advance together, in vectors.
+    // Short TADs advance together, in vectors. No fold of those is reused.
+    static_assert(kCpuLimits.min_reused_row >= kLanes && kCpuLimits.max_reused_row * sizeof(double) <= kTileBytes);
     if (job.is_reduced(columns) && !job.is_reduced(rows) && columns.extent < kLanes && rows.extent >= kLanes) {
       std::swap(columns, rows);
       across = 1;

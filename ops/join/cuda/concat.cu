@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "ops/engine/binary_search.hpp"
 #include "ops/engine/cuda/output_walk.cuh"
 #include "ops/join/by_copies.hpp"
 #include "ops/join/tuning.hpp"
@@ -34,12 +35,7 @@ struct ConcatPlan {
 
 /// Of the parts from `low` to `high`, the one that holds `column`.
 __device__ __forceinline__ int find_part(const Part* parts, int low, int high, int column) {
-  while (low < high) {
-    const int middle = (low + high) >> 1;
-    if (parts[middle].end <= column) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return first_where(low, high, [=](int part) { return parts[part].end > column; });
 }
 
 template <class T>

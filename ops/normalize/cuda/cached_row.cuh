@@ -77,12 +77,7 @@ class CachedRow {
       for (int distance = kWarp / 2; distance > 0; distance /= 2) value = combine(value, shuffle_down(value, distance));
     };
     over_warp();
-    if (threads() == kWarp) {
-      Words<Value> words(value);
-#pragma unroll
-      for (unsigned& word : words.at) word = __shfl_sync(kWholeWarp, word, 0);
-      return words.value();
-    }
+    if (threads() == kWarp) return shuffle_from(value, 0);
     if (lane_id() == 0) of_warps[warp_id()] = value;
     __syncthreads();
     if (warp_id() == 0) {

@@ -142,14 +142,6 @@ __device__ __forceinline__ unsigned passing(const WarpTile<Word>& tile, typename
   return is_late && end.key == 0 ? 0 : tile.present() & ~(__brev(above) >> (32 - WarpTile<Word>::kKeys));
 }
 
-__device__ __forceinline__ int warp_sum(int value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_add_sync(kWholeWarp, value);
-#else
-  return __shfl_sync(kWholeWarp, warp_inclusive_sum(value), kWarp - 1);
-#endif
-}
-
 // The block takes its places in each list with one atomic. The few keys that are inside are then read again, from the
 // cache, which frees the tile's registers for more blocks.
 template <class Word>

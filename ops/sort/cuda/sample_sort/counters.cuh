@@ -23,14 +23,6 @@ __device__ __forceinline__ int first_place() {
   return this_warp() * kWarp * N + this_lane();
 }
 
-__device__ __forceinline__ unsigned warp_total(unsigned value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_add_sync(kWholeWarp, value);
-#else
-  return __shfl_sync(kWholeWarp, warp_inclusive_sum(value), kWarp - 1);
-#endif
-}
-
 /// As `block_exclusive_sum`, for kernels that have no register to spare: it keeps nothing from one call for the next.
 template <int Threads>
 __device__ __forceinline__ PrefixSum<unsigned> sum_in_block(unsigned value) {
@@ -45,7 +37,7 @@ __device__ __forceinline__ PrefixSum<unsigned> sum_in_block(unsigned value) {
   if (lane == kWarp - 1) warp_totals[this_warp()] = inclusive;
   __syncthreads();
   const unsigned own = this_lane() < Threads / kWarp ? warp_totals[this_lane()] : 0;
-  return {warp_total(this_lane() < this_warp() ? own : 0) + inclusive - value, warp_total(own)};
+  return {warp_sum(this_lane() < this_warp() ? own : 0) + inclusive - value, warp_sum(own)};
 }
 
 template <int Threads, int Count>

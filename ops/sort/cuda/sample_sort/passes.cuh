@@ -18,7 +18,7 @@ __device__ __forceinline__ void gather(Item (&items)[N], ItemArray<Item> from, c
 #pragma unroll
     for (int i = 0; i < Batch; ++i) passed += runs[min(r + kWarp * i, run_count - 1)].end <= min(first, last) ? 1 : 0;
   }
-  unsigned r = warp_total(passed), sources[N];
+  unsigned r = warp_sum(passed), sources[N];
   Run run = runs[r];
   const unsigned own = first + this_lane();
 #pragma unroll
