@@ -23,6 +23,9 @@ add_dependencies(ndops_tests ndops_cli ndops_examples ndops_c_tests ndops_exit_t
 if(NDOPS_CUDA)
   target_link_libraries(ndops_tests PRIVATE CUDA::cudart_static)
   set_source_files_properties(cuda/nvrtc.cpp PROPERTIES COMPILE_DEFINITIONS NDOPS_WITH_CUDA SKIP_PRECOMPILE_HEADERS ON)
+  if(NDOPS_CUDNN_DIR)
+    set_source_files_properties(ops/large_layers.cpp PROPERTIES COMPILE_DEFINITIONS NDOPS_WITH_CUDNN)
+  endif()
 endif()
 add_test(NAME ndops COMMAND ndops_tests)
 

@@ -11,11 +11,11 @@ inline constexpr int kThreads = 256, kStepsPerThread = 15, kTileSteps = kThreads
 // Folds.
 
 /// A block's threads, and the most elements of a vector that each folds at a time, which is odd.
-inline constexpr int kFoldThreads = 128, kWindow = 15;
+inline constexpr int kFoldThreads = 128, kChunk = 15;
 /// The blocks on a multiprocessor.
 inline constexpr int kFoldBlocks = 9, kWideFoldBlocks = 8, kCostlyFoldBlocks = 6;
 /// Rows that are no longer than this need not be cut.
-inline constexpr int kShortWindow = 8;
+inline constexpr int kShortChunk = 8;
 /// A vector's tiles are as long as leaves this many, within these limits.
 inline constexpr std::int64_t kVectorTiles = 1 << 13, kMinVectorSteps = 256, kMaxVectorSteps = 1920;
 /// Down the columns of a matrix, tiles are as long as leaves this many threads, within these limits.

@@ -76,7 +76,7 @@ class Solver {
       if (own == batch && std::max(m, n) > kMaxCpuJacobi && sides <= shorter)
         return {by_gelsd(x, a, b, cutoff, of_b), of_b};
     }
-    if (own != batch || m < 2 * n || sides > n || is_small({Method::svd, a, {}}))
+    if (own != batch || m < 2 * n || sides > n || m * (n + sides) > kMaxElements || is_small({Method::svd, a, {}}))
       return {by_svd(x, a, screened(b, Part::whole, of_b), cutoff), of_b};
 
     // A tall problem has the solution of a square one, which the QR of a and b side by side leaves in its first rows.

@@ -16,7 +16,7 @@ inline constexpr int kMaxCpuDirect = 12, kMaxCpuJacobi = 5;
 inline constexpr int kMaxGpuAlone = 8, kMaxGpuBatched = 32, kMinGpuBatch = 64;
 /// For LU and triangular systems, the libraries' batched routines take over above this size.
 inline constexpr int kMaxGpuEliminated = 12;
-/// A thread holds a matrix of up to this size in registers; for LU and Cholesky, of twice this size.
+/// A thread holds a matrix of up to this size in registers; for systems and Cholesky, of twice this size.
 inline constexpr int kRegisterSide = 4;
 /// A block of such threads has up to this many, while their matrices take up to that much shared memory.
 inline constexpr int kMaxSmallThreads = 128, kSmallBlockBytes = 24 << 10;

@@ -1,4 +1,4 @@
-// Declares the ops that sort their rows first: their options, their checks and their typed calls.
+// Declares quantiles, ranks and argsort_keys: their options, their checks and their typed calls.
 #include <ndops/ops/statistic.hpp>
 
 #include "ops/declare/offsets.hpp"

@@ -1,6 +1,7 @@
 // Layers at the sizes that reach cuDNN and the GPU's tiles, against the CPU's results. The naive references would take
 // too long there.
 #include "tests/support/checks.hpp"
+#include "tests/support/metered_memory.hpp"
 
 namespace tests {
 namespace {
@@ -40,7 +41,8 @@ struct Heads {
 
 constexpr Heads kHeads[] = {{3, 8, 2, 330, 330, 64, 64},   {1, 6, 3, 260, 701, 128, 128}, {3, 8, 1, 260, 190, 32, 24},
                             {1, 3, 3, 200, 701, 128, 136}, {6, 16, 1, 260, 230, 32, 24},  {1, 2, 2, 450, 450, 99, 75},
-                            {2, 6, 2, 3, 2100, 128, 128},  {1, 2, 2, 1, 900, 21, 250},    {3, 4, 1, 1, 77, 40, 56}};
+                            {2, 6, 2, 3, 2100, 128, 128},  {1, 2, 2, 1, 900, 21, 250},    {3, 4, 1, 1, 77, 40, 56},
+                            {1, 2, 1, 100, 100, 64, 64}};
 
 std::string to_string(const Heads& shape) {
   return tests::to_string(
@@ -73,6 +75,33 @@ TEST_CASE("attention of long sequences is right under each kind of mask, over Na
       check("a bias", k, v, noise({shape.heads, shape.queries, shape.keys}, dtype, 5), false);
     }
   }
+}
+
+TEST_CASE("a mask of overlapping windows is not written out", "[gpu][attention]") {
+  const nd::ContextScope on_gpu(gpu());
+  constexpr std::int64_t kLength = 4096;
+  const auto memory = std::make_shared<MeteredMemory>(nd::Context::current());
+  const NDArray x = nd::ones({1, 1, kLength, 16}, DType::float16), band = nd::arange(2 * kLength - 1) % 3 == 0;
+  const nd::Call call{.context = nd::Context::current().with_memory(memory)};
+  CHECK(nd::allclose(nd::attention(x, x, x, nd::windows(band, {.size = kLength}), {}, call), x).item<bool>());
+  CHECK(memory->peak < kLength * kLength / 2);
+}
+
+TEST_CASE("a missing cuDNN names its remedies, and a decoder does not load it", "[gpu][attention][conv2d]") {
+#ifndef NDOPS_WITH_CUDNN
+  SKIP("the build has no cuDNN");
+#endif
+  gpu();
+  const TemporaryFolder folder;
+  const std::string cache = folder / "cache.npy", query = folder / "query.npy", images = folder / "images.npy";
+  nd::save_npy(cache, nd::ones({4, 8, 2000, 64}, DType::float16));
+  nd::save_npy(query, nd::ones({4, 8, 1, 64}, DType::float16));
+  nd::save_npy(images, nd::ones({4, 4, 3, 3}));
+  const auto run = [](const std::string& words) {
+    return run_program("ndops", "run " + words + " --device cuda", "NDOPS_CUDNN=libnone.so");
+  };
+  CHECK(run("attention " + query + ' ' + cache + ' ' + cache).status == 0);
+  CHECK(mentions(run("conv2d " + images + ' ' + images).errors, {"conv2d", "libnone.so", "libcudnn", "NDOPS_CUDNN"}));
 }
 
 TEST_CASE("attention and conv2d replay in a Graph on new data", "[gpu][attention][conv2d][graph]") {

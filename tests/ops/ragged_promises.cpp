@@ -74,6 +74,13 @@ TEST_CASE("sums of rows and of groups repeat bit for bit") {
   });
 }
 
+TEST_CASE("a scan of 16-bit floats rounds once") {
+  on_each_backend([] {
+    const NDArray x = NDArray::from<float>({3}, {2048, 1, 0x1p-14F}).astype(DType::float16);
+    CHECK(nd::ragged_scan(x, nd::arange(2) * 3)[2].item<float>() == 2050);
+  });
+}
+
 TEST_CASE("wild offsets are reported by every op, and leave the context usable") {
   on_each_backend([] {
     const NDArray x = nd::ones(20000),

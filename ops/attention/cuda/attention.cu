@@ -45,10 +45,10 @@ void attend_by(Cuda launch, const Problem<T>& job, const bool* is_wanted = nullp
                 job, tiles, per_block, is_wanted);
 }
 
-/// A warp reads each tile of the results. Under a causal mask alone, a tile's last query meets every key that its
-/// others do, so one row tells of them all.
+/// A warp reads each tile of the results, or only its last row.
 template <class Block, class T>
-__global__ void mark_non_finite(const __grid_constant__ Problem<T> job, std::int64_t tiles, bool* is_marked) {
+__global__ void mark_non_finite(const __grid_constant__ Problem<T> job, std::int64_t tiles, Spread spread,
+                                bool* is_marked) {
   const std::int64_t number = thread_in_grid() / kWarp;
   if (number >= tiles) return;
   const typename Block::Tile tile(job, number);
@@ -56,7 +56,7 @@ __global__ void mark_non_finite(const __grid_constant__ Problem<T> job, std::int
   const int packs = tile.values / kPerPack<T>;
   float zero = 0;
 #pragma unroll 4
-  for (int i = (job.mask_data != nullptr ? 0 : tile.queries - 1) * packs + lane_id(); i < tile.queries * packs;
+  for (int i = (spread == Spread::anywhere ? 0 : tile.queries - 1) * packs + lane_id(); i < tile.queries * packs;
        i += kWarp) {
     const auto [row, pack] = small_divide(i, packs);
     for (const T value : load_aligned<kPerPack<T>>(out + row * job.out.row + pack * kPerPack<T>).at)
@@ -78,14 +78,14 @@ struct WriteBias {
 
 }  // namespace
 
-void redo_non_finite_tiles(Cuda launch, const AttentionJob& job) {
+void redo_non_finite_tiles(Cuda launch, const AttentionJob& job, Spread spread) {
   const auto redo = [&]<class T>(T) {
     using Block = WideTiles<T>;
     const Problem<T> problem(job);
     const std::int64_t tiles = Block::tiles_of(problem);
     bool* const is_marked = launch->scratch<bool>(tiles);
     launch_kernel(launch, mark_non_finite<Block, T>, {ceil_div(tiles * kWarp, kVisitThreads), kVisitThreads}, problem,
-                  tiles, is_marked);
+                  tiles, spread, is_marked);
     attend_by<Block>(launch, problem, is_marked);
   };
   job.q.dtype == DType::float16 ? redo(float16{}) : redo(bfloat16{});

@@ -96,6 +96,22 @@ class AttentionGraph {
   cudnn::Graph& graph_;
 };
 
+Shape distinct_shape(const Operand& mask) {
+  Shape distinct = mask.shape();
+  for (int axis = 0; axis < 3; ++axis) {
+    if (mask.layout.stride(axis) == 0) distinct[axis] = 1;
+  }
+  return distinct;
+}
+
+/// Whether the mask's copy would be no larger than the memory that it spans. That of overlapping windows would be.
+bool can_copy(const Operand& mask) {
+  std::int64_t span = 1;
+  for (int axis = 0; axis < 4; ++axis) span += (mask.shape()[axis] - 1) * std::abs(mask.layout.stride(axis));
+  return ShapeInfo(distinct_shape(mask)).size() <= std::min<std::int64_t>(span, INT32_MAX / 2) &&
+         mask.layout.stride(3) != 0;
+}
+
 bool suits_engine(const AttentionJob& job) {
   constexpr std::int64_t kMaxWidth = 256;
   const std::int64_t queries = job.q.shape()[2], keys = job.k.shape()[2];
@@ -108,7 +124,7 @@ bool suits_engine(const AttentionJob& job) {
   return size_of(job.q.dtype) == 2 && is_whole(job.q.shape()[3]) && is_whole(job.v.shape()[3]) && has_plain_scale &&
          has_plain_mask && has_plain_diagonal &&
          std::ranges::all_of(std::array{job.out, job.q, job.k, job.v}, is_countable) &&
-         (!job.mask || job.mask->layout.stride(3) != 0);
+         (!job.mask || can_copy(*job.mask));
 }
 
 /// An operand whose rows are all aligned, or its copy.
@@ -132,10 +148,7 @@ Operand with_valid_strides(const Operand& array) {
 
 /// The mask as what it adds to the scores, in aligned rows. What it broadcasts is not written out.
 Operand bias_of(Cuda launch, const Operand& mask, DType dtype) {
-  Shape distinct = mask.shape();
-  for (int axis = 0; axis < 3; ++axis) {
-    if (mask.layout.stride(axis) == 0) distinct[axis] = 1;
-  }
+  const Shape distinct = distinct_shape(mask);
   const Operand padded = launch->scratch(dtype, distinct.with(3, round_up(distinct[3], kAligned)));
   const Dims& strides = padded.layout.strides();
   write_bias(launch, padded.view({distinct, strides}), mask.view({distinct, mask.layout.strides()}));
@@ -169,7 +182,8 @@ bool attend_by_cudnn(Cuda launch, const AttentionJob& given) {
   if (job.causal) problem.addresses.push_back(&minus_infinity);
   if (job.causal && queries != keys) problem.addresses.insert(problem.addresses.end(), {&keys, &queries});
   if (cudnn::run(launch, problem) == cudnn::Outcome::unsupported) return false;
-  if (job.mask || job.causal) redo_non_finite_tiles(launch, job);
+  if (job.mask || job.causal)
+    redo_non_finite_tiles(launch, job, job.mask ? Spread::anywhere : Spread::to_all_later_queries);
   out.store();
   return true;
 }

@@ -198,7 +198,7 @@ void decode_all(Cuda launch, const AttentionJob& given) {
 
   const bool hides_alike = (!job.causal || job.queries == 1) && (job.mask.row == 0 || job.queries == 1) &&
                            (job.mask.head == 0 || job.heads_per_key == 1);
-  if (uses_mma && !hides_alike) redo_non_finite_tiles(launch, given);
+  if (uses_mma && !hides_alike) redo_non_finite_tiles(launch, given, Spread::anywhere);
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ struct RaiseExtremes {
     ids.indices.look_up(groups);
 #pragma unroll
     for (Word& element : own) element = words.word_of(element);
-    // Where the ids are sorted, one candidate stands for them all.
+    // Where the ids are sorted, one element stands for them all.
 #pragma unroll
     for (int u = 1; u < kExtremesInFlight; ++u) {
       if (groups[u] != groups[u - 1]) continue;
@@ -64,20 +64,20 @@ struct RaiseExtremes {
 
 }  // namespace
 
-// A stretch is the runs that share their threads. Stretches are visited far apart: in sorted data every element would
+// The runs that share their threads form a tile. Tiles are visited far apart: in sorted data every element would
 // otherwise be a new record, for the same few groups at a time.
 void helpers::group_extremes(Cuda launch, const Operand& out, const Operand& x, const GroupIds& ids,
                              const Aggregation& how) {
   const std::int64_t length = x.layout.extent(0), width = x.layout.extent(1);
   const std::int64_t step = std::min(ceil_div(kExtremeRun, width), length / kExtremesInFlight);
-  const std::int64_t run = std::max<std::int64_t>(step, 1), stretch = step > 0 ? step * kExtremesInFlight : 1;
-  const std::int64_t spread = std::min(kExtremeSpread, ceil_div(length, stretch));
-  const std::int64_t passes = spread > 0 ? ceil_div(length, stretch * spread) : 0;
+  const std::int64_t run = std::max<std::int64_t>(step, 1), tile = step > 0 ? step * kExtremesInFlight : 1;
+  const std::int64_t spread = std::min(kExtremeSpread, ceil_div(length, tile));
+  const std::int64_t passes = spread > 0 ? ceil_div(length, tile * spread) : 0;
   Loop<2> loop;
   loop.add({width, {0, 1}});
   loop.add({run, {1, 0}});
-  loop.add({spread, {stretch * passes, 0}});
-  loop.add({passes, {stretch, 0}});
+  loop.add({spread, {tile * passes, 0}});
+  loop.add({passes, {tile, 0}});
   switch_word(x.dtype, [&]<class Word>(Word) {
     const ExtremeWords<Word> words(x.dtype, how);
     const Operand table = launch->scratch(dtype_of<Word>, out.shape());

@@ -32,6 +32,8 @@ struct RowsPlan {
   /// How many of a row's packs wait in shared memory.
   int cached_packs;
   Grid grid;
+  /// That of block 0, since there may be more rows than one grid has blocks.
+  std::int64_t first_row = 0;
   DeviceLoop<2> starts;
 };
 
@@ -43,7 +45,7 @@ class CachedRow {
   static constexpr int kPer = kPerPack<T>;
 
   __device__ __forceinline__ CachedRow(const RowsPlan& plan, T* out, const T* x) : cached_packs_(plan.cached_packs) {
-    const auto [to, from] = plan.starts(blockIdx.x);
+    const auto [to, from] = plan.starts(plan.first_row + blockIdx.x);
     head_ = min(-misalignment<kPer>(out + to) & (kPer - 1), plan.length);
     packs_ = (plan.length - head_) / kPer;
     out_ = out + to + head_;

@@ -69,12 +69,14 @@ __global__ void __launch_bounds__(kMaxRowThreads)
 
 void helpers::normalize(Cuda launch, const NormJob& job) {
   const std::int64_t length = job.x.shape().back();
-  const RowsPlan plan(loop_around(job.x.rank() - 1, job.out.layout, job.x.layout).merged(), length,
-                      size_of(job.x.dtype));
+  RowsPlan plan(loop_around(job.x.rank() - 1, job.out.layout, job.x.layout).merged(), length, size_of(job.x.dtype));
   switch_floating(job.x.dtype, [&]<class T>(T) {
     const RowNorm<T> norm{length, job.weight ? job.weight->as<T>() : nullptr, job.bias ? job.bias->as<T>() : nullptr,
                           job.epsilon, job.centres};
-    launch_kernel(launch, normalize_row<T>, plan.grid, plan, norm, job.out.as<T>(), job.x.as<T>());
+    for (const std::int64_t rows = plan.grid.blocks; plan.first_row < rows; plan.first_row += plan.grid.blocks) {
+      plan.grid.blocks = std::min<std::int64_t>(rows - plan.first_row, INT32_MAX);
+      launch_kernel(launch, normalize_row<T>, plan.grid, plan, norm, job.out.as<T>(), job.x.as<T>());
+    }
   });
 }
 

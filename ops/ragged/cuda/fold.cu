@@ -21,12 +21,12 @@ __device__ __forceinline__ Tail<State> join(const Monoid& monoid, const Tail<Sta
   return {b.follows_an_end ? b.state : monoid.combine(a.state, b.state), a.follows_an_end || b.follows_an_end};
 }
 
-/// Every lane gets the same result, but for rounding, which depends only on the lane.
+/// Every lane gets the same result.
 template <class Monoid, class State>
 __device__ __forceinline__ State warp_fold(const Monoid& monoid, State state) {
 #pragma unroll 1
   for (int distance = 1; distance < kWarp; distance *= 2) state = monoid.combine(state, shuffle_xor(state, distance));
-  return state;
+  return shuffle_from(state, 0);
 }
 
 /// A segmented scan by a block: the tail of the lower threads' stretches together. It has one barrier.
@@ -136,6 +136,10 @@ void fold_tiles(Cuda launch, const Fold<Monoid>& fold, bool has_carries) {
     else if constexpr (Scans<Monoid>) launch_kernel(launch, scan_tiles<Monoid, Held>, warp_for_each(fold.tiles), fold);
   };
   if constexpr (std::derived_from<Monoid, monoids::OfFloats>) {
+    if constexpr (Scans<Monoid>) {
+      if (has_carries && size_of(fold.out.dtype) == 2)
+        return launch_kernel(launch, scan_tiles<Monoid, float, true>, warp_for_each(fold.tiles), fold);
+    }
     if (fold.x.dtype != DType::float64) return fold_vector(float{});
   }
   fold_vector(typename Monoid::Value{});

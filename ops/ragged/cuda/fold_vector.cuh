@@ -19,31 +19,31 @@ constexpr int fold_blocks(bool is_wide) {
   return resident_blocks(kFoldThreads, !kIsCheap<Monoid> ? kCostlyFoldBlocks : is_wide ? kWideFoldBlocks : kFoldBlocks);
 }
 
-/// An element of a window, or if it is not the piece's, one that changes no state. That saves branches.
+/// An element of a chunk, or if it is not the piece's, one that changes no state. That saves branches.
 template <Scans Monoid, class Held>
-__device__ __forceinline__ auto term_at(const Monoid& monoid, const Piece& piece, const Held* window, int i) {
+__device__ __forceinline__ auto term_at(const Monoid& monoid, const Piece& piece, const Held* chunk, int i) {
   auto element = static_cast<Held>(monoid.lower(monoid.identity()));
-  if (piece.has(i)) element = window[i];
+  if (piece.has(i)) element = chunk[i];
   return monoid.lift(element);
 }
 
 template <class Monoid, class Held>
-__device__ __forceinline__ auto fold_piece(const Monoid& monoid, const Piece& piece, const Held* window) {
+__device__ __forceinline__ auto fold_piece(const Monoid& monoid, const Piece& piece, const Held* chunk) {
   auto state = monoid.identity();
   piece.for_each_place<kIsCheap<Monoid>>([&](int i) {
-    if constexpr (Scans<Monoid>) state = monoid.combine(state, term_at(monoid, piece, window, i));
-    else if (piece.has(i)) state = monoid.combine(state, monoid.lift(window[i]));
+    if constexpr (Scans<Monoid>) state = monoid.combine(state, term_at(monoid, piece, chunk, i));
+    else if (piece.has(i)) state = monoid.combine(state, monoid.lift(chunk[i]));
   });
   return state;
 }
 
 /// With the top known first, each term takes less than a `combine`.
 template <class Real>
-__device__ __forceinline__ auto fold_piece(const Exponentials<Real>& monoid, const Piece& piece, const Real* window) {
+__device__ __forceinline__ auto fold_piece(const Exponentials<Real>& monoid, const Piece& piece, const Real* chunk) {
   const Real lowest = monoid.identity().top;
-  Real elements[kWindow], top = lowest, sum = 0;
+  Real elements[kChunk], top = lowest, sum = 0;
   piece.for_each_place([&](int i) {
-    const Real element = window[i];
+    const Real element = chunk[i];
     elements[i] = piece.has(i) ? element : lowest;
     top = std::fmax(top, elements[i]);
   });
@@ -100,36 +100,46 @@ __global__ void __launch_bounds__(kFoldThreads, fold_blocks<Monoid>(sizeof(Held)
   for_each_batch(fold.tiles.rows, tile, [&](RowSpan elements, const Piece& piece) {
     const BatchBuffer<Held> buffer(elements);
     buffer.load(fold.x, fold.tiles.rows.length, fold.order);
-    const auto state = join_pieces(fold.monoid, piece, fold_piece(fold.monoid, piece, buffer.window_of(piece)), carry);
+    const auto state = join_pieces(fold.monoid, piece, fold_piece(fold.monoid, piece, buffer.chunk_of(piece)), carry);
     if (!piece.ends_its_row()) return;
     if (piece.row < tile.end_row) fold.end_row(number, tile, piece.row, 0, state);
     else if (piece.row == tile.end_row) fold.tails[number] = state;
   });
 }
 
+/// A float that is cut towards zero, and made odd if that was inexact, narrows to 16 bits as the double itself would.
+__device__ __forceinline__ float rounded_to_odd(double value) {
+  const float cut = __double2float_rz(value);
+  return __uint_as_float(__float_as_uint(cut) | (double{cut} != value ? 1U : 0U));
+}
+
 /// Scans each tile from its carry. The last tiles go first, since the pass before has left some of them in L2.
-template <class Monoid, class Held>
+template <class Monoid, class Held, bool WillNarrow = false>
 __global__ void __launch_bounds__(kFoldThreads, fold_blocks<Monoid>(true))
     scan_tiles(const __grid_constant__ Fold<Monoid> fold) {
   const std::int64_t number = fold.tiles.count - 1 - thread_in_grid() / kWarp;
   if (number < 0 || fold.tiles.rows.are_bad()) return;
   const Monoid& monoid = fold.monoid;
   const Tile tile = tile_to_scan(fold.tiles, number);
+  const auto result_of = [&](const auto& state) {
+    if constexpr (WillNarrow) return rounded_to_odd(monoid.lower(state));
+    else return static_cast<Held>(monoid.lower(state));
+  };
   auto carry = fold.tails[number];
   for_each_batch(fold.tiles.rows, tile, [&](RowSpan elements, const Piece& piece) {
     const BatchBuffer<Held> buffer(elements);
     buffer.load(fold.x, fold.tiles.rows.length, nullptr);
-    Held* window = buffer.window_of(piece);
+    Held* chunk = buffer.chunk_of(piece);
     auto own = monoid.identity(), state = lane_id() == 0 ? carry : own;
-    decltype(own) terms[kWindow];
-    piece.for_each_place([&](int i) { own = monoid.combine(own, terms[i] = term_at(monoid, piece, window, i)); });
+    decltype(own) terms[kChunk];
+    piece.for_each_place([&](int i) { own = monoid.combine(own, terms[i] = term_at(monoid, piece, chunk, i)); });
     const auto before = shuffle_up(join_pieces(monoid, piece, own, carry), 1);
     if (piece.lanes_before() > 0) state = before;
-    auto previous = static_cast<Held>(monoid.lower(state));
+    auto previous = result_of(state);
     piece.for_each_place([&](int i) {
       state = monoid.combine(state, terms[i]);
-      const auto result = static_cast<Held>(monoid.lower(state));
-      if (piece.has(i)) window[i] = fold.exclusive ? previous : result;
+      const auto result = result_of(state);
+      if (piece.has(i)) chunk[i] = fold.exclusive ? previous : result;
       previous = result;
     });
     buffer.store(fold.out);
@@ -148,11 +158,11 @@ __global__ void __launch_bounds__(kFoldThreads)
     const reducers::OnlineSoftmax<Real> total = totals[std::min(piece.row, tiles.rows.count - 1)];
     const BatchBuffer<Real> buffer(elements);
     buffer.load(x, tiles.rows.length, nullptr);
-    Real* window = buffer.window_of(piece);
+    Real* chunk = buffer.chunk_of(piece);
     const ShareOfTotal<Real> share_of(total);
     piece.for_each_place<kIsCheap<Exponentials<Real>>>([&](int i) {
-      const Real share = share_of(piece.has(i) ? window[i] : 0);
-      if (piece.has(i)) window[i] = share;
+      const Real share = share_of(piece.has(i) ? chunk[i] : 0);
+      if (piece.has(i)) chunk[i] = share;
     });
     buffer.store(out);
   });

@@ -1,14 +1,14 @@
 // A warp's walk through a tile of a vector (../tiles.hpp), a batch of 32 pieces at a time.
 //
-// A batch's elements are cut into windows of 15, and at the end of each row. That leaves pieces, one for each lane, of
+// A batch's elements are cut into chunks of 15, and at the end of each row. That leaves pieces, one for each lane, of
 // which none has elements of two rows. An empty row has an empty piece. The elements pass through shared memory, so
-// that loads and stores are coalesced, and since the window is odd the lanes read their pieces with no bank conflicts.
+// that loads and stores are coalesced, and since the chunk is odd the lanes read their pieces with no bank conflicts.
 //
 //   rows      | a a a a a a | b b b b | c c c c c c |
-//   windows   |         |         |         |       |
+//   chunks    |         |         |         |       |
 //   pieces    | 0       | 1 | 2   | 3 | 4   | 5     |
 //
-// Where 32 rows together are each much shorter than a window, each is one piece, with a short window of its own.
+// Where 32 rows together are each much shorter than a chunk, each is one piece, with a short chunk of its own.
 #pragma once
 
 #include "ops/engine/cuda/pack.cuh"
@@ -28,41 +28,41 @@ struct Piece {
     return lane_id() - (kWarp - __clz(row_ends & ((1U << lane_id()) - 1)));
   }
 
-  /// Calls `f(i)` for each place of the window. With `Unrolled`, each `i` is a constant.
+  /// Calls `f(i)` for each place of the chunk. With `Unrolled`, each `i` is a constant.
   template <bool Unrolled = true, class F>
   __device__ __forceinline__ void for_each_place(F f) const {
-    constexpr int kUnrolled = Unrolled ? kWindow : 1;
+    constexpr int kUnrolled = Unrolled ? kChunk : 1;
 #pragma unroll kUnrolled
-    for (int i = 0; i < kWindow; ++i) {
-      if (i == kShortWindow && has_short_window) break;
+    for (int i = 0; i < kChunk; ++i) {
+      if (i == kShortChunk && has_short_chunk) break;
       f(i);
     }
   }
 
   /// It is past the tile's `end_row` for a lane that has nothing to do.
   std::int64_t row;
-  /// Where in the batch its window starts, and where it ends itself.
-  int window, end;
-  /// A bit for each element of the window that is its own.
+  /// Where in the batch its chunk starts, and where it ends itself.
+  int chunk, end;
+  /// A bit for each element of the chunk that is its own.
   unsigned members;
   /// A bit for each lane whose piece is its row's last in the tile.
   unsigned row_ends;
-  bool has_short_window;
+  bool has_short_chunk;
 };
 
 /// `end` is where this lane's row ends in the batch, and lane 0 has the batch's `first_row`.
 __device__ __forceinline__ Piece own_piece(std::int64_t first_row, int end) {
   const int lower_end = __shfl_up_sync(kWholeWarp, end, 1), begin = lane_id() > 0 ? lower_end : 0;
-  if (!__any_sync(kWholeWarp, end - begin > kShortWindow))
+  if (!__any_sync(kWholeWarp, end - begin > kShortChunk))
     return {first_row + lane_id(), begin, end, (1U << (end - begin)) - 1, kWholeWarp, true};
 
-  // Each lane places the last piece of its row. Before it come those of the earlier rows, and one for each window.
-  const unsigned last_piece = lane_id() + static_cast<unsigned>(max(end - 1, 0)) / kWindow;
+  // Each lane places the last piece of its row. Before it come those of the earlier rows, and one for each chunk.
+  const unsigned last_piece = lane_id() + static_cast<unsigned>(max(end - 1, 0)) / kChunk;
   const unsigned row_ends = warp_or(last_piece < kWarp ? 1U << last_piece : 0);
-  const int ended = __popc(row_ends & ((1U << lane_id()) - 1)), window = (lane_id() - ended) * kWindow;
-  const int low = max(__shfl_sync(kWholeWarp, begin, ended) - window, 0);
-  const int high = min(__shfl_sync(kWholeWarp, end, ended) - window, kWindow);
-  return {first_row + ended, window, window + high, (1U << high) - (1U << low), row_ends, false};
+  const int ended = __popc(row_ends & ((1U << lane_id()) - 1)), chunk = (lane_id() - ended) * kChunk;
+  const int low = max(__shfl_sync(kWholeWarp, begin, ended) - chunk, 0);
+  const int high = min(__shfl_sync(kWholeWarp, end, ended) - chunk, kChunk);
+  return {first_row + ended, chunk, chunk + high, (1U << high) - (1U << low), row_ends, false};
 }
 
 /// Calls `f(the batch's elements, this lane's piece)` for each batch, in order.
@@ -126,12 +126,12 @@ class BatchBuffer {
     });
   }
 
-  /// The elements of a piece's window.
-  __device__ __forceinline__ Held* window_of(const Piece& piece) const { return held_ + begin_ + piece.window; }
+  /// The elements of a piece's chunk.
+  __device__ __forceinline__ Held* chunk_of(const Piece& piece) const { return held_ + begin_ + piece.chunk; }
 
  private:
   /// The buffer starts at a multiple of 32 elements, so that the warp's accesses are aligned.
-  static constexpr int kSteps = kWindow + 1;
+  static constexpr int kSteps = kChunk + 1;
 
   template <class F>
   __device__ __forceinline__ static void switch_held(DType dtype, F f) {

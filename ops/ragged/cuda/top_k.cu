@@ -1,9 +1,8 @@
 // ragged_top_k, for k up to a warp's lanes. Other jobs are sorted.
 //
 // A short row goes to one thread, which selects by a tournament. The rest go to warp select: a warp takes a tile of
-// rows
-// (../tiles.hpp), and leaves lists for a row that begins or ends in another tile. The warp of the tile where such a row
-// ends then merges those lists.
+// rows (../tiles.hpp), and leaves lists for a row that begins or ends in another tile. The warp of the tile where such
+// a row ends then merges those lists.
 #include "ops/element/key_codec.hpp"
 #include "ops/engine/cuda/divisor32.cuh"
 #include "ops/engine/cuda/pack.cuh"

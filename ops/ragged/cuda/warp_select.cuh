@@ -82,10 +82,10 @@ class WarpSelect {
   /// By bitonic sort.
   __device__ __forceinline__ void start_from(Item item) {
 #pragma unroll
-    for (int window = 2; window <= kWarp; window *= 2) {
+    for (int span = 2; span <= kWarp; span *= 2) {
 #pragma unroll
-      for (int distance = window / 2; distance > 0; distance /= 2)
-        item = exchanged(item, distance == window / 2 ? window - 1 : distance, distance);
+      for (int distance = span / 2; distance > 0; distance /= 2)
+        item = exchanged(item, distance == span / 2 ? span - 1 : distance, distance);
     }
     own_ = item;
     limit_ = __shfl_sync(kWholeWarp, own_, kept_ - 1);

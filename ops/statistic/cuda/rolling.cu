@@ -131,6 +131,8 @@ __global__ void __launch_bounds__(kMaxThreads) roll_tiles(const __grid_constant_
 #pragma unroll
   for (int i = 0; i < kChunk; ++i) states[i] = monoid.lift(own[i]);
   if (job.window <= kChunk) {
+#pragma unroll
+    for (State& state : states) state = monoid.combine(monoid.identity(), state);  // a sum of -0s is +0
     for (int distance = 1; has_results && distance < job.window; ++distance) {
 #pragma unroll
       for (int i = 0; i < kChunk; ++i) states[i] = monoid.combine(states[i], monoid.lift(own[distance + i]));
@@ -176,7 +178,7 @@ bool try_tiles(Cuda launch, const Operand& out, const Operand& x, const Monoid& 
     threads *= 2;
   std::int64_t step = height(threads) - window + 1;
   if (step < 1) return false;
-  if (columns == 1 && step > kWarp) step -= step % kWarp;  // so that every tile starts on a cache line
+  if (columns == 1 && step > kWarp) step -= step % kWarp;  // so that tiles start a whole number of sectors apart
   const std::int64_t across = ceil_div(columns, 1 << column_bits), tiles = across * ceil_div(rows - window + 1, step);
   const bool is_wasteful = 100 * x.size() < kMinPercentOfTiles * tiles * threads * kChunkOf<Monoid>;
   if (is_wasteful && tiles > device_limits().multiprocessors) return false;
