@@ -5,7 +5,7 @@
 #include "ops/engine/visit.hpp"
 #include "ops/group/matching.hpp"
 #include "ops/group/runs.hpp"
-#include "ops/ragged/elements.hpp"
+#include "ops/ragged/helpers.hpp"
 #include "ops/scan/helpers.hpp"
 
 namespace ndops::detail::grouping {
@@ -59,28 +59,6 @@ struct CountMatches {
   int start_width;
 };
 
-/// The pairs are ragged rows, one for each left key.
-struct WritePair {
-  struct Pair {
-    std::int64_t left, right;
-  };
-
-  NDOPS_HOST_DEVICE Pair load(std::int64_t place, std::int64_t row) const {
-    const std::int64_t start = start_width == 4 ? static_cast<const std::int32_t*>(starts)[row]
-                                                : static_cast<const std::int64_t*>(starts)[row];
-    return {row, order[start + (place - offsets[row])]};
-  }
-  NDOPS_HOST_DEVICE void store(std::int64_t place, Pair pair) const {
-    left_indices[place] = pair.left;
-    right_indices[place] = pair.right;
-  }
-
-  const std::int64_t *offsets, *order;
-  const void* starts;
-  int start_width;
-  std::int64_t *left_indices, *right_indices;
-};
-
 /// A hash join, which builds on the right and probes with the left.
 template <class Backend>
 void inner_join(Backend launch, const Operand& left, const Operand& right) {
@@ -107,10 +85,9 @@ void inner_join(Backend launch, const Operand& left, const Operand& right) {
   add_up(launch, offsets);
   const std::int64_t pairs = read_back(launch, offsets.as<std::int64_t>() + left.size());
   const Operand &left_indices = launch->resolve_output(0, {pairs}), &right_indices = launch->resolve_output(1, {pairs});
-  ragged::for_each_element(
-      launch, {offsets.as<std::int64_t>(), left.size(), pairs},
-      WritePair{offsets.as<std::int64_t>(), order.as<std::int64_t>(), starts.data, size_of(starts.dtype),
-                left_indices.as<std::int64_t>(), right_indices.as<std::int64_t>()});
+  // The pairs are ragged rows, one for each left key.
+  helpers::gather_ranges(
+      launch, {{offsets.as<std::int64_t>(), left.size(), pairs}, starts, order, left_indices, right_indices});
 }
 
 }  // namespace ndops::detail::grouping

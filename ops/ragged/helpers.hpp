@@ -57,7 +57,19 @@ struct RaggedTopK {
   std::int64_t kept() const { return values.layout.extent(1); }
 };
 
+/// Each row is a range of `source`, from its element of `starts`, which are int32 or int64. The others are int64, and
+/// all are dense vectors.
+struct RaggedRanges {
+  RaggedRows rows;
+  Operand starts, source;
+  /// The outputs, for each element of the rows.
+  Operand row_numbers, elements;
+};
+
 namespace helpers {
+
+void gather_ranges(Cpu launch, const RaggedRanges& job);
+void gather_ranges(Cuda launch, const RaggedRanges& job);
 
 /// `offsets` is a dense vector of int64. Bad ones throw now on the CPU, and are reported on the GPU.
 RaggedRows checked_rows(Cpu launch, const Operand& offsets, std::int64_t length);

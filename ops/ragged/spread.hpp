@@ -1,4 +1,4 @@
-// What `spread_rows` does for one element.
+// What `spread_rows` and `gather_ranges` do for one element.
 #pragma once
 
 #include <ndops/type_switch.hpp>
@@ -25,5 +25,34 @@ void switch_spread(const Operand& out, const Operand* source, F f) {
     f(SpreadRow<T>{out.as<T>(), source ? source->as<T>() : nullptr, source ? source->layout.stride(0) : 0});
   });
 }
+
+struct GatherRange {
+  struct Found {
+    std::int64_t row, element;
+  };
+
+  explicit GatherRange(const RaggedRanges& job)
+      : offsets(job.rows.offsets),
+        source(job.source.as<std::int64_t>()),
+        starts(job.starts.data),
+        start_width(size_of(job.starts.dtype)),
+        row_numbers(job.row_numbers.as<std::int64_t>()),
+        elements(job.elements.as<std::int64_t>()) {}
+
+  NDOPS_HOST_DEVICE Found load(std::int64_t place, std::int64_t row) const {
+    const std::int64_t start = start_width == 4 ? static_cast<const std::int32_t*>(starts)[row]
+                                                : static_cast<const std::int64_t*>(starts)[row];
+    return {row, source[start + (place - offsets[row])]};
+  }
+  NDOPS_HOST_DEVICE void store(std::int64_t place, Found found) const {
+    row_numbers[place] = found.row;
+    elements[place] = found.element;
+  }
+
+  const std::int64_t *offsets, *source;
+  const void* starts;
+  int start_width;
+  std::int64_t *row_numbers, *elements;
+};
 
 }  // namespace ndops::detail::ragged

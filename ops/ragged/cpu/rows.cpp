@@ -26,4 +26,8 @@ void helpers::spread_rows(Cpu launch, const Operand& out, const RaggedRows& rows
   switch_spread(out, source, [&](const auto& spread) { for_each_element(launch, rows, spread); });
 }
 
+void helpers::gather_ranges(Cpu launch, const RaggedRanges& job) {
+  ragged::for_each_element(launch, job.rows, ragged::GatherRange(job));
+}
+
 }  // namespace ndops::detail

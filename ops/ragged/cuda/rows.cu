@@ -30,4 +30,8 @@ void helpers::spread_rows(Cuda launch, const Operand& out, const RaggedRows& row
   switch_spread(out, source, [&](const auto& spread) { for_each_element(launch, rows, spread); });
 }
 
+void helpers::gather_ranges(Cuda launch, const RaggedRanges& job) {
+  ragged::for_each_element(launch, job.rows, ragged::GatherRange(job));
+}
+
 }  // namespace ndops::detail

@@ -1,7 +1,7 @@
 // A block's merge sort of several runs of keys at once.
 //
 // Each run is padded to a whole number of threads, of 32 places each, so that no thread serves two. The threads of a
-// run then merge it by merge path, as a block does a dense row (ops/sort/cuda/block_merge.cuh), in as many rounds as
+// run then merge it by merge path, as a block does a dense row (ops/engine/cuda/block_merge.cuh), in as many rounds as
 // its own length needs.
 //
 // Only 32-bit words move. For a stable order, or for 64-bit keys, a word holds a digit of a key above the key's index
@@ -10,8 +10,8 @@
 // passes.
 #pragma once
 
+#include "ops/engine/cuda/block_merge.cuh"
 #include "ops/ragged/tuning.hpp"
-#include "ops/sort/cuda/block_merge.cuh"
 
 namespace ndops::detail::ragged {
 

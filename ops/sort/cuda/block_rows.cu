@@ -2,9 +2,9 @@
 //
 // Keys of up to 32 bits without values are sorted as they are. Other jobs run a least-significant-digit radix sort
 // whose every pass is one such merge sort, and then gather their outputs.
+#include "ops/engine/cuda/block_merge.cuh"
 #include "ops/engine/cuda/occupancy.cuh"
 #include "ops/sort/cuda/algorithms.cuh"
-#include "ops/sort/cuda/block_merge.cuh"
 
 namespace ndops::detail::sorting {
 namespace {

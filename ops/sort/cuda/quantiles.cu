@@ -1,6 +1,6 @@
 // Chooses how to select quantiles, and selects those of short rows.
+#include "ops/engine/cuda/network.cuh"
 #include "ops/engine/staging.hpp"
-#include "ops/sort/cuda/network.cuh"
 #include "ops/sort/cuda/quantiles.cuh"
 
 namespace ndops::detail {

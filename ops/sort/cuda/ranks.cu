@@ -1,7 +1,7 @@
 // Ranks in rows that fit one block. It sorts the keys alone, by the merge sort of block_merge.cuh, and then finds each
 // element among them by binary search. That costs less than carrying positions, and the results are written in order.
+#include "ops/engine/cuda/block_merge.cuh"
 #include "ops/engine/staging.hpp"
-#include "ops/sort/cuda/block_merge.cuh"
 #include "ops/sort/cuda/quantiles_tuning.hpp"
 #include "ops/sort/cuda/selection.cuh"
 

@@ -18,8 +18,8 @@
 
 #include "ops/engine/cuda/indexing.cuh"
 #include "ops/engine/cuda/ptx.cuh"
+#include "ops/engine/cuda/thread_items.cuh"
 #include "ops/sort/cuda/algorithms.cuh"
-#include "ops/sort/cuda/thread_items.cuh"
 
 namespace ndops::detail::sorting {
 

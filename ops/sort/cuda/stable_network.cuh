@@ -14,7 +14,7 @@
 // A warp with more than 1,024 items takes 11 bits for each of those numbers.
 #pragma once
 
-#include "ops/sort/cuda/network.cuh"
+#include "ops/engine/cuda/network.cuh"
 #include "ops/sort/tuning.hpp"
 
 namespace ndops::detail::sorting {

@@ -5,8 +5,8 @@
 //
 // A single tile's keys stay in shared memory. With more tiles, the winning group is read again. For columns, an earlier
 // kernel whose threads lie across them finds the groups' bests. Here the keys are ordered so that the highest is best.
+#include "ops/engine/cuda/thread_items.cuh"
 #include "ops/sort/cuda/selection.cuh"
-#include "ops/sort/cuda/thread_items.cuh"
 #include "ops/sort/cuda/top_k.cuh"
 
 namespace ndops::detail::selecting {

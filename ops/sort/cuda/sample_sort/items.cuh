@@ -7,8 +7,8 @@
 #pragma once
 
 #include "ops/engine/cuda/ptx.cuh"
+#include "ops/engine/cuda/register_network.cuh"
 #include "ops/sort/cuda/algorithms.cuh"
-#include "ops/sort/cuda/register_network.cuh"
 
 namespace ndops::detail::sorting::sample_sort {
 

@@ -5,8 +5,8 @@
 //    transpose in shared memory; the rest run in registers.
 #pragma once
 
-#include "ops/sort/cuda/register_network.cuh"
-#include "ops/sort/cuda/thread_items.cuh"
+#include "ops/engine/cuda/register_network.cuh"
+#include "ops/engine/cuda/thread_items.cuh"
 
 namespace ndops::detail::sorting {
 

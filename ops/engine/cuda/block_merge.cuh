@@ -8,7 +8,7 @@
 // No step depends on how the words are distributed.
 #pragma once
 
-#include "ops/sort/cuda/network.cuh"
+#include "ops/engine/cuda/network.cuh"
 
 namespace ndops::detail::sorting {
 
