@@ -31,6 +31,6 @@ inline nd::NDArray embed(const nd::NamedArrays& weights, const nd::NDArray& toke
     const nd::NDArray hidden = dense(x, layer + ".intermediate.dense", nd::Activation::gelu);
     x = norm(x + dense(hidden, layer + ".output.dense"), layer + ".output");
   }
-  const nd::NDArray sums = (x * is_token.expand_dims(-1)).sum(1);
+  const nd::NDArray sums = nd::fuse([&] { return (x * is_token.expand_dims(-1)).sum(1); })();
   return sums / nd::reduce_norm2(sums, {.axes = -1, .keep_dims = true});
 }

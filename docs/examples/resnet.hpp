@@ -23,7 +23,7 @@ class ResNet18 {
     for (int i = 0; i < kBlocks; ++i) {
       const std::string block = block_name(i);
       const nd::NDArray y = conv(nd::relu(conv(x, block + "conv1", halves(i) ? 2 : 1)), block + "conv2", 1);
-      x = nd::relu(y += halves(i) ? conv(x, block + "downsample.0", 2) : x);
+      x = nd::fuse([&] { return nd::relu(y + (halves(i) ? conv(x, block + "downsample.0", 2) : x)); })();
     }
     return nd::linear(x.mean({2, 3}), weights_["fc.weight"], weights_["fc.bias"]);
   }
