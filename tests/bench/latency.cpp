@@ -34,8 +34,8 @@ void report_latency() {
       {"sort-rows", [&] { std::ignore = nd::sort(matrix); }},
       {"argsort", [&] { nd::argsort(x); }},
       {"top_k", [&] { nd::top_k(x, {.k = 8}); }},
-      {"chain-of-9", chain},
-      {"chain-of-9-fused", nd::fuse(chain)},
+      {"chain-of-10", chain},
+      {"chain-of-10-fused", nd::fuse(chain)},
   };
   report_interleaved(calls, kCalls, kRounds);
 }
