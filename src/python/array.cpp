@@ -1,4 +1,4 @@
-// The class NDArray: its properties, methods and operators.
+// The class NDArray: its properties and methods.
 #include <nanobind/stl/complex.h>
 #include <nanobind/stl/string.h>
 
@@ -19,22 +19,9 @@ DType dtype_from(nb::handle dtype) {
 
 namespace {
 
-using Self = nb::handle_t<Array>;
-using Result = nb::typed<nb::object, Array>;
-using Binary = decltype(&add);
-
-template <class Work>
-nb::object applied(nb::handle self, Work work, nb::handle device = nb::none()) {
-  Operands operands(device);
-  const NDArray& x = operands.input(self);
-  return operands.result_of([&] { return work(x); });
-}
-
 nb::object as_array(nb::object source, nb::handle dtype, nb::handle device) {
   const std::optional<DType> asked = dtype.is_none() ? std::nullopt : std::optional(dtype_from(dtype));
-  // Python's numbers go straight to the dtype, so that none is rounded on the way, or wraps.
-  if (asked && is_integer(*asked) && !nb::hasattr(source, "__dlpack__"))
-    source = from_package("ndops._foreign", "as_numpy")(source, std::string(to_string(*asked)));
+  if (asked) source = read_as(source, *asked);
   nb::object array = nb::isinstance<Array>(source) ? source : nb::cast(import_array(source));
   const Array& given = nb::cast<const Array&>(array);
   const DType wanted = asked.value_or(given.elements.dtype());
@@ -83,82 +70,6 @@ std::string representation(const Array& self) {
     result += ", shape=" + std::string(nb::repr(shape(self)).c_str());
   return result + ", dtype=" + std::string(to_string(self.elements.dtype())) +
          ", device=" + to_string(self.home.context.device()) + ")";
-}
-
-/// Python then tries the other operand's method, or for `==` compares identities.
-bool is_operand(nb::handle other) {
-  return nb::isinstance<Array>(other) || PyNumber_Check(other.ptr()) != 0 || nb::hasattr(other, "__dlpack__") ||
-         is_list(other);
-}
-
-template <class Op>
-void def_operator(nb::class_<Array>& array, const std::string& name, Op op) {
-  const std::string signature = "def " + name + "(self, other: ndops._types.ArrayLike, /) -> NDArray";
-  array.def(
-      name.c_str(),
-      [op](Self self, nb::handle other) {
-        if (!is_operand(other)) return nb::borrow(Py_NotImplemented);
-        Operands operands;
-        return op(operands, self, other);
-      },
-      "other"_a.none(), nb::sig(signature.c_str()));
-}
-
-auto forward(Binary op) {
-  return [op](Operands& operands, nb::handle left, nb::handle right) {
-    const Argument a = operands.argument(left), b = operands.argument(right);
-    return operands.result_of([&] { return op(a, b, {}, {}); });
-  };
-}
-
-nb::object product(Operands& operands, nb::handle left, nb::handle right) {
-  const NDArray &a = operands.input(left), &b = operands.input(right);
-  return operands.result_of([&] { return matmul(a, b); });
-}
-
-template <class Op>
-auto reflected(Op op) {
-  return [op](Operands& operands, nb::handle self, nb::handle other) { return op(operands, other, self); };
-}
-
-auto in_place(Binary op) {
-  return [op](Operands& operands, nb::handle self, nb::handle other) {
-    const NDArray& a = operands.output(self);
-    const Argument b = operands.argument(other);
-    operands.run([&] { return detail::update(a, b, op); });
-    return nb::borrow(self);
-  };
-}
-
-void bind_operators(nb::class_<Array>& array) {
-  using Operators = std::initializer_list<std::pair<std::string, Binary>>;
-  // clang-format off
-  for (const auto& [name, op] : Operators{
-           {"add", add}, {"sub", subtract}, {"mul", multiply}, {"truediv", divide}, {"floordiv", floor_divide},
-           {"mod", remainder}, {"pow", pow}, {"and", bitwise_and}, {"or", bitwise_or}, {"xor", bitwise_xor},
-           {"lshift", bitwise_left_shift}, {"rshift", bitwise_right_shift}}) {
-    // clang-format on
-    def_operator(array, "__" + name + "__", forward(op));
-    def_operator(array, "__r" + name + "__", reflected(forward(op)));
-    def_operator(array, "__i" + name + "__", in_place(op));
-  }
-  for (const auto& [name, op] : Operators{
-           {"eq", equal}, {"ne", not_equal}, {"lt", less}, {"le", less_equal}, {"gt", greater}, {"ge", greater_equal}})
-    def_operator(array, "__" + name + "__", forward(op));
-  def_operator(array, "__matmul__", product);
-  def_operator(array, "__rmatmul__", reflected(product));
-
-  using Unary = NDArray (*)(const NDArray&);
-  for (const auto& [name, op] :
-       std::initializer_list<std::pair<const char*, Unary>>{{"__neg__", [](const NDArray& x) { return -x; }},
-                                                            {"__pos__", [](const NDArray& x) { return copy(x); }},
-                                                            {"__copy__", [](const NDArray& x) { return copy(x); }},
-                                                            {"__abs__", [](const NDArray& x) { return abs(x); }},
-                                                            {"__invert__", [](const NDArray& x) { return ~x; }}})
-    array.def(name, [op](Self self) -> Result { return applied(self, op); });
-
-  array.attr("__hash__") = nb::none();
-  array.attr("__array_priority__") = 1000;  // so that NumPy's operators defer to these
 }
 
 /// These take NumPy's keywords, since `numpy.sum(x)` and its like call them.
@@ -273,10 +184,6 @@ void bind_array(nb::module_& module) {
           [](Self self) -> Result { return applied(self, [](const NDArray& x) { return copy(x).flatten(); }); },
           "A copy with one axis.")
       .def("__deepcopy__", [](Self self, nb::handle /*memo*/) -> Result { return self.attr("copy")(); })
-      .def("__contains__",
-           [](Self self, nb::handle value) {
-             return is_operand(value) && nb::bool_(self.attr("__eq__")(value).attr("any")()).is(Py_True);
-           })
       .def("__len__", length)
       .def(
           "__iter__",

@@ -36,5 +36,8 @@ struct Array {
 Array import_dlpack(nb::handle source);
 /// The same; or else a copy of a list, of a number, or of whatever else NumPy can read.
 Array import_array(nb::handle source);
+/// Reads Python's numbers straight into an integer dtype, so that none is rounded on the way, or wraps. An array, or
+/// anything for another dtype, stays as it is.
+nb::object read_as(nb::handle source, DType dtype);
 
 }  // namespace ndops::python

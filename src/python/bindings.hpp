@@ -7,10 +7,16 @@
 
 namespace ndops::python {
 
+/// A method's own array, and a result that its stub names as an NDArray.
+using Self = nb::handle_t<Array>;
+using Result = nb::typed<nb::object, Array>;
+
 /// Adds Context and Graph, and the functions about devices.
 void bind_contexts(nb::module_& module);
 /// Adds NDArray, and the functions that make one from other objects.
 void bind_array(nb::module_& module);
+/// Adds the operators, and has NumPy's defer to them.
+void bind_operators(nb::class_<Array>& array);
 /// Adds DLPack's methods, and NumPy's `__array__`.
 void bind_export(nb::class_<Array>& array);
 /// Adds `x[...]`, to read and to write.
@@ -26,7 +32,9 @@ bool is_of(const OptionInfo& option) {
   return (... || (option.type == detail::OptionType<Types>::name()));
 }
 /// Whether None stands for leaving the option out.
-inline bool defaults_to_none(const OptionInfo& option) { return option.default_value.empty() || is_of<Axes>(option); }
+inline bool defaults_to_none(const OptionInfo& option) {
+  return option.default_value.empty() || (is_of<Axes>(option) && option.default_value == "all");
+}
 /// Whether it is a list or a tuple.
 inline bool is_list(nb::handle object) { return nb::isinstance<nb::list>(object) || nb::isinstance<nb::tuple>(object); }
 

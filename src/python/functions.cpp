@@ -46,8 +46,9 @@ struct Parameters {
       }
       option = std::ranges::find_if(option, op.options.end(), &OptionInfo::required);
       if (option == op.options.end() || !takes_options_by_position(op)) {
-        throw ArgumentError("takes at most " + std::to_string(i) + " arguments by position, got " +
-                            std::to_string(positional.size()) + "; name the others, as in " + signature(op));
+        throw ArgumentError("takes at most " + std::to_string(i) + (i == 1 ? " argument" : " arguments") +
+                            " by position, got " + std::to_string(positional.size()) + "; name the others, as in " +
+                            signature(op));
       }
       set_option((option++)->name, positional[i]);
     }

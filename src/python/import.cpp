@@ -1,6 +1,7 @@
 // Arrays from other libraries, through DLPack, and from Python's own objects.
 #include <dlpack/dlpack.h>
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
 
 #include <complex>
 #include <ndops/dlpack.hpp>
@@ -134,6 +135,11 @@ Array import_dlpack(nb::handle source) {
 Array import_array(nb::handle source) {
   static const nb::handle kNeedsCopy = from_package("ndops._foreign", "needs_copy").release();
   return kNeedsCopy(source).is(Py_True) ? copy_of(source) : import_dlpack(source);
+}
+
+nb::object read_as(nb::handle source, DType dtype) {
+  if (!is_integer(dtype) || nb::hasattr(source, "__dlpack__")) return nb::borrow(source);
+  return from_package("ndops._foreign", "as_numpy")(source, std::string(to_string(dtype)));
 }
 
 }  // namespace ndops::python

@@ -75,4 +75,12 @@ class Operands {
   std::forward_list<NDArray> complex_numbers_;
 };
 
+/// The Python object for `work` of one array.
+template <class Work>
+nb::object applied(nb::handle self, Work work, nb::handle device = nb::none()) {
+  Operands operands(device);
+  const NDArray& x = operands.input(self);
+  return operands.result_of([&] { return work(x); });
+}
+
 }  // namespace ndops::python

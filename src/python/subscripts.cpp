@@ -195,7 +195,8 @@ void bind_subscripts(nb::class_<Array>& array) {
         Operands operands;
         const NDArray& x = operands.output(self);
         const std::vector subscripts = subscripts_from(key, operands);
-        const Argument given = operands.argument(value);
+        const nb::object source = as_number(value) ? nb::borrow(value) : read_as(value, x.dtype());
+        const Argument given = operands.argument(source);
         operands.run([&] { return Subscripted(x, subscripts).write(given); });
       },
       nb::arg("key").none(), nb::arg("value"),

@@ -1,5 +1,6 @@
 """NDArray's operators, subscripts and methods, beside NumPy's."""
 
+import contextlib
 import copy
 import operator
 import random
@@ -18,16 +19,32 @@ ARITHMETIC = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "
 def test_an_operator_takes_either_order(name, other, device):
     op, a = getattr(operator, f"__{name}__"), ndops.asarray(A, device=device)
     for result, wanted in (op(a, other), op(A, other)), (op(other, a), op(other, A)):
-        assert result.device == device
+        assert (type(result), result.device) == (ndops.NDArray, device)
         assert_allclose(np.asarray(result), wanted, rtol=1e-12, strict=True)
 
 
-@pytest.mark.parametrize("name", ARITHMETIC)
-def test_an_operator_in_place_writes_the_lenders_memory(name):
-    op, lent = getattr(operator, f"__i{name}__"), A.astype(float if name == "truediv" else int)
-    wanted, a = op(lent.copy(), B), ndops.asarray(lent)
-    assert op(a, B) is a
+@pytest.mark.parametrize("name", [*ARITHMETIC, "matmul"])
+def test_an_operator_in_place_writes_its_left_operand(name, device):
+    op, dtype = getattr(operator, f"__i{name}__"), float if name in ("truediv", "matmul") else int
+    other = np.outer(B, B * 1.0) if name == "matmul" else B
+    lent, plain, wanted = A.astype(dtype), A.astype(dtype), op(A.astype(dtype), other)
+    a = ndops.asarray(lent)
+    assert op(a, other) is a
+    assert op(plain, ndops.asarray(other, device=device)) is plain
     assert_array_equal(lent, wanted, strict=True)
+    assert_array_equal(plain, wanted, strict=True)
+
+
+def test_a_masked_array_on_the_left_keeps_its_mask():
+    assert (np.ma.array([1, 2], mask=[True, False]) + ndops.asarray([3, 4])).tolist() == [None, 6]
+
+
+def test_numpys_ufuncs_write_an_array_only_where_they_share_it(device):
+    x = ndops.asarray([1, 2, 3], device=device)
+    for write in lambda: np.add(x, x, out=x, where=x > 1), lambda: np.add.at(x, [0, 0], 5):
+        with contextlib.nullcontext() if device == "cpu" else pytest.raises(ndops.AccessError):
+            write()
+    assert x.tolist() == ([11, 4, 6] if device == "cpu" else [1, 2, 3])
 
 
 @pytest.mark.parametrize(
@@ -36,6 +53,7 @@ def test_an_operator_in_place_writes_the_lenders_memory(name):
         *(operator.neg, operator.pos, operator.invert, abs, len, np.sum, np.mean, np.argmax, np.max, np.any, np.sin),
         lambda x: x.astype(np.float32) @ B.astype("f4"),
         lambda x: B.astype("f4") @ x.T.astype("float32"),
+        lambda x: np.add(range(3), x),
         lambda x: x.sum(1, keepdims=True),
         lambda x: x.prod(axis=(0, 1), dtype=float),
         lambda x: x.reshape(3, -1).transpose(1, 0).reshape((6,)).copy(),
@@ -69,6 +87,11 @@ def test_a_list_goes_to_its_dtype_exactly():
     assert ndops.asarray([2**63 + 1, 1], "uint64").tolist() == [2**63 + 1, 1]
     with pytest.raises(ndops.DTypeError, match="300"):
         ndops.asarray([300], "uint8")
+    x = ndops.zeros(2, dtype="uint64")
+    x[:] = [2**63 + 1, 1]
+    with pytest.raises(ndops.DTypeError, match="-1"):
+        x[:] = [2, -1]
+    assert x.tolist() == [2**63 + 1, 1]
 
 
 def test_bfloat16_reaches_numpy_only_as_another_dtype():

@@ -131,6 +131,7 @@ def test_cupy_arrays_keep_their_order_and_outlive_their_stream(cupy):
         assert (held + 0).tolist() == shared.tolist() == list(range(0, 2000, 2))
         assert y[-1] == 999001
     assert is_still_busy
+    assert (x + held).tolist() == list(range(999, 1999))
 
 
 def test_jax_arrays_are_read_but_never_written(device):

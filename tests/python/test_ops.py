@@ -83,6 +83,7 @@ def test_several_results_are_a_named_tuple_and_out_takes_each(device):
         (lambda: ndops.sort(), ndops.ArgumentError, TypeError, "'x' is required"),
         (lambda: ndops.sort(X, 0), ndops.ArgumentError, TypeError, "at most 1 .* axis=-1"),
         (lambda: ndops.sort(X, axis=None), ndops.ArgumentError, ValueError, "got 'None'"),
+        (lambda: ndops.fft(X, axes=None), ndops.ArgumentError, ValueError, "or all, got 'None'"),
         (lambda: ndops.sort(X, decending=None), ndops.ArgumentError, ValueError, "descending"),
         (lambda: ndops.concat(X), ndops.ArgumentError, TypeError, "list of arrays"),
         (lambda: ndops.add(X, 2**64), ndops.ArgumentError, ValueError, "must fit"),

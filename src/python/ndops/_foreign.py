@@ -10,6 +10,15 @@ from ndops._errors import AccessError, ArgumentError, DTypeError, ShapeError
 
 NOT_IN_NUMPY = ("bfloat16", "float8_e4m3", "float8_e5m2")
 
+# For the ufunc behind each of NumPy's operators, the method that takes its left operand.
+REFLECTED_METHODS = {
+    np.add: "__radd__", np.subtract: "__rsub__", np.multiply: "__rmul__", np.divide: "__rtruediv__",
+    np.floor_divide: "__rfloordiv__", np.remainder: "__rmod__", np.power: "__rpow__", np.matmul: "__rmatmul__",
+    np.bitwise_and: "__rand__", np.bitwise_or: "__ror__", np.bitwise_xor: "__rxor__",
+    np.left_shift: "__rlshift__", np.right_shift: "__rrshift__", np.equal: "__eq__", np.not_equal: "__ne__",
+    np.less: "__gt__", np.less_equal: "__ge__", np.greater: "__lt__", np.greater_equal: "__le__",
+}  # fmt: skip
+
 
 def needs_copy(source: Any) -> bool:
     """Whether DLPack cannot describe it, as with a list, another byte order, or a field of packed records."""
@@ -56,6 +65,24 @@ def to_numpy(array: Any, dtype: Any, copy: bool | None) -> NDArray[Any]:
             raise AccessError(f"ndops: NumPy cannot share {array.dtype} elements on {array.device} without a copy")
         array, copy = (array.astype("float32") if widens else array), None
     return np.array(np.from_dlpack(array, device="cpu", copy=array.device != "cpu"), dtype, copy=copy)
+
+
+def apply_ufunc(array: Any, ufunc: Any, method: str, /, *inputs: Any, **keywords: Any) -> Any:
+    """NDArray's `__array_ufunc__`. `a + x` is ndops's. The rest is NumPy's, so that `a += x` writes into `a`."""
+    if ufunc in REFLECTED_METHODS and method == "__call__" and not keywords and inputs[0] is not array:
+        result = getattr(array, REFLECTED_METHODS[ufunc])(inputs[0])
+        if result is not NotImplemented:
+            return result
+
+    def shared(value: Any, copy: bool | None = None) -> Any:
+        return to_numpy(value, None, copy) if isinstance(value, type(array)) else value
+
+    # What NumPy writes must not be a copy.
+    keywords = {name: shared(value) for name, value in keywords.items()}
+    if "out" in keywords:
+        keywords["out"] = tuple(shared(value, False) for value in keywords["out"])
+    first = shared(inputs[0], False if method == "at" else None)
+    return getattr(ufunc, method)(first, *map(shared, inputs[1:]), **keywords)
 
 
 def to_list(array: Any) -> Any:
