@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "src/array/bytes.hpp"
+
 namespace ndops {
 
 using namespace detail;
@@ -41,11 +43,6 @@ Context context_by_default(Channel& channel) {
   gpus.push_back(static_cast<std::int64_t>(none.hash()));
   std::ranges::sort(gpus);
   return std::ranges::adjacent_find(gpus) == gpus.end();
-}
-
-NDArray bytes_of(const NDArray& dense) {
-  const int width = size_of(dense.dtype());
-  return {dense.buffer(), ShapeInfo({dense.size() * width}), DType::uint8, dense.offset() * width};
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <ndops/registry.hpp>
 
 #include "shape/fail.hpp"
+#include "src/array/bytes.hpp"
 #include "src/array/making.hpp"
 #include "src/interop/op_json.hpp"
 
@@ -83,9 +84,14 @@ Dims dims_of(int rank, const std::int64_t* values, const char* name) {
   return Dims(list_of(values, rank, name));
 }
 
+/// C aligns a complex number only as it does a part, so those are copied as bytes.
+NDArray as_copied(const NDArray& x) {
+  return is_complex(x.dtype()) ? bytes_of(x.shape_info().is_dense() ? x : x.to(Context::cpu())) : x;
+}
+
 /// A dense array over the caller's host memory.
-NDArray on_host(const void* values, const Shape& shape, DType dtype) {
-  return NDArray::wrap(const_cast<void*>(values), ShapeInfo(shape), dtype, Context::cpu());
+NDArray on_host(const void* values, const NDArray& like) {
+  return NDArray::wrap(const_cast<void*>(values), ShapeInfo(like.shape()), like.dtype(), Context::cpu());
 }
 
 Attributes attributes_from(std::span<const char* const> settings) {
@@ -144,7 +150,8 @@ ndops_status ndops_array_create(const char* dtype, int rank, const int64_t* shap
                                 ndops_array** array) {
   return deliver(array, "array", [&] {
     const NDArray result = NDArray::empty(dims_of(rank, shape, "shape"), parse_dtype(required(dtype, "dtype")));
-    if (values != nullptr) result.assign(on_host(values, result.shape(), result.dtype()), Context::cpu());
+    const NDArray target = as_copied(result);
+    if (values != nullptr) target.assign(on_host(values, target), Context::cpu());
     return new ndops_array{result};
   });
 }
@@ -179,7 +186,8 @@ ndops_status ndops_array_read(const ndops_array* array, void* values, size_t byt
     if (bytes != wanted) {
       fail<ArgumentError>("'bytes' must be {} for {} {}, got {}", wanted, source.dtype(), source.shape(), bytes);
     }
-    on_host(values, source.shape(), source.dtype()).assign(source, Context::cpu());
+    const NDArray copied = as_copied(source);
+    on_host(values, copied).assign(copied, Context::cpu());
   });
 }
 

@@ -3,21 +3,12 @@
 #include <algorithm>
 
 #include "shape/fail.hpp"
+#include "src/array/bytes.hpp"
 #include "src/executor/assign.hpp"
 
 namespace ndops::detail {
 
 static_assert(std::endian::native == std::endian::little);
-
-namespace {
-
-/// A view of the bytes of an array whose elements are adjacent.
-NDArray bytes_of(const NDArray& array) {
-  const int width = size_of(array.dtype());
-  return {array.buffer(), ShapeInfo({array.size() * width}), DType::uint8, array.offset() * width};
-}
-
-}  // namespace
 
 void ByteSource::require(std::uint64_t bytes, std::string_view what) const {
   if (bytes > left()) fail<FileError>("it is cut short: {} needs {} bytes, got {}", what, bytes, left());

@@ -46,6 +46,20 @@ static void wraps_memory(ndops_array* x, const ndops_context* cpu) {
   CHECK(deletions == 1);
 }
 
+static void copies_complex_numbers_from_any_float(void) {
+  const int64_t length = 2;
+  for (int first = 0; first < 2; ++first) {
+    float parts[6] = {0};
+    ndops_array *z = NULL, *flipped = NULL;
+    CHECK(ndops_array_create("complex64", 1, &length, kValues + first, &z) == NDOPS_OK);
+    CHECK(ndops_execute("flip", &z, 1, NULL, 0, &flipped, 1, NULL) == NDOPS_OK);
+    CHECK(ndops_array_read(flipped, parts + first, 4 * sizeof(float)) == NDOPS_OK);
+    for (int i = 0; i < 4; ++i) CHECK(parts[first + i] == kValues[first + (i + 2) % 4]);
+    ndops_array_free(z);
+    ndops_array_free(flipped);
+  }
+}
+
 static void reports_errors(ndops_array* x, const ndops_context* cpu) {
   const char *axis = "axis=5", *bare = "axis", *k = "k=1";
   const int64_t huge[] = {(int64_t)1 << 40, (int64_t)1 << 40};
@@ -81,6 +95,7 @@ int main(void) {
   runs_ops(x, cpu);
   runs_ops(x, NULL);
   wraps_memory(x, cpu);
+  copies_complex_numbers_from_any_float();
   reports_errors(x, cpu);
   describes_ops();
   ndops_array_free(x);
