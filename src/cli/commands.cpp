@@ -70,8 +70,8 @@ void run(const RunRequest& request) {
   // An op that writes an existing array takes it as one more file, after its inputs.
   if (op.needs_out) {
     if (operands.inputs.size() != op.inputs.size() + 1 || operands.inputs.back().array() == nullptr) {
-      fail<ArgumentError>("{}: takes {} inputs, the last being the file to write over, got {}", op.name,
-                          op.inputs.size() + 1, operands.inputs.size());
+      fail<ArgumentError>("{}: takes its inputs, and then a file with the array to start from: {} in all, got {}",
+                          op.name, op.inputs.size() + 1, operands.inputs.size());
     }
     call.out = {*operands.inputs.back().array()};
     operands.inputs.pop_back();

@@ -331,8 +331,8 @@ class KernelRun final : Inference, Launch {
 void check_may_wait(const ContextState& context) {
   if (is_capturing(context)) {
     fail<CaptureError>(
-        "cannot be captured in a graph, because it waits for the GPU, as an op must if the size of its result depends "
-        "on the data; nonzero_bounded can");
+        "cannot be captured in a graph, because its work depends on the data, for which it waits. Call it outside the "
+        "graph, or give its result a fixed size, as nonzero_bounded does");
   }
 }
 
