@@ -23,7 +23,7 @@ class Argument {
   template <RealElement T>
   Argument(T number) : number_(number) {}
 
-  /// Each is null unless the argument is of that kind.
+  /// Null unless it is an array.
   const NDArray* array() const { return array_; }
   /// Null unless it is a number.
   const Scalar* number() const { return number_ ? &*number_ : nullptr; }

@@ -21,7 +21,7 @@ struct LoadOptions {
 
 /// Takes any version, byte order and memory order.
 NDArray load_npy(const std::filesystem::path& path, const LoadOptions& options = {});
-/// Writes version 1.0. Throws DTypeError for bfloat16, which NumPy lacks.
+/// Writes version 1.0. Throws DTypeError for bfloat16 and the float8 dtypes, which NumPy lacks.
 void save_npy(const std::filesystem::path& path, const NDArray& array);
 
 struct SaveNpzOptions {

@@ -5,7 +5,7 @@
 namespace NDOPS_API ndops {
 
 /// The copy that `x[indices]` and `x[mask]` give. Writing it at once, as in `x[mask].fill(0)` or `x[indices] += 1`,
-/// could not reach `x`, so that does not compile: use `where`, `scatter_add` or `put_along_axis`. Once it is in a
+/// could not reach `x`, so that does not compile: use `where`, `put` or `scatter_add`. Once it is in a
 /// variable, it is an array like any other.
 class [[nodiscard]] Selection : public NDArray {
  public:
@@ -41,6 +41,10 @@ class [[nodiscard]] Selection : public NDArray {
   NDArray expand_dims(const Axes& axes) const& { return NDArray::expand_dims(axes); }
   Selection diagonal(std::int64_t offset = 0) && { return Selection(NDArray::diagonal(offset)); }
   NDArray diagonal(std::int64_t offset = 0) const& { return NDArray::diagonal(offset); }
+  Selection real() && { return Selection(NDArray::real()); }
+  NDArray real() const& { return NDArray::real(); }
+  Selection imag() && { return Selection(NDArray::imag()); }
+  NDArray imag() const& { return NDArray::imag(); }
   Selection reshape(const Shape& shape) && { return Selection(NDArray::reshape(shape)); }
   NDArray reshape(const Shape& shape) const& { return NDArray::reshape(shape); }
   Selection flatten() && { return Selection(NDArray::flatten()); }

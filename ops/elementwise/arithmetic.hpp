@@ -101,7 +101,7 @@ struct FloorDivide : Functor<2, Domain::numbers, Signs::matter> {
 };
 
 struct Pow : Functor<2, Domain::numbers, Signs::matter> {
-  static constexpr OpDoc kDoc{"pow", "a to the power b. Integers wrap, and a negative power of one is truncated.",
+  static constexpr OpDoc kDoc{"pow", "a to the power b. Integers wrap, and their negative powers are truncated.",
                               "Pow"};
   template <class T>
   NDOPS_HOST_DEVICE T operator()(T a, T b) const {

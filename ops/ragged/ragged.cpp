@@ -121,7 +121,7 @@ const auto& scan_op() {
        .doc = "A running sum, product, minimum or maximum that starts afresh in each row, along axis 0.",
        .inputs = {{"x"}, offsets_input()},
        .outputs = {"result"},
-       .options = {{"reduction", &Options::reduction, "sum, prod, min or max."},
+       .options = {{"reduction", &Options::reduction, "Only sum, prod, min and max serve here."},
                    {"exclusive", &Options::exclusive, "Leave each element out of its own result."},
                    {"reverse", &Options::reverse, "Run from the end of each row to its start."}},
        .infer = infer_scan},

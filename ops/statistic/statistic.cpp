@@ -97,7 +97,7 @@ const auto& rolling_op() {
        .outputs = {"result"},
        .options = {{"window", &Options::window, "How many elements each result covers."},
                    {"axis", &Options::axis, "The axis to slide along."},
-                   {"reduction", &Options::reduction, "sum, prod, min, max or mean."},
+                   {"reduction", &Options::reduction, "Only sum, prod, min, max and mean serve here."},
                    skip_nan_option<Options>()},
        .infer = infer_rolling},
       [](auto launch, const Options& options) {

@@ -25,8 +25,9 @@ constexpr int kWrites =
     int{requires(NDArray x, I i) { x[i] += 1; }} + int{requires(NDArray x, I i) { x[i].fill(0); }} +
     int{requires(NDArray x, I i) { x[i].assign(x); }} + int{requires(NDArray x, I i) { x[i][0].fill(0); }} +
     int{requires(NDArray x, I i) { x[i].template write<float>(); }} +
-    int{requires(NDArray x, I i) { nd::Outputs{x[i]}; }} + int{requires(NDArray x, I i) { x[i] = x; }};
-static_assert(kWrites<int> == 6 && kWrites<NDArray> == 0);
+    int{requires(NDArray x, I i) { nd::Outputs{x[i]}; }} + int{requires(NDArray x, I i) { x[i] = x; }} +
+    int{requires(NDArray x, I i) { x[i].real().fill(0); }} + int{requires(NDArray x, I i) { x[i].imag().fill(0); }};
+static_assert(kWrites<int> == 8 && kWrites<NDArray> == 0);
 
 TEST_CASE("the members of NDArray forward to their ops") {
   on_each_backend([] {

@@ -38,7 +38,7 @@ NDArray triu(const NDArray& x, const TriangleOptions& options = {}, const Call& 
 NDArray tril(const NDArray& x, const TriangleOptions& options = {}, const Call& call = {});
 
 struct MatrixBandPartOptions {
-  /// How many diagonals to keep below the main one, and above it. A negative number keeps them all.
+  /// How many diagonals to keep below the main one. A negative number keeps them all.
   Required<std::int64_t> lower{};
   /// The same above.
   Required<std::int64_t> upper{};

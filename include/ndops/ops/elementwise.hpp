@@ -58,7 +58,7 @@ inline NDArray floor_divide(Argument a, Argument b, NoOptions = {}, const Call& 
 inline NDArray remainder(Argument a, Argument b, NoOptions = {}, const Call& call = {}) {
   return detail::call_elementwise<"remainder">({a, b}, call);
 }
-/// a to the power b. Integers wrap, and a negative power of one is truncated.
+/// a to the power b. Integers wrap, and their negative powers are truncated.
 /// The inputs broadcast, and the result has their promoted dtype. NumPy's `pow`.
 inline NDArray pow(Argument a, Argument b, NoOptions = {}, const Call& call = {}) {
   return detail::call_elementwise<"pow">({a, b}, call);

@@ -36,8 +36,8 @@ struct SortByKeyResult {
   NDArray keys, values;
 };
 /// Sorts keys along an axis, and moves values with them. Stable.
-/// `values` has the shape of `keys` and any dtype, and each result is like its input. In NumPy, `argsort` and then
-/// `take_along_axis`.
+/// `values` has the shape of `keys` and any real dtype, and each result is like its input. In NumPy, `argsort` and
+/// then `take_along_axis`.
 SortByKeyResult sort_by_key(const NDArray& keys, const NDArray& values, const SortOptions& options, const Call& call);
 /// The same, into new arrays.
 [[nodiscard("to write in place, pass {.out = {keys, values}}")]] inline SortByKeyResult sort_by_key(

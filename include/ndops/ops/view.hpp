@@ -1,4 +1,4 @@
-// Ops that share their input's elements. NDArray has each as a member too.
+// Ops that share their input's elements. NDArray has all but `windows` as members too.
 #pragma once
 
 #include <ndops/call.hpp>
@@ -6,7 +6,7 @@
 namespace NDOPS_API ndops {
 
 struct AxesOptions {
-  /// The new order; by default the reverse.
+  /// The new order, or the axes to reverse or to drop. By default all.
   Axes axes{};
 };
 /// Reorders the axes.
@@ -28,7 +28,7 @@ struct ExpandDimsOptions {
 NDArray expand_dims(const NDArray& x, const ExpandDimsOptions& options = {}, const Call& call = {});
 
 struct ShapeOptions {
-  /// The new shape. One extent may be -1.
+  /// The new shape.
   Required<Shape> shape{};
 };
 /// The same elements in C order with another shape: a view where the strides allow, else a copy.
