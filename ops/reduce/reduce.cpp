@@ -4,6 +4,7 @@
 
 #include "ops/declare/declare.hpp"
 #include "ops/element/exact.hpp"
+#include "ops/elementwise/helpers.hpp"
 #include "ops/engine/parts.hpp"
 #include "ops/engine/staging.hpp"
 #include "ops/reduce/helpers.hpp"
@@ -41,7 +42,24 @@ DTypes dtypes_for(Total /*kind*/, DType x, const ReduceSumOptions& options) {
   return {result == DType::boolean || is_floating(x) ? result : x, result};  // integers wrap alike at any width
 }
 
+/// A 64-bit sum of billions of 32-bit integers can wrap, so their high and their low 16 bits are averaged apart.
+void average_by_halves(auto launch, const Reduction& job) {
+  const auto average = [&](const Operand& out, DType dtype, int half) {
+    const Operand halves = Operand{{dtype, {}}, job.in.data}.view(layout_of_parts(job.in.layout), half);
+    helpers::reduce_total(launch, {out, halves, job.axes}, Total::mean);
+  };
+  double weight = 1 << 16;
+  const Operand &out = job.out, low = launch->scratch(out.dtype, out.shape()), factor{{out.dtype, {}}, &weight, true};
+  average(low, DType::uint16, 0);
+  average(out, job.in.dtype == DType::int32 ? DType::int16 : DType::uint16, 1);
+  helpers::apply(launch, elementwise::Multiply(), {out, {&out, &factor}, {out.dtype, out.dtype}, false});
+  helpers::apply(launch, elementwise::Add(), {out, {&out, &low}, {out.dtype, out.dtype}, false});
+}
+
 void run(auto launch, const Reduction& job, Total kind, const auto& /*options*/) {
+  const bool may_wrap =
+      is_integer(job.in.dtype) && size_of(job.in.dtype) == 4 && job.in.size() / job.out.size() > UINT32_MAX;
+  if (kind == Total::mean && may_wrap) return average_by_halves(launch, job);
   if (job.out.dtype == DType::boolean && kind == Total::product) return helpers::reduce_total(launch, job, Total::all);
   if (kind != Total::product || is_floating(job.in.dtype) || size_of(job.in.dtype) == 8) {
     return helpers::reduce_total(launch, job, kind);
@@ -229,4 +247,5 @@ NDArray reduce_variance(const NDArray& x, const ReduceVarianceOptions& options, 
 NDArray reduce_stdev(const NDArray& x, const ReduceStdevOptions& options, const Call& call) {
   return only(ops().stdev({x}, options, call));
 }
+
 }  // namespace ndops

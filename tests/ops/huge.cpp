@@ -97,6 +97,17 @@ TEST_CASE("random numbers, concat and scatter_add are right past 32 bits", "[.][
   });
 }
 
+TEST_CASE("a mean of 32-bit integers is right where their sum passes 64 bits", "[.][huge]") {
+  on_each_backend([] {
+    const auto mean_of = []<class T>(T first, T second) {
+      const NDArray row = nd::tile(NDArray::from<T>({first, second}), {.repeats = {1 << 11}});
+      return nd::reduce_mean(row.broadcast_to({(1 << 20) + (1 << 9), 1 << 12})).item<double>();
+    };
+    CHECK(mean_of(INT32_MIN, INT32_MIN + 70'001) == INT32_MIN + 35'000.5);
+    CHECK(mean_of(UINT32_MAX, UINT32_MAX - 70'001) == UINT32_MAX - 35'000.5);
+  });
+}
+
 TEST_CASE("softmax is right past 32 bits", "[.][huge]") {
   at_huge_sizes(8, [](const NDArray& x, const Pattern& at) {
     // All the weight goes to the one 255.
