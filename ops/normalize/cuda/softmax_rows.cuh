@@ -2,10 +2,30 @@
 // of exponentials.
 #pragma once
 
+#include "ops/engine/online_softmax.hpp"
 #include "ops/normalize/cuda/cached_row.cuh"
-#include "ops/normalize/softmax.hpp"
 
 namespace ndops::detail::normalizing {
+
+using namespace reducers;
+
+/// Turns an element into its result, given the sum of its row's exponentials.
+template <class T, class Real>
+struct SoftmaxEpilogue {
+  /// A row that is all -inf, or has +inf or NaN, gives NaN.
+  NDOPS_HOST_DEVICE static Real scale_for(OnlineSoftmax<Real> total, bool logarithm) {
+    return (logarithm ? -std::log1p(total.rest) : 1 / (1 + total.rest)) + (total.top - total.top);
+  }
+  NDOPS_HOST_DEVICE T scaled(T x, Real top, Real scale) const {
+    const Real below = convert<Real>(x) - top;
+    return convert<T>(logarithm ? below + scale : exp_of_negative(below) * scale);
+  }
+  NDOPS_HOST_DEVICE T operator()(T x, Real top, Real rest) const {
+    return scaled(x, top, scale_for({top, rest}, logarithm));
+  }
+
+  bool logarithm;
+};
 
 template <class T, bool Logarithm>
 __global__ void __launch_bounds__(kMaxRowThreads)

@@ -9,10 +9,14 @@
 #include <numeric>
 
 #include "ops/engine/cuda/tile_copy.cuh"
-#include "ops/normalize/softmax.hpp"
+#include "ops/engine/cuda/warp.cuh"
+#include "ops/engine/online_softmax.hpp"
+#include "ops/engine/staging.hpp"
 #include "ops/normalize/tuning.hpp"
 
 namespace ndops::detail::normalizing {
+
+using reducers::exp_of_negative;
 
 /// A tile's first axis is along its rows, which are `pitch` apart in shared memory.
 struct SoftmaxTiles {

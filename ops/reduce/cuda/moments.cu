@@ -7,4 +7,8 @@ void helpers::reduce_moment(Cuda launch, const Reduction& job, Moment kind, std:
   reducers::reduce_moment<reducers::OnGpu, Widened>(launch, job, kind, ddof);
 }
 
+void helpers::sum_exponentials(Cuda launch, const Reduction& job, void* rests) {
+  reducers::sum_exponentials<Widened>(launch, job, rests);
+}
+
 }  // namespace ndops::detail
