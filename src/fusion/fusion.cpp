@@ -17,7 +17,7 @@ constexpr std::size_t kMaxCalls = 256;
 /// So is one that alone keeps more than this many buffers of that size, which would by now have been freed.
 constexpr int kMaxKept = 4;
 constexpr std::size_t kSmallBytes = 4096;
-/// Room for this many calls is made at once, since growing costs a small function more than its kernel.
+/// Room for this many calls is made at once, which spares a small function several allocations.
 constexpr std::size_t kUsualCalls = 12;
 
 /// Has an op's `infer` check a call and describe its one output.

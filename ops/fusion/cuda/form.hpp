@@ -24,6 +24,9 @@ struct Form {
 
   NDOPS_HOST_DEVICE constexpr Access access(int slot) const { return static_cast<Access>(accesses >> 2 * slot & 3); }
   NDOPS_HOST_DEVICE constexpr bool has_jumps() const { return (accesses & accesses >> 1 & 0x55555555) != 0; }
+#ifndef __CUDACC_RTC__
+  auto operator<=>(const Form&) const = default;
+#endif
 };
 
 }  // namespace ndops::detail::fusion

@@ -31,10 +31,7 @@ class Kernel {
 struct Kernels {
   static constexpr std::size_t kCapacity = 512;
 
-  /// The architecture, the members of the Form, and the program.
-  using Key = std::tuple<int, unsigned, int, std::array<bool, 4>, Program>;
-
-  mutable PlanCache<Key, Kernel> by_architecture{kCapacity};
+  mutable PlanCache<std::tuple<int, Form, Program>, Kernel> by_architecture{kCapacity};
 };
 
 int current_architecture() {
@@ -53,13 +50,8 @@ void launch_compiled(const Program& program, const Form& form, void* plan, unsig
   const OutsideCapture outside;  // a kernel's code is loaded at its first launch
   const auto& kernels = loaded<Kernels>();
   const int architecture = current_architecture();
-  const std::shared_ptr<const Kernel> kernel =
-      kernels.by_architecture.get({architecture,
-                                   form.accesses,
-                                   form.rank,
-                                   {form.is_wide, form.folds_columns, form.is_striped, form.has_even_steps},
-                                   program},
-                                  [&] { return std::make_shared<Kernel>(compile(program, form, architecture)); });
+  const std::shared_ptr<const Kernel> kernel = kernels.by_architecture.get(
+      {architecture, form, program}, [&] { return std::make_shared<Kernel>(compile(program, form, architecture)); });
   if (is_being_captured(stream)) kernels.by_architecture.keep_for_good(kernel);
   check_cuda(cudaLaunchKernel(kernel->function(), blocks, threads, &plan, 0, stream), "launching a fused kernel");
 }
