@@ -54,6 +54,10 @@ inline void check_has_axes(const char* name, const ArrayInfo& array) {
   if (array.rank() == 0) fail<ShapeError>("'{}' must have rank 1 or more, got {}", name, array.shape());
 }
 
+inline void check_is_matrices(const char* name, const Shape& shape) {
+  if (shape.size() < 2) fail<ShapeError>("'{}' must have rank 2 or more, got {}", name, shape);
+}
+
 inline void check_tads_have_elements(const ArrayInfo& x, AxisSet axes) {
   if (x.size() > 0) return;
   if (const ShapeInfo tad = tads_of(x.layout, axes).tad; tad.size() == 0) {

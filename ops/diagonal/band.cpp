@@ -12,7 +12,7 @@ namespace {
 
 void infer_band(Inference& op) {
   const ArrayInfo& x = op.input(0);
-  if (x.rank() < 2) fail<ShapeError>("'x' must have rank 2 or more, got {}", x.shape());
+  check_is_matrices("x", x.shape());
   op.add_output(x.dtype, x.shape());
 }
 

@@ -16,7 +16,7 @@ Option<DiagonalOptions> offset_option() {
 }
 
 Shape diagonal_shape(const ArrayInfo& x, std::int64_t offset) {
-  if (x.rank() < 2) fail<ShapeError>("'x' must have rank 2 or more, got {}", x.shape());
+  check_is_matrices("x", x.shape());
   return diagonal_of(x.layout, offset).layout.shape();
 }
 

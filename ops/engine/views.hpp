@@ -1,9 +1,14 @@
-// Views of operands that several families take.
+// Views of operands, and tests of them, that several families share.
 #pragma once
 
 #include <ndops/launch.hpp>
 
 namespace ndops::detail {
+
+/// Whether the first element's address is a multiple of `bytes`.
+inline bool is_aligned(const Operand& array, std::int64_t bytes) {
+  return reinterpret_cast<std::uintptr_t>(array.data) % bytes == 0;
+}
 
 /// A view of `count` places along an axis.
 inline Operand narrowed(const Operand& array, int axis, std::int64_t first, std::int64_t count) {

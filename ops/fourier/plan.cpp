@@ -22,9 +22,7 @@ Operand with_last(const Operand& x, const Dims& axes) {
 
 /// Asks for a copy unless the array is dense, and aligned as complex numbers are.
 std::optional<ArrayInfo> as_libraries_need(const Operand& x) {
-  const bool is_aligned =
-      reinterpret_cast<std::uintptr_t>(x.data) % (std::size_t{2} * size_of(part_dtype(x.dtype))) == 0;
-  if (x.layout.is_dense() && is_aligned) return std::nullopt;
+  if (x.layout.is_dense() && is_aligned(x, 2 * size_of(part_dtype(x.dtype)))) return std::nullopt;
   return ArrayInfo{x.dtype, ShapeInfo(x.shape())};
 }
 

@@ -41,9 +41,10 @@ void multiply_windows(Backend launch, const Operand& out, const Operand& filters
   result.store();
 }
 
-/// For filters that are not empty, and without the bias.
+/// Leaves out the bias.
 template <class Backend>
 void convolve_by_columns(Backend launch, const ConvolutionJob& job) {
+  if (job.weight.size() == 0) return helpers::fill_bits(launch, job.out, 0);
   const Shape& shape = job.out.shape();
   const std::int64_t depth = job.weight.size() / shape[1];
   const Operand filters = with_shape(launch, job.weight, {job.groups, shape[1] / job.groups, depth});
@@ -65,29 +66,26 @@ void convolve_by_columns(Backend launch, const ConvolutionJob& job) {
 }
 
 template <class Backend>
-bool convolve_by_vendor([[maybe_unused]] Backend launch, [[maybe_unused]] const ConvolutionJob& job) {
-#ifdef NDOPS_WITH_CUDNN
-  if constexpr (std::same_as<Backend, Cuda>) return convolve_by_cudnn(launch, job);
-#endif
-  return false;
-}
-
-template <class Backend>
-void convolve_then_add_bias(Backend launch, const ConvolutionJob& job) {
-  if (job.weight.size() == 0) helpers::fill_bits(launch, job.out, 0);
-  else if (!convolve_by_vendor(launch, job)) convolve_by_columns(launch, job);
+void add_filter_bias(Backend launch, const ConvolutionJob& job) {
   if (job.bias) helpers::add_bias(launch, job.out, job.bias->view(expanded(job.bias->layout, {1, 2})));
 }
 
 }  // namespace
 
 void helpers::convolve(Cpu launch, const ConvolutionJob& job) {
-  if (job.x.dtype != DType::float64 && job.weight.size() > 0) convolve_by_panels(launch, job);
-  else convolve_then_add_bias(launch, job);
+  if (job.x.dtype != DType::float64 && job.weight.size() > 0) return convolve_by_panels(launch, job);
+  convolve_by_columns(launch, job);
+  add_filter_bias(launch, job);
 }
 
 #ifdef NDOPS_WITH_CUDA
-void helpers::convolve(Cuda launch, const ConvolutionJob& job) { convolve_then_add_bias(launch, job); }
+void helpers::convolve(Cuda launch, const ConvolutionJob& job) {
+#ifdef NDOPS_WITH_CUDNN
+  if (convolve_by_cudnn(launch, job)) return add_filter_bias(launch, job);
+#endif
+  convolve_by_columns(launch, job);
+  add_filter_bias(launch, job);
+}
 #endif
 
 }  // namespace ndops::detail

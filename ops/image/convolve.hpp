@@ -12,14 +12,16 @@ namespace ndops::detail::imaging {
 /// The zeros that follow a padded copy, so that it can be read by whole vectors.
 inline constexpr std::int64_t kSpareElements = 16;
 
+/// How far the windows reach down an image for 0, and across it for 1, from the start of its padding.
+inline std::int64_t reach_of(const ConvolutionJob& job, int i) {
+  const Window& window = job.windows[i];
+  return (job.out.shape()[2 + i] - 1) * window.stride + (window.size - 1) * window.dilation + 1;
+}
+
 /// That of the images, with as much of their padding as the windows reach.
 inline Shape padded_shape(const ConvolutionJob& job) {
   Shape shape = job.x.shape();
-  for (int i = 0; i < 2; ++i) {
-    const Window& window = job.windows[i];
-    const std::int64_t reach = (job.out.shape()[2 + i] - 1) * window.stride + (window.size - 1) * window.dilation + 1;
-    shape[2 + i] = std::max(shape[2 + i] + window.padding, reach);
-  }
+  for (int i = 0; i < 2; ++i) shape[2 + i] = std::max(shape[2 + i] + job.windows[i].padding, reach_of(job, i));
   return shape;
 }
 
@@ -38,7 +40,7 @@ Operand padded_copy(Backend launch, const ConvolutionJob& job, DType dtype) {
 /// For float32 and narrower, and filters that are not empty.
 void convolve_by_panels(Cpu launch, const ConvolutionJob& job);
 
-/// For filters that are not empty. Returns false, having written nothing, if cuDNN has no good engine for the job.
+/// Leaves out the bias. Returns false, having written nothing, if cuDNN has no good engine for the job.
 bool convolve_by_cudnn(Cuda launch, const ConvolutionJob& job);
 /// Works out again each float32 in `out` that is not finite, since a transform spreads an infinity or a NaN to windows
 /// that do not hold it. `out` stands for the job's, and is dense, with its channels second or last.

@@ -144,7 +144,7 @@ const auto& avg_pool2d_op() {
 
 void infer_resize(Inference& op, const ResizeOptions& options) {
   const ArrayInfo& x = op.input(0);
-  if (x.rank() < 2) fail<ShapeError>("'x' must have rank 2 or more, got {}", x.shape());
+  check_is_matrices("x", x.shape());
   const auto [height, width] = pair_of("size", *options.size, 0);
   for (const std::int64_t extent : {x.shape()[-2], x.shape()[-1]}) {
     if (extent < 1 || extent > kMaxSetting)

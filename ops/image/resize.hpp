@@ -139,20 +139,19 @@ struct Bilinear : Interpolate<T> {
 
 template <class Backend>
 void resize_at_once(Backend launch, const ResizeJob& job) {
-  const Loop<4> pixels = loop_over_pixels(job.out.layout, job.x.layout);
+  const auto pixels = [&](int step) { return loop_over_pixels(job.out.layout, job.x.layout, step); };
   if (job.method == ResizeMethod::nearest) {
     const Filter<float> down = filter_for<float>(launch, job, -2), across = filter_for<float>(launch, job, -1);
     switch_width(job.x.dtype, [&]<class Bits>(Bits) {
-      visit_all(launch, pixels, Nearest<Bits>{job.out.as<Bits>(), job.x.as<Bits>(), down, across});
+      visit_all(launch, pixels(1), Nearest<Bits>{job.out.as<Bits>(), job.x.as<Bits>(), down, across});
     });
     return;
   }
   switch_floating(job.x.dtype, [&]<class T>(T) {
     const Interpolate<T> pixel{job.out.as<T>(), job.x.as<T>(), filter_for<Widened<T>>(launch, job, -2),
                                filter_for<Widened<T>>(launch, job, -1)};
-    if (pixel.down.pitch != 2 || pixel.across.pitch != 2) return visit_all(launch, pixels, pixel);
-    visit_all(launch, loop_over_pixels(job.out.layout, job.x.layout, kStrip),
-              Bilinear<T>{pixel, job.out.layout.stride(-2)});
+    if (pixel.down.pitch != 2 || pixel.across.pitch != 2) return visit_all(launch, pixels(1), pixel);
+    visit_all(launch, pixels(kStrip), Bilinear<T>{pixel, job.out.layout.stride(-2)});
   });
 }
 

@@ -60,9 +60,7 @@ struct Uniform : Generator {
   static constexpr int kDigits = sizeof(T) == 8 ? 53 : sizeof(T) == 4 ? 24 : std::same_as<T, float16> ? 11 : 8;
 
   explicit Uniform(const Draw& given)
-      : Generator{given}, low(convert<T>(given.first)), high(static_cast<Real>(given.second)) {
-    if (high < given.second) high = std::nextafter(high, std::numeric_limits<Real>::infinity());
-  }
+      : Generator{given}, low(convert<T>(given.first)), high(static_cast<Real>(given.second)) {}
 
   NDOPS_HOST_DEVICE T operator()(Position position) const {
     const T value = convert<T>(std::fma(exact_fraction(words_at(position)[0]), draw.second - draw.first, draw.first));
@@ -76,7 +74,6 @@ struct Uniform : Generator {
   }
 
   T low;
-  /// Rounded up, so that comparing with it is exact.
   Real high;
 };
 

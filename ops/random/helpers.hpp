@@ -11,7 +11,7 @@ struct Draw {
   /// On the device, or null.
   const void* counter;
   DType counter_dtype;
-  /// low and high, or the mean and the standard deviation.
+  /// `low` and `high`, which the output's dtype holds exactly; or the mean and the standard deviation.
   double first, second;
   /// For integers: the bits of `low`, and how many numbers there are from it.
   std::uint64_t low, span;

@@ -21,8 +21,8 @@ Option<Options> check_option() {
   return {"check", &Options::check, "Report a bad matrix. Otherwise its results are just NaN."};
 }
 
-void check_matrices(const Shape& a, Method method) {
-  if (a.size() < 2) fail<ShapeError>("'a' must have rank 2 or more, got {}", a);
+void check_suits_method(const Shape& a, Method method) {
+  check_is_matrices("a", a);
   if (method != Method::qr && method != Method::svd && a[-2] != a[-1])
     fail<ShapeError>("'a' must be square in its last two axes, got {}", a);
   if (a[-1] > 0 && a[-2] > kMaxElements / a[-1])
@@ -48,7 +48,7 @@ Shape batch_of_system(const Shape& a, const Shape& b) {
 
 void infer_system(Inference& op, Method method) {
   const Shape &a = op.input(0).shape(), &b = op.input(1).shape();
-  check_matrices(a, method);
+  check_suits_method(a, method);
   Shape shape = batch_of_system(a, b);
   shape.push_back(a[-1]);
   if (b.size() > 1) shape.push_back(b[-1]);
@@ -132,7 +132,7 @@ std::vector<Shape> result_shapes(const Shape& a, Method method) {
 Op<LinalgOptions> matrix_op(const char* name, const char* doc, Method method, const std::vector<std::string>& outputs) {
   const int count = static_cast<int>(outputs.size());
   const auto infer = [=](Inference& op, const LinalgOptions& /*options*/) {
-    check_matrices(op.input(0).shape(), method);
+    check_suits_method(op.input(0).shape(), method);
     const std::vector<Shape> shapes = result_shapes(op.input(0).shape(), method);
     for (int i = 0; i < count; ++i) op.add_output(op.input(0).dtype, shapes[i]);
   };

@@ -6,6 +6,7 @@
 #include "ops/attention/cuda/paths.hpp"
 #include "ops/attention/tuning.hpp"
 #include "ops/engine/staging.hpp"
+#include "ops/engine/views.hpp"
 #include "shape/views.hpp"
 
 namespace ndops::detail::attending {
@@ -129,7 +130,7 @@ bool suits_engine(const AttentionJob& job) {
 
 /// An operand whose rows are all aligned, or its copy.
 Staged<Cuda> with_aligned_rows(Cuda launch, const Operand& array) {
-  bool suits = cudnn::is_aligned(array);
+  bool suits = is_aligned(array, cudnn::kAlignment);
   for (int axis = 0; axis < 3; ++axis) {
     const std::int64_t stride = array.layout.stride(axis);
     suits &= array.layout.extent(axis) == 1 || (stride > 0 && stride % kAligned == 0);

@@ -1,6 +1,7 @@
 #include "ops/diagonal/helpers.hpp"
 #include "ops/diagonal/tuning.hpp"
 #include "ops/element/arithmetic.hpp"
+#include "ops/engine/views.hpp"
 #include "src/runtime/threads.hpp"
 
 namespace ndops::detail::helpers {
@@ -17,8 +18,7 @@ void overlay_diagonal(Cpu launch, const Operand& out, const Operand* background,
   parallel_for(threads_for(out.size()), ceil_div(batch, step), [&](std::int64_t first, std::int64_t last, int) {
     for (std::int64_t start = first * step; start < last * step; start += step) {
       const auto slab_of = [&](const Operand& whole) {
-        return whole.view({whole.shape().with(0, std::min(step, batch - start)), whole.layout.strides()},
-                          start * whole.layout.stride(0));
+        return narrowed(whole, 0, start, std::min(step, batch - start));
       };
       const Operand under = slab_of(background != nullptr ? *background : out);
       overlay_in_two_steps(launch, slab_of(out), background != nullptr ? &under : nullptr, slab_of(diagonal), offset);

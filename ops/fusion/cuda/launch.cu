@@ -5,6 +5,7 @@
 #include <ndops/error.hpp>
 
 #include "ops/engine/staging.hpp"
+#include "ops/engine/views.hpp"
 #include "ops/fusion/cuda/compiler.hpp"
 #include "ops/fusion/cuda/plan.cuh"
 #include "ops/fusion/helpers.hpp"
@@ -72,13 +73,12 @@ bool wants_stripes(const FusedJob& job, const Matrix& matrix, int per_pack) {
   if ((job.folds && !matrix.folds_columns) || matrix.along.rank() == 0 || matrix.along.rank() > 2) return false;
   for (std::size_t k = 0; k < job.program.arrays; ++k) {
     const auto stride = [&](const auto& axis) { return axis.strides[kFirstArraySlot + k]; };
-    const auto is_aligned = [&](const auto& axis) { return stride(axis) % per_pack == 0; };
+    const auto keeps_alignment = [&](const auto& axis) { return stride(axis) % per_pack == 0; };
     const Operand& input = job.inputs[k];
     if (stride(matrix.along[0]) == 0 || input.size() <= kCachedInput) continue;
     const bool is_dense = matrix.along.rank() == 1 || stride(matrix.along[1]) == matrix.along[0].extent;
-    if (stride(matrix.along[0]) != 1 || !(is_dense || is_aligned(matrix.along[1])) ||
-        !std::ranges::all_of(matrix.down, is_aligned) ||
-        reinterpret_cast<std::uintptr_t>(input.data) % (per_pack * size_of(input.dtype)) != 0) {
+    if (stride(matrix.along[0]) != 1 || !(is_dense || keeps_alignment(matrix.along[1])) ||
+        !std::ranges::all_of(matrix.down, keeps_alignment) || !is_aligned(input, per_pack * size_of(input.dtype))) {
       return true;
     }
   }

@@ -31,8 +31,7 @@ double products_of(const ConvolutionJob& job) {
 /// The padding after the image. Where that before it gives the same windows it is used, since more engines take that.
 std::int64_t padding_after(const ConvolutionJob& job, int i) {
   const Window& window = job.windows[i];
-  const std::int64_t least = (job.out.shape()[2 + i] - 1) * window.stride + (window.size - 1) * window.dilation + 1 -
-                             job.x.shape()[2 + i] - window.padding;
+  const std::int64_t least = reach_of(job, i) - job.x.shape()[2 + i] - window.padding;
   return window.padding >= least && window.padding < least + window.stride ? window.padding
                                                                            : std::max<std::int64_t>(least, 0);
 }
@@ -56,8 +55,9 @@ bool imaging::convolve_by_cudnn(Cuda launch, const ConvolutionJob& job) {
   };
   const auto staged = [&](const Operand& array) {
     const ArrayInfo wanted = layout_of(array);
-    return Staged(launch, array,
-                  is_aligned(array) && has_layout(array, wanted.layout) ? std::nullopt : std::optional(wanted));
+    return Staged(
+        launch, array,
+        is_aligned(array, kAlignment) && has_layout(array, wanted.layout) ? std::nullopt : std::optional(wanted));
   };
   const Staged x = staged(job.x), weight = staged(job.weight), out = staged(job.out);
 

@@ -8,7 +8,11 @@ namespace ndops::detail {
 using namespace multiplying;
 
 Product::Product(const Operand& out, const Operand& left, const Operand& right)
-    : dtype(out.dtype), rows(out.shape()[out.rank() - 2]), columns(out.shape().back()), depth(left.shape().back()) {
+    : dtype(out.dtype),
+      rows(out.shape()[out.rank() - 2]),
+      columns(out.shape().back()),
+      depth(left.shape().back()),
+      batches(batches_of(out, left, right)) {
   // An axis of one element counts as dense.
   const auto matrix = [](const Operand& x) {
     const auto stride = [&](int axis) { return x.layout.extent(axis) == 1 ? 1 : x.layout.stride(axis); };
@@ -17,8 +21,6 @@ Product::Product(const Operand& out, const Operand& left, const Operand& right)
   c = matrix(out);
   a = matrix(left);
   b = matrix(right);
-  for (int axis = out.rank() - 3; axis >= 0; --axis) batches.add(axis_of(axis, out.layout, left.layout, right.layout));
-  batches = batches.in_memory_order(0);
 }
 
 Product Product::transposed() const {

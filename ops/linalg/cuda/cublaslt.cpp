@@ -1,6 +1,7 @@
 // A matrix product with a bias in its epilogue, through cuBLASLt.
 #include <cublasLt.h>
 
+#include "ops/engine/views.hpp"
 #include "ops/linalg/helpers.hpp"
 #include "ops/vendor/cuda/types.hpp"
 #include "ops/vendor/handle_pool.hpp"
@@ -74,22 +75,20 @@ auto preferences(const CublasLt& lt) {
   return preference;
 }
 
-bool is_aligned(const Operand& array) { return reinterpret_cast<std::uintptr_t>(array.data) % kAlignment == 0; }
-
 }  // namespace
 
 bool helpers::multiply_with_bias(Cuda launch, const LinearJob& job) {
   const DType dtype = job.out.dtype;
-  if (!job.bias || !job.bias->layout.is_dense() || !is_aligned(*job.bias) || dtype == DType::float64) return false;
+  if (!job.bias || !job.bias->layout.is_dense() || dtype == DType::float64) return false;
+  for (const Operand* array : {&job.out, &job.x, &job.weight, &*job.bias}) {
+    if (!is_aligned(*array, kAlignment)) return false;
+  }
   const std::optional<BlasMatrix> out = as_blas(job.out), x = as_blas(job.x), weight = as_blas(job.weight);
   if (!out || !x || !weight || out->transposed || x->transposed) return false;
   const std::int64_t rows = job.out.shape()[0], features = job.out.shape()[1], depth = job.x.shape()[1];
   const std::int64_t largest = std::max({rows, out->pitch, x->pitch, weight->pitch});
   const bool is_packable = (out->pitch | x->pitch | weight->pitch) * size_of(dtype) % kAlignment == 0;
-  if (depth <= 1 || features == 1 || largest > INT32_MAX || !is_packable || !is_aligned(job.out) ||
-      !is_aligned(job.x) || !is_aligned(job.weight)) {
-    return false;
-  }
+  if (depth <= 1 || features == 1 || largest > INT32_MAX || !is_packable) return false;
 
   // cuBLASLt takes matrices by columns, so it is asked for out' = weight x', whose rows the bias runs along.
   const OutsideCapture outside;
