@@ -53,7 +53,7 @@ void group(Cuda launch, const Operand& order, const Operand& offsets, const Grou
 void group_extremes(Cpu launch, const Operand& out, const Operand& x, const GroupIds& ids, const Aggregation& how);
 void group_extremes(Cuda launch, const Operand& out, const Operand& x, const GroupIds& ids, const Aggregation& how);
 
-/// `marks` is dense, and has an element more than the vector `x`, which is not empty.
+/// Sets the dense `marks` where each run of equal elements of the vector `x` starts, and one place past its end.
 void mark_runs(Cpu launch, const Operand& marks, const Operand& x);
 void mark_runs(Cuda launch, const Operand& marks, const Operand& x);
 

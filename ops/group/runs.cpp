@@ -24,10 +24,7 @@ const auto& marks_op() {
        .inputs = {{"x"}},
        .outputs = {"marks"},
        .infer = [](Inference& op, NoOptions) { op.add_output(DType::boolean, {op.input(0).size() + 1}); }},
-      [](auto launch, NoOptions) {
-        if (launch->input(0).size() == 0) helpers::fill_bits(launch, launch->output(0), 1);
-        else helpers::mark_runs(launch, launch->output(0), launch->input(0));
-      });
+      [](auto launch, NoOptions) { helpers::mark_runs(launch, launch->output(0), launch->input(0)); });
   return kOp;
 }
 

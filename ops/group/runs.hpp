@@ -1,9 +1,11 @@
-// Finding runs, and checking the counts that make them, in the form that both backends share.
+// Finding runs, and making rows from counts, in the form that both backends share.
 #pragma once
 
 #include <ndops/type_switch.hpp>
 
+#include "ops/engine/visit.hpp"
 #include "ops/group/helpers.hpp"
+#include "ops/scan/helpers.hpp"
 
 namespace ndops::detail::grouping {
 
@@ -49,5 +51,23 @@ struct CheckTotal {
   FaultReport report;
   unsigned* refused;
 };
+
+template <class Backend>
+RaggedRows rows_from_counts(Backend launch, const Operand& counts, std::optional<std::int64_t> length) {
+  const Operand offsets = launch->scratch(DType::int64, {counts.size() + 1});
+  const FaultReport bad_count = launch->fault_report("'counts' must be from 0 to {limit}, got {value}");
+  check_all(launch, offsets.size(),
+            CopyCount{counts.data, counts.dtype, counts.layout.stride(0), INT64_MAX / offsets.size(), bad_count,
+                      offsets.as<std::int64_t>()},
+            bad_count);
+  helpers::running_sums(launch, offsets, offsets);
+  const std::int64_t* total = offsets.as<std::int64_t>() + counts.size();
+  if (!length) return {offsets.as<std::int64_t>(), counts.size(), read_back(launch, total)};
+
+  auto* refused = launch->template scratch<unsigned>(1);
+  const FaultReport bad_total = launch->fault_report("'counts' must add up to 'length', {limit}, got {value}");
+  check_all(launch, 1, CheckTotal{total, *length, bad_total, refused}, bad_total);
+  return {offsets.as<std::int64_t>(), counts.size(), *length, refused};
+}
 
 }  // namespace ndops::detail::grouping

@@ -1,62 +1,60 @@
-// unique's steps, which either backend runs over the numbers of the sorted elements.
+// unique of sorted elements by run-length encoding, in the form that both backends share: mark the head of each run,
+// scan the marks, and scatter.
 #pragma once
 
-#include "ops/element/key_codec.hpp"
+#include "ops/element/access.hpp"
+#include "ops/engine/visit.hpp"
 #include "ops/group/helpers.hpp"
+#include "ops/scan/helpers.hpp"
 
 namespace ndops::detail::grouping {
 
-template <class T>
-struct OpensGroup {
-  NDOPS_HOST_DEVICE bool operator()(std::int64_t i) const {
-    return i == 0 || codec.ordered_key(sorted[i]) != codec.ordered_key(sorted[i - 1]);
+/// The head of each run writes its place, at the run's number.
+struct WriteStart {
+  NDOPS_HOST_DEVICE void operator()(const Offsets<1>& /*at*/, std::int64_t i) const {
+    if (marks[i]) starts[numbers[i] - 1] = i;
   }
 
-  const T* sorted;
-  KeyCodec<Wrapping<T>> codec;
+  const bool* marks;
+  const std::int64_t* numbers;
+  std::int64_t* starts;
 };
 
-template <class T>
-struct Strided {
-  Strided(Launch& launch, int output, std::int64_t length)
-      : data(launch.resolve_output(output, {length}).as<T>()), stride(launch.output(output).layout.stride(0)) {}
-  NDOPS_HOST_DEVICE T& operator[](std::int64_t i) const { return data[i * stride]; }
-
-  T* data;
-  std::int64_t stride;
-};
-
-/// Writes what an element, and the group that it opens, contribute to the outputs.
-template <class T>
-struct WriteGroups {
-  /// `starts` has each group's first element, and `numbers` each element's group, counted from 1.
-  WriteGroups(Launch& launch, const Operand& sorted_elements, const Operand& their_positions,
-              const std::int64_t* group_starts, const std::int64_t* group_numbers, std::int64_t group_count)
-      : sorted(sorted_elements.as<T>()),
-        positions(their_positions.as<std::int64_t>()),
-        starts(group_starts),
-        numbers(group_numbers),
-        size(sorted_elements.size()),
-        groups(group_count),
-        values(launch, 0, groups),
-        first_indices(launch, 1, groups),
-        inverse(launch, 2, size),
-        counts(launch, 3, groups) {}
-
-  NDOPS_HOST_DEVICE void operator()(std::int64_t i) const {
-    const std::int64_t group = numbers[i] - 1;
-    inverse[positions[i]] = group;
-    if (starts[group] != i) return;
-    values[group] = sorted[i];
-    first_indices[group] = positions[i];
-    counts[group] = (group + 1 < groups ? starts[group + 1] : size) - i;
+/// Writes what an element, and the run that it heads, contribute to the outputs.
+struct WriteUnique {
+  NDOPS_HOST_DEVICE void operator()(const Offsets<1>& /*at*/, std::int64_t i) const {
+    const std::int64_t run = numbers[i] - 1, position = positions[i];
+    inverse[position] = run;
+    if (starts[run] != i) return;
+    store_bits(values, width, run, load_bits(sorted, width, i));
+    first_indices[run] = position;
+    counts[run] = starts[run + 1] - i;
   }
 
-  const T* sorted;
-  const std::int64_t *positions, *starts, *numbers;
-  std::int64_t size, groups;
-  Strided<T> values;
-  Strided<std::int64_t> first_indices, inverse, counts;
+  const void* sorted;
+  int width;
+  const std::int64_t *positions, *numbers, *starts;
+  void* values;
+  std::int64_t *first_indices, *inverse, *counts;
 };
+
+template <class Backend>
+void unique(Backend launch, const Operand& sorted, const Operand& positions) {
+  // Runs are numbered from 1, and the place past the end heads one more.
+  const std::int64_t size = sorted.size();
+  const Operand marks = launch->scratch(DType::boolean, {size + 1}), sums = launch->scratch(DType::int64, {size + 1});
+  const auto* numbers = sums.as<std::int64_t>();
+  auto* starts = launch->template scratch<std::int64_t>(size + 1);
+  helpers::mark_runs(launch, marks, sorted);
+  helpers::running_sums(launch, sums, marks);
+  visit_all(launch, counted_loop(size + 1), WriteStart{marks.as<bool>(), numbers, starts});
+
+  const std::int64_t runs = read_back(launch, numbers + size) - 1;
+  const Operand &values = launch->resolve_output(0, {runs}), &first_indices = launch->resolve_output(1, {runs});
+  const Operand &inverse = launch->resolve_output(2, {size}), &counts = launch->resolve_output(3, {runs});
+  visit_all(launch, counted_loop(size),
+            WriteUnique{sorted.data, size_of(sorted.dtype), positions.as<std::int64_t>(), numbers, starts, values.data,
+                        first_indices.as<std::int64_t>(), inverse.as<std::int64_t>(), counts.as<std::int64_t>()});
+}
 
 }  // namespace ndops::detail::grouping

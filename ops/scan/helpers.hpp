@@ -23,5 +23,11 @@ namespace helpers {
 void scan(Cpu launch, const ScanJob& job);
 void scan(Cuda launch, const ScanJob& job);
 
+/// An inclusive scan of sums. `out` may be `values`.
+template <class Backend>
+void running_sums(Backend launch, const Operand& out, const Operand& values, int axis = 0) {
+  scan(launch, {ScanKind::sum, axis, false, false, out, values, values});
+}
+
 }  // namespace helpers
 }  // namespace ndops::detail

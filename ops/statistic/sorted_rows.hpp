@@ -155,7 +155,7 @@ void rank(Backend launch, const Operand& out, const Operand& sorted, const Opera
         sorted.as<T>(), {sorted.dtype, false}, out.layout.extent(axis), sorted.layout.stride(axis)};
     if (ties == Ties::dense) {
       visit_all(launch, loop, MarkDistinct<T>{keys, dense_ranks.data, width});
-      helpers::scan(launch, {ScanKind::sum, axis, false, false, dense_ranks, dense_ranks, dense_ranks});
+      helpers::running_sums(launch, dense_ranks, dense_ranks, axis);
     }
     const Wrapping<T> highest =
         is_floating(sorted.dtype) ? keys.codec.encode(infinity_bits(sorted.dtype)) : ~Wrapping<T>{0};

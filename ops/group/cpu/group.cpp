@@ -1,47 +1,46 @@
-#include <ndops/type_switch.hpp>
-
-#include "ops/engine/cpu/visit.hpp"
+// Compiles the family's shared headers for the visit engine, and marks runs.
+#include "ops/engine/cpu/vectorised.hpp"
+#include "ops/group/by_ids.hpp"
+#include "ops/group/join.hpp"
+#include "ops/group/runs.hpp"
 #include "ops/group/unique.hpp"
 
 namespace ndops::detail {
 
 void helpers::unique(Cpu launch, const Operand& sorted, const Operand& positions) {
-  auto* starts = launch->scratch<std::int64_t>(sorted.size());
-  auto* numbers = launch->scratch<std::int64_t>(sorted.size());
-  switch_width(sorted.dtype, [&]<class T>(T) {
-    const grouping::OpensGroup<T> opens{sorted.as<T>(), {sorted.dtype, false}};
-    std::int64_t groups = 0;
-    for (std::int64_t i = 0; i < sorted.size(); ++i) {
-      if (opens(i)) starts[groups++] = i;
-      numbers[i] = groups;
-    }
-    const grouping::WriteGroups<T> write(*launch, sorted, positions, starts, numbers, groups);
-    visit_all(launch, loop_over(sorted.layout), [write](const Offsets<1>&, std::int64_t i) { write(i); });
+  grouping::unique(launch, sorted, positions);
+}
+
+void helpers::group(Cpu launch, const Operand& order, const Operand& offsets, const GroupIds& ids) {
+  grouping::group(launch, order, offsets, ids);
+}
+
+void helpers::mark_runs(Cpu /*launch*/, const Operand& marks, const Operand& x) {
+  const std::int64_t length = x.size(), stride = x.layout.stride(0);
+  bool* out = marks.as<bool>();
+  out[0] = out[length] = true;
+  if (length == 0) return;
+  switch_width(x.dtype, [&]<class T>(T) {
+    parallel_for(threads_for(length), length - 1, [&](std::int64_t first, std::int64_t last, int) {
+      vectorised([=, in = x.as<T>(), differ = grouping::Differ<T>(x.dtype)] {
+        for (std::int64_t i = first; i < last && stride == 1; ++i) out[i + 1] = differ(in[i], in[i + 1]);
+        for (std::int64_t i = first; i < last && stride != 1; ++i)
+          out[i + 1] = differ(in[i * stride], in[(i + 1) * stride]);
+      });
+    });
   });
 }
 
-// A privatised histogram. Each thread has its own counts, so there are no more threads than the elements pay for.
-void helpers::bincount(Cpu launch, const Operand& counts, const ShapeInfo& layout, const Indices& bins) {
-  constexpr std::int64_t kCacheLine = 8;
-  const Loop<1> loop = loop_over(layout).in_memory_order(0);
-  const std::int64_t pitch = round_up(counts.size(), kCacheLine) + kCacheLine;
-  const int threads = std::clamp<std::int64_t>(loop.size() / pitch, 1, threads_for(loop.size()));
-  // The first thread counts in the result.
-  auto* tables = launch->scratch<std::int64_t>((threads - 1) * pitch);
-  parallel_for(threads, threads - 1, [&](std::int64_t first, std::int64_t last, int) {
-    std::fill(tables + first * pitch, tables + last * pitch, 0);
-  });
-  bins.specialise([&](const auto& positions) {
-    parallel_for(threads, loop.size(), [&](std::int64_t first, std::int64_t last, int thread) {
-      auto* own = thread == 0 ? counts.as<std::int64_t>() : tables + (thread - 1) * pitch;
-      const std::int64_t stride = thread == 0 ? counts.layout.stride(0) : 1;
-      visit_range(loop, first, last, [=](const Offsets<1>& at) { ++own[positions.at(at[0]) * stride]; });
-    });
-  });
-  if (threads == 1) return;
-  visit_all(launch, loop_over(counts.layout), [&](const Offsets<1>& at, std::int64_t bin) {
-    for (int table = 0; table < threads - 1; ++table) counts.as<std::int64_t>()[at[0]] += tables[table * pitch + bin];
-  });
+RaggedRows helpers::rows_from_counts(Cpu launch, const Operand& counts, std::optional<std::int64_t> length) {
+  return grouping::rows_from_counts(launch, counts, length);
+}
+
+void helpers::find_first(Cpu launch, const Operand& out, const Operand& keys, const Operand& queries) {
+  grouping::find_all(launch, out, grouping::table_of(launch, keys), queries);
+}
+
+void helpers::inner_join(Cpu launch, const Operand& left, const Operand& right) {
+  grouping::inner_join(launch, left, right);
 }
 
 }  // namespace ndops::detail

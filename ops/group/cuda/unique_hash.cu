@@ -232,7 +232,7 @@ bool helpers::unique_by_hashing(Cuda launch, const Operand& x) {
 
   const Shape distinct{std::int64_t{progress.distinct}};
   const Operand keys = launch->scratch(DType::uint64, distinct), slots = launch->scratch(DType::uint32, distinct);
-  visit_all(launch, loop_over(ShapeInfo({table.slots + 1})), ListKey{table, keys.as<Key>(), slots.as<unsigned>()});
+  visit_all(launch, counted_loop(std::int64_t{table.slots} + 1), ListKey{table, keys.as<Key>(), slots.as<unsigned>()});
   sort(launch, {keys, 0, false, &keys, &slots, &slots});
 
   const Operand &values = launch->resolve_output(0, distinct), &first_indices = launch->resolve_output(1, distinct);

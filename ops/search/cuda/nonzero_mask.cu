@@ -161,7 +161,7 @@ Mask mask_of_nonzeros(Cuda launch, const Operand& array) {
 Mask summed_mask(Cuda launch, const Operand& array) {
   const Mask mask = mask_of_nonzeros(launch, array);
   const Operand counts{{DType::int64, ShapeInfo({mask.tiles})}, mask.counts};
-  if (mask.tiles > 1) helpers::scan(launch, {ScanKind::sum, 0, false, false, counts, counts, counts});
+  if (mask.tiles > 1) helpers::running_sums(launch, counts, counts);
   return mask;
 }
 

@@ -134,7 +134,7 @@ void count_and_write(Cuda launch, const RowSort& job) {
                 {job.rows * plan.chunks.value() * shares, kCountingThreads<T>, bins_per_share * 4}, job, codec, plan,
                 counts.as<Count>());
 
-  helpers::scan(launch, {ScanKind::sum, 1, false, false, counts, counts, counts});
+  helpers::running_sums(launch, counts, counts, 1);
   const std::int64_t blocks_per_row = ceil_div(packs + 1, kWritingThreads * kPacksPerThread);
   launch_kernel(launch, write_keys<T>, {job.rows * blocks_per_row, kWritingThreads}, job, codec, blocks_per_row,
                 counts.as<Count>());

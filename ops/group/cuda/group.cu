@@ -1,6 +1,9 @@
-// Compiles the ops of ../by_ids.hpp, ../expanding.hpp and ../matching.hpp for the visit engine, and marks runs.
+// Compiles the family's shared headers for the visit engine, and marks runs.
+#include "ops/engine/copy.hpp"
 #include "ops/group/by_ids.hpp"
-#include "ops/group/expanding.hpp"
+#include "ops/group/join.hpp"
+#include "ops/group/runs.hpp"
+#include "ops/group/unique.hpp"
 
 namespace ndops::detail {
 namespace {
@@ -31,11 +34,16 @@ struct MarkRuns {
 
 }  // namespace
 
+void helpers::unique(Cuda launch, const Operand& sorted, const Operand& positions) {
+  grouping::unique(launch, sorted, positions);
+}
+
 void helpers::group(Cuda launch, const Operand& order, const Operand& offsets, const GroupIds& ids) {
   grouping::group(launch, order, offsets, ids);
 }
 
 void helpers::mark_runs(Cuda launch, const Operand& marks, const Operand& x) {
+  if (x.size() == 0) return fill_bits(launch, marks, 1);
   switch_width(x.dtype, [&]<class T>(T) {
     visit_all(launch, counted_loop(ceil_div(marks.size(), kPlacesPerVisit)),
               MarkRuns<T>{x.as<T>(), x.size(), x.layout.stride(0), grouping::Differ<T>(x.dtype), marks.as<bool>()});
