@@ -1,21 +1,13 @@
 // Reading an index input, and reporting an index that is out of range.
 #pragma once
 
-#include "ops/element/arithmetic.hpp"
+#include "ops/element/access.hpp"
 #include "ops/engine/backend.hpp"
 
 namespace ndops::detail {
 
-/// The element at `offset` of an array of any integer dtype. A uint64 comes as its bits.
-NDOPS_HOST_DEVICE std::int64_t load_integer(const void* data, DType dtype, std::int64_t offset) {
-  if (size_of(dtype) == 8) return static_cast<const std::int64_t*>(data)[offset];
-  if (dtype == DType::int32) return static_cast<const std::int32_t*>(data)[offset];
-  if (dtype == DType::uint32) return static_cast<const std::uint32_t*>(data)[offset];
-  if (dtype == DType::int16) return static_cast<const std::int16_t*>(data)[offset];
-  if (dtype == DType::uint16) return static_cast<const std::uint16_t*>(data)[offset];
-  if (dtype == DType::int8) return static_cast<const std::int8_t*>(data)[offset];
-  return static_cast<const std::uint8_t*>(data)[offset];
-}
+/// The narrower index dtype that holds the numbers up to `highest`.
+constexpr DType index_dtype_for(std::int64_t highest) { return highest <= INT32_MAX ? DType::int32 : DType::int64; }
 
 enum class Negatives : std::uint8_t { count_from_end, are_refused, are_skipped };
 
@@ -40,7 +32,7 @@ class Indices {
 
   /// The position that the index at `offset` names, or -1 if it is bad or skipped.
   NDOPS_HOST_DEVICE std::int64_t at(std::int64_t offset) const {
-    return position_of(load_integer(data_, dtype_, offset));
+    return position_of(load_value<std::int64_t>(data_, dtype_, offset));
   }
 
 #ifdef __CUDACC__
@@ -59,7 +51,7 @@ class Indices {
       load(static_cast<const std::uint8_t*>(data_));
     } else {
 #pragma unroll
-      for (std::int64_t& offset : offsets) offset = load_integer(data_, dtype_, offset);
+      for (std::int64_t& offset : offsets) offset = load_value<std::int64_t>(data_, dtype_, offset);
     }
     bool are_positions = true;
 #pragma unroll

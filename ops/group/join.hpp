@@ -40,7 +40,7 @@ void inner_join(Backend launch, const Operand& left, const Operand& right) {
     helpers::group(launch, order, group_starts, GroupIds(launch, firsts, right.size(), true));
   }
   const Operand offsets = launch->scratch(DType::int64, {left.size() + 1});
-  const Operand starts = launch->scratch(right.size() <= INT32_MAX ? DType::int32 : DType::int64, left.shape());
+  const Operand starts = launch->scratch(index_dtype_for(right.size()), left.shape());
   visit_all(launch, counted_loop(offsets.size()),
             CountMatches{table, group_starts.as<std::int64_t>(), left.data, left.dtype, left.layout.stride(0),
                          offsets.as<std::int64_t>(), starts.data, size_of(starts.dtype)});

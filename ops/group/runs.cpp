@@ -105,7 +105,7 @@ void run_repeat(Backend launch, const RepeatOptions& options) {
       options.length ? launch->output(0) : launch->resolve_output(0, x.shape().with(axis, rows.length));
   if (out.size() == 0) return;
   if (x.rank() == 1 && out.layout.is_dense()) return helpers::spread_rows(launch, out, rows, &x);
-  const Operand sources = launch->scratch(extent <= INT32_MAX ? DType::int32 : DType::int64, {rows.length});
+  const Operand sources = launch->scratch(index_dtype_for(extent), {rows.length});
   if (rows.refused != nullptr) helpers::fill_bits(launch, sources, 0);  // refused rows write none
   helpers::spread_rows(launch, sources, rows, nullptr);
   helpers::gather(launch, out, taken(launch, x, axis, sources, out.shape()));

@@ -26,7 +26,7 @@ struct Differ {
 /// Writes a 0, and then each count. A bad one is reported, and counts as 0.
 struct CopyCount {
   NDOPS_HOST_DEVICE void operator()(const Offsets<1>& /*at*/, std::int64_t i) const {
-    const std::int64_t count = i > 0 ? load_integer(counts, dtype, (i - 1) * stride) : 0;
+    const std::int64_t count = i > 0 ? load_value<std::int64_t>(counts, dtype, (i - 1) * stride) : 0;
     const bool is_good = count >= 0 && count <= most;
     if (!is_good) report(count, most, dtype == DType::uint64);
     out[i] = is_good ? count : 0;

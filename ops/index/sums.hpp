@@ -13,14 +13,12 @@ namespace ndops::detail::indexing {
 
 struct Resolve {
   NDOPS_HOST_DEVICE void operator()(const Offsets<2>& at, std::int64_t number) const {
-    const std::int64_t position = indices.at(at[0]);
-    if (narrow) static_cast<std::int32_t*>(slices)[number] = static_cast<std::int32_t>(position);
-    else static_cast<std::int64_t*>(slices)[number] = position;
+    store_bits(slices, width, number, indices.at(at[0]));
     sources[number] = at[1];
   }
 
   Indices indices;
-  bool narrow;
+  int width;
   void* slices;
   std::int64_t* sources;
 };
@@ -39,7 +37,7 @@ struct SortedAdditions {
   template <class Backend>
   SortedAdditions(Backend launch, const Operand& out, int axis, const Operand& indices, const Operand& values,
                   Negatives negatives)
-      : slices(launch->scratch(out.layout.extent(axis) <= INT32_MAX ? DType::int32 : DType::int64, {indices.size()})),
+      : slices(launch->scratch(index_dtype_for(out.layout.extent(axis)), {indices.size()})),
         sources(launch->scratch(DType::int64, {indices.size()})),
         slice_stride(out.layout.stride(axis)) {
     Dims index_axes;
@@ -48,7 +46,7 @@ struct SortedAdditions {
     columns = loop_over(tads_of(out.layout, {axis, out.rank()}).starts, by_column).in_memory_order(0);
     visit_all(launch, loop_over(indices.layout, by_index).merged(),
               Resolve{{launch, indices, out.layout.extent(axis), negatives},
-                      slices.dtype == DType::int32,
+                      size_of(slices.dtype),
                       slices.data,
                       sources.as<std::int64_t>()});
     if constexpr (std::same_as<Backend, Cpu>) {

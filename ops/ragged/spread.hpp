@@ -40,8 +40,7 @@ struct GatherRange {
         elements(job.elements.as<std::int64_t>()) {}
 
   NDOPS_HOST_DEVICE Found load(std::int64_t place, std::int64_t row) const {
-    const std::int64_t start = start_width == 4 ? static_cast<const std::int32_t*>(starts)[row]
-                                                : static_cast<const std::int64_t*>(starts)[row];
+    const auto start = static_cast<std::int64_t>(load_bits(starts, start_width, row));
     return {row, source[start + (place - offsets[row])]};
   }
   NDOPS_HOST_DEVICE void store(std::int64_t place, Found found) const {

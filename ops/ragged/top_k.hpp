@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/engine/binary_search.hpp"
+#include "ops/engine/indices.hpp"
 #include "ops/engine/visit.hpp"
 #include "ops/ragged/helpers.hpp"
 
@@ -20,21 +21,16 @@ class KeptWriter {
   /// A position of -1 is padding.
   NDOPS_HOST_DEVICE void operator()(std::int64_t place, std::int64_t position) const {
     store_bits(values_, key_width_, place, position < 0 ? 0 : load_bits(keys_, key_width_, position));
-    store_position(place, position);
+    store_bits(positions_, position_width_, place, position);
   }
   /// For a caller that has loaded the element's bits, as the unsigned type of their width.
   template <class T>
   NDOPS_HOST_DEVICE void operator()(std::int64_t place, std::int64_t position, T bits) const {
     static_cast<T*>(values_)[place] = bits;
-    store_position(place, position);
+    store_bits(positions_, position_width_, place, position);
   }
 
  private:
-  NDOPS_HOST_DEVICE void store_position(std::int64_t place, std::int64_t position) const {
-    if (position_width_ == 4) static_cast<std::int32_t*>(positions_)[place] = static_cast<std::int32_t>(position);
-    else static_cast<std::int64_t*>(positions_)[place] = position;
-  }
-
   const void* keys_;
   void *values_, *positions_;
   int key_width_, position_width_;
@@ -71,7 +67,7 @@ struct GatherKept {
 
 template <class Backend>
 void top_k_by_sorting(Backend launch, const RaggedTopK& job) {
-  const Operand order = launch->scratch(job.rows.length <= INT32_MAX ? DType::int32 : DType::int64, job.keys.shape());
+  const Operand order = launch->scratch(index_dtype_for(job.rows.length), job.keys.shape());
   if (order.size() > 0) helpers::ragged_sort(launch, {job.rows, job.keys, job.descending, nullptr, &order});
   visit_all(launch, counted_loop(job.rows.count, job.kept()),
             GatherKept{job.rows, KeptWriter(job), job.keys.data, order.data, job.keys.dtype, size_of(order.dtype),

@@ -36,7 +36,8 @@ NDOPS_HOST_DEVICE Real fraction(std::uint64_t word) {
 /// A functor for each kind of draw lets the compiler drop the words of the last rounds that it does not use.
 struct Generator {
   NDOPS_HOST_DEVICE std::array<std::uint64_t, 2> words_at(Position position) const {
-    const std::int64_t counter = draw.counter != nullptr ? load_integer(draw.counter, draw.counter_dtype, 0) : 0;
+    const std::int64_t counter =
+        draw.counter != nullptr ? load_value<std::int64_t>(draw.counter, draw.counter_dtype, 0) : 0;
     return philox(position.offset, counter, draw.seed);
   }
 

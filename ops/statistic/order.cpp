@@ -158,7 +158,7 @@ void run_rankdata(Backend launch, const RankdataOptions& options) {
       return;
   }
   const Operand sorted = launch->scratch(x.dtype, x.shape());
-  const Operand positions = launch->scratch(x.shape()[axis] <= INT32_MAX ? DType::int32 : DType::int64, x.shape());
+  const Operand positions = launch->scratch(index_dtype_for(x.shape()[axis]), x.shape());
   helpers::sort(launch, {x, axis, false, &sorted, &positions});
   helpers::rank(launch, out, sorted, positions, axis, ties);
 }

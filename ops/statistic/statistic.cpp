@@ -44,10 +44,7 @@ void run_histogram(Backend launch, const EvenBins& bins) {
     if (!launch->has_input(1) && helpers::count_in_bins(launch, out, x, bins)) return;
   }
   const bool is_narrow = size_of(x.dtype) == 1 && bins.count <= UINT16_MAX;
-  const Operand numbers = launch->scratch(is_narrow                 ? DType::uint16
-                                          : bins.count <= INT32_MAX ? DType::int32
-                                                                    : DType::int64,
-                                          x.shape());
+  const Operand numbers = launch->scratch(is_narrow ? DType::uint16 : index_dtype_for(bins.count), x.shape());
   const Operand totals = launch->scratch(out.dtype, {bins.count + 1});
   helpers::find_bins(launch, numbers, x, bins);
   helpers::fill_bits(launch, totals, 0);

@@ -25,15 +25,9 @@ void add_through_tables(Cpu launch, const Operand& out, const Operand& x, int ax
                         const Operand& values, Negatives negatives) {
   const Indices indices(launch, given, out.layout.extent(axis), negatives);
   const ShapeInfo table(out.shape());
-  Dims table_strides, index_strides;
-  for (int i = 0; i < values.rank(); ++i) {
-    const bool is_indexed = i >= axis && i < axis + given.rank();
-    table_strides.push_back(is_indexed ? 0 : table.stride(i < axis ? i : i + 1 - given.rank()));
-    index_strides.push_back(is_indexed ? given.layout.stride(i - axis) : 0);
-  }
-  const Loop<3> loop =
-      loop_over(values.layout, ShapeInfo(values.shape(), table_strides), ShapeInfo(values.shape(), index_strides))
-          .merged();
+  const Loop<3> loop = loop_over(values.layout, starts_of_taken(table, axis, values.shape()),
+                                 indices_of_taken(given.layout, axis, values.shape()))
+                           .merged();
   const LoopAxis<3> row = innermost(loop);
   const bool adds_rows = row.strides[1] == 1 && row.strides[2] == 0;
 
@@ -79,7 +73,9 @@ template <class T>
 void add_sorted(Cpu launch, const Operand& out, const Operand& x, int axis, const Operand& indices,
                 const Operand& values, Negatives negatives) {
   const SortedAdditions sorted(launch, out, axis, indices, values, negatives);
-  const auto slice_of = [&](std::int64_t i) { return load_integer(sorted.slices.data, sorted.slices.dtype, i); };
+  const auto slice_of = [&](std::int64_t i) {
+    return load_value<std::int64_t>(sorted.slices.data, sorted.slices.dtype, i);
+  };
   if (out.data != x.data) helpers::copy(launch, out, x);
   const auto* sources = sorted.sources.as<std::int64_t>();
   Loop<2> rows = sorted.columns;

@@ -157,8 +157,6 @@ int replica_bits_for(std::int64_t used, std::int64_t available) {
   return ceil_log2(std::min<std::int64_t>(floor_power_of_two(available / used), kWarp));
 }
 
-Loop<1> visits(std::int64_t count) { return loop_over(ShapeInfo({count})); }
-
 /// What the kernels may have besides their static shared memory.
 int usable_shared_bytes() { return device_limits().shared_bytes - 512; }
 
@@ -177,7 +175,7 @@ void add_directly(Cuda launch, const Job& job, int most_slots) {
   helpers::copy_or_cast(launch, job.out, job.x);
   launch_kernel(launch, sum_directly<T>, {blocks, kSumThreads, slots * Accumulators<T>::kLimbs * 4}, job.terms,
                 job.places, slots, replica_bits, tables);
-  visit_all(launch, visits(places), AddTables<T>{tables, blocks, job.places});
+  visit_all(launch, counted_loop(places), AddTables<T>{tables, blocks, job.places});
 }
 
 template <class T>
@@ -212,7 +210,7 @@ bool add_by_buckets(Cuda launch, const Job& job, int slots) {
   launch_kernel(launch, sum_buckets<T>,
                 {buckets + split_tasks, kSumThreads, int{sizeof(Segments)} + slots * Accumulators<T>::kLimbs * 4},
                 partitioned, tasks, job.places, tables);
-  visit_all(launch, visits(std::int64_t{std::min(buckets, split_tasks / 2)} * slots),
+  visit_all(launch, counted_loop(std::int64_t{std::min(buckets, split_tasks / 2)} * slots),
             AddSplitBuckets<T>{tasks, tables, partitioned.slot_bits, job.places});
   return true;
 }
@@ -223,12 +221,10 @@ Terms terms_of(Cuda launch, const Shape& shape, int axis, const Operand& indices
   const auto is_aligned = [](const Operand& array) { return misalignment<kPackBytes>(array.as<std::byte>()) == 0; };
   const bool is_plain = size_of(values.dtype) == sizeof(T) && size_of(indices.dtype) >= 4 &&
                         values.size() == indices.size() && is_aligned(indices) && is_aligned(values);
-  std::int64_t inner = 1;
-  for (int i = axis + 1; i < shape.size(); ++i) inner *= shape[i];
   return {static_cast<unsigned>(values.size()),
           static_cast<unsigned>(shape[axis]),
           indices.size(),
-          inner,
+          ShapeInfo(shape).stride(axis),
           is_plain,
           values.dtype,
           values.data,

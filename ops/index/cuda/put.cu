@@ -19,7 +19,8 @@ namespace {
 /// Writes one value, for which it cannot matter which visit wins.
 struct StoreSame {
   __device__ __forceinline__ void operator()(std::int64_t key, std::int64_t /*winner*/) const {
-    reducers::store_integer(dtype, out, places(key)[0], value != nullptr ? load_integer(value, dtype, 0) : bits);
+    reducers::store_integer(dtype, out, places(key)[0],
+                            value != nullptr ? load_value<std::int64_t>(value, dtype, 0) : bits);
   }
 
   void* out;

@@ -26,7 +26,7 @@ struct SumChunk {
     Sum* sums;
   };
 
-  __device__ __forceinline__ void operator()(const Offsets<2>& /*at*/, std::int64_t number) const {
+  __device__ __forceinline__ void operator()(const Offsets<1>& /*at*/, std::int64_t number) const {
     const auto [chunk, column] = column_count.divide(number);
     const Offsets<2> at = columns(column);
     const std::int64_t first = chunk * kChunk, end = std::min<std::int64_t>(first + kChunk, length);
@@ -36,7 +36,7 @@ struct SumChunk {
     };
     // Until the first run has ended, `opens` is set.
     bool opens = true;
-    std::int64_t slice = load_integer(slices, slice_dtype, first);
+    std::int64_t slice = load_value<std::int64_t>(slices, slice_dtype, first);
     Sum sum = kNothing;
     const auto end_run = [&](bool closes) {
       if (left.sums != nullptr && (opens || closes)) {
@@ -125,9 +125,7 @@ void helpers::scatter_add(Cuda launch, const Operand& out, const Operand& x, int
     for (const auto& list : lists) {
       const std::int64_t chunks = ceil_div(level.length, kChunk);
       level.left = list;
-      Loop<2> threads;
-      threads.add({chunks * columns});
-      visit_all(launch, threads, level);
+      visit_all(launch, counted_loop(chunks * columns), level);
       level.length = 2 * chunks;
       level.slices = list.slices;
       level.slice_dtype = DType::int64;

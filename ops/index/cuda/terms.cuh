@@ -33,7 +33,7 @@ __device__ __forceinline__ T load_term(const void* data, DType dtype, std::int64
     if (dtype == DType::bfloat16) return widen(static_cast<const bfloat16*>(data)[offset]);
   }
   if constexpr (Floating<T>) return static_cast<const T*>(data)[offset];
-  else return load_integer(data, dtype, offset);
+  else return load_value<std::int64_t>(data, dtype, offset);
 }
 
 /// Four terms.
