@@ -80,6 +80,12 @@ class KeyCodec {
   Word minus_zero_ = 0, plus_zero_ = 0, lowest_ = 0, highest_ = ~Word{0};
 };
 
+/// In rising order, only NaNs have higher keys.
+template <class Word>
+Word highest_number_key(DType dtype) {
+  return is_floating(dtype) ? KeyCodec<Word>(dtype, false).encode(infinity_bits(dtype)) : ~Word{0};
+}
+
 /// Calls `f(Word{})` with the narrower word that holds a key of `dtype`.
 template <class F>
 decltype(auto) switch_word(DType dtype, F f) {

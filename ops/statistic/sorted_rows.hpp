@@ -89,7 +89,6 @@ void interpolate(Backend launch, const QuantileJob& job) {
   }
 }
 
-/// The offsets of these two are in the sorted rows, the position along the axis, and the start of the output's row.
 template <class T>
 struct SortedKeys {
   NDOPS_HOST_DEVICE Wrapping<T> at(std::int64_t offset) const { return codec.ordered_key(keys[offset]); }
@@ -99,6 +98,8 @@ struct SortedKeys {
   std::int64_t length, stride;
 };
 
+/// Its offsets, and WriteRank's, are in the sorted rows, the position along the axis, and the start of the output's
+/// row.
 template <class T>
 struct MarkDistinct {
   NDOPS_HOST_DEVICE void operator()(const Offsets<3>& at, std::int64_t /*number*/) const {
@@ -157,11 +158,9 @@ void rank(Backend launch, const Operand& out, const Operand& sorted, const Opera
       visit_all(launch, loop, MarkDistinct<T>{keys, dense_ranks.data, width});
       helpers::running_sums(launch, dense_ranks, dense_ranks, axis);
     }
-    const Wrapping<T> highest =
-        is_floating(sorted.dtype) ? keys.codec.encode(infinity_bits(sorted.dtype)) : ~Wrapping<T>{0};
     visit_all(launch, loop,
-              WriteRank<T>{keys, highest, ties, positions.data, dense_ranks.data, width, out.as<double>(),
-                           out.layout.stride(axis)});
+              WriteRank<T>{keys, highest_number_key<Wrapping<T>>(sorted.dtype), ties, positions.data, dense_ranks.data,
+                           width, out.as<double>(), out.layout.stride(axis)});
   });
 }
 

@@ -88,8 +88,8 @@ class BlockPasses {
       int found = 0;
       for_each_logit(row_.subspan(first, min(part, end - first)), lane_id(), kWarp,
                      [&](Logit other, Bits) { found += other == logit ? 1 : 0; });
-      found = warp_inclusive_sum(found);
-      if (lane_id() == kWarp - 1) counts[warp_id()] = found;
+      found = warp_sum(found);
+      if (lane_id() == 0) counts[warp_id()] = found;
       __syncthreads();
       const int in_part = lane_id() < warps ? counts[lane_id()] : 0, up_to_part = warp_inclusive_sum(in_part);
       const int holder = first_lane_with(up_to_part > count);

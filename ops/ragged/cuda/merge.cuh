@@ -80,8 +80,9 @@ __device__ __forceinline__ void merge_tile(const SortPlan<Word>& plan, int round
   };
   if constexpr (kHasPositions)
     load(static_cast<const Position*>(from.positions), [](auto& item, Position position) { item.position = position; });
-  plan.switch_keys(
-      [&]<class T>(T) { load(static_cast<const T*>(from.keys), [](auto& item, T bits) { item.key = bits; }); });
+  switch_key_bytes<Word>(plan.key_width, [&]<class T>(T) {
+    load(static_cast<const T*>(from.keys), [](auto& item, T bits) { item.key = bits; });
+  });
 #pragma unroll
   for (int u = 0; u < kLoads; ++u) {
     loaded[u].key = plan.codec.encode(loaded[u].key);
@@ -115,7 +116,7 @@ __device__ __forceinline__ void merge_into_run(const SortPlan<Word>& plan, const
     const std::int64_t awaited = round * ((row.size() + capacity - 1) >> plan.capacity_bits),
                        done = merged_before(thread);
     while (made.load(cuda::memory_order_acquire) < awaited) __nanosleep(kMergeWaitNanoseconds);
-    plan.switch_keys([&]<class T>(T) {
+    switch_key_bytes<Word>(plan.key_width, [&]<class T>(T) {
       // Keys with positions were tied before they were stored.
       const auto key = [&, keys = static_cast<const T*>(plan.buffer_for(rounds_left).keys)](std::int64_t place) {
         return plan.codec.encode(load_from_l2(keys + place));

@@ -75,7 +75,7 @@ __device__ __forceinline__ KeyRange<Word> load_keys(Word* keys, const SortPlan<W
   __shared__ Word inverted_lows[kMaxSortThreads / kWarp], highs[kMaxSortThreads / kWarp];
   const int start = warp_id() * sorting::kWarpItems;
   Word low = ~Word{0}, high = 0;
-  plan.switch_keys([&]<class T>(T) {
+  switch_key_bytes<Word>(plan.key_width, [&]<class T>(T) {
     if (start >= count) return;
     // Every load is in flight before the first is used. Past the end the last key repeats, which keeps the range.
     const T* from = static_cast<const T*>(plan.input) + first;

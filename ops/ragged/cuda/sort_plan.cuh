@@ -3,6 +3,7 @@
 
 #include "ops/element/key_codec.hpp"
 #include "ops/engine/cuda/ptx.cuh"
+#include "ops/engine/cuda/switch_bytes.cuh"
 #include "ops/engine/cuda/warp.cuh"
 #include "ops/ragged/tiles.hpp"
 #include "ops/ragged/tuning.hpp"
@@ -36,19 +37,12 @@ struct SortPlan {
     return rounds_left == 0 ? output : buffers[rounds_left % 2];
   }
 
-  /// Calls `f(T{})` with the unsigned type of a key's width.
-  template <class F>
-  __device__ __forceinline__ void switch_keys(F f) const {
-    if (sizeof(Word) == 8 || key_width == 4) f(Word{});
-    else if constexpr (sizeof(Word) == 4) key_width == 2 ? f(std::uint16_t{}) : f(std::uint8_t{});
-  }
-
   /// `for_each(put)` calls `put(i, key, position)` for each item that is to go to place `first + i`. It runs once for
   /// each vector, so that no loop has to test a width.
   template <bool HasPositions, class ForEach>
   __device__ __forceinline__ void store(const SortBuffer& to, std::int64_t first, ForEach for_each) const {
     if (!HasPositions || to.keys != nullptr) {
-      switch_keys([&]<class T>(T) {
+      switch_key_bytes<Word>(key_width, [&]<class T>(T) {
         T* out = static_cast<T*>(to.keys) + first;
         pin_global(out);
         for_each([&](int i, Word key, auto /*position*/) { out[i] = static_cast<T>(codec.decode(key)); });

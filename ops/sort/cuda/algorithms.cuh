@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/element/key_codec.hpp"
+#include "ops/engine/cuda/switch_bytes.cuh"
 #include "ops/engine/cuda/warp.cuh"
 #include "ops/sort/helpers.hpp"
 #include "ops/sort/tuning.hpp"
@@ -34,22 +35,6 @@ template <class Word>
 KeyCodec<Word> stable_codec(DType dtype, bool descending, bool has_values) {
   const KeyCodec<Word> codec(dtype, descending);
   return has_values ? codec : codec.without_ties();
-}
-
-/// Calls `f(T{})` with the unsigned type of `width` bytes, which is no wider than Widest.
-template <class Widest, class F>
-__device__ __forceinline__ void switch_bytes(int width, F f) {
-  if (sizeof(Widest) == 8 && width == 8) f(Widest{});
-  else if (width == 4) f(std::uint32_t{});
-  else if (width == 2) f(std::uint16_t{});
-  else f(std::uint8_t{});
-}
-
-/// The same for a key, which has a 64-bit Word only if it fills one.
-template <class Word, class F>
-__device__ __forceinline__ void switch_key_bytes(int width, F f) {
-  if constexpr (sizeof(Word) == 8) f(Word{});
-  else switch_bytes<Word>(width, f);
 }
 
 /// The longest row that one warp holds in 32 registers of each thread.

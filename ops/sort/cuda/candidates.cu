@@ -89,18 +89,8 @@ template <class Word>
 __device__ __forceinline__ void count_part(const Row<Word>& row, Retry<Word>& retry, Range<Item<Word>> range, int pass,
                                            int part, int parts, int most) {
   Bins bins = count_digits(row_items(row, part, parts), Digit(range));
-  int* totals = retry.bins[threadIdx.x].at;
-#pragma unroll
-  for (int j = 0; j < kBinsPerThread; ++j) {
-    if (bins.at[j] != 0) atomicAdd(totals + j, bins.at[j]);
-  }
-  __threadfence();
-  __syncthreads();
-  if (__syncthreads_or(threadIdx.x == 0 && atomicAdd(&retry.parts_done, 1) + 1 == (pass + 1) * parts) == 0) return;
-  __threadfence();
-#pragma unroll
-  for (int j = 0; j < kBinsPerThread; ++j) bins.at[j] = atomicExch(totals + j, 0);
-  __threadfence();
+  if (!add_to_totals(bins, retry.bins, &retry.parts_done, parts)) return;
+  __threadfence();  // the next pass may start within this launch
   range = choose_bin(range, bins, row.job.kept);
   if (threadIdx.x != 0) return;
   retry.range = range;

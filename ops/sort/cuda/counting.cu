@@ -3,6 +3,7 @@
 // 1. Make each row's histogram, in shared memory first.
 // 2. Scan the histograms.
 // 3. Write the rows afresh from the counts.
+#include "ops/engine/binary_search.hpp"
 #include "ops/engine/cuda/indexing.cuh"
 #include "ops/engine/cuda/pack.cuh"
 #include "ops/scan/helpers.hpp"
@@ -60,12 +61,7 @@ __global__ void __launch_bounds__(kCountingThreads<T>)
 
 /// The first bin, from `low` to `high`, that ends after `position`.
 __device__ __forceinline__ int bin_of(const Count* ends, int low, int high, Count position) {
-  while (low < high) {
-    const int middle = (low + high) / 2;
-    if (ends[middle] > position) high = middle;
-    else low = middle + 1;
-  }
-  return low;
+  return first_where(low, high, [=](int bin) { return ends[bin] > position; });
 }
 
 /// The same over all the bins, by a warp that tests 32 at a time.

@@ -52,19 +52,7 @@ __global__ void __launch_bounds__(kThreads)
     for_each_tile(row, part, parts, [&](const WarpTile<Word>& tile) { tile.for_each(tile.present(), visit_key); });
   };
   Bins bins = count_digits(source, Digit(range));
-  if (parts > 1) {
-    int* totals = search.bins[threadIdx.x].at;
-#pragma unroll
-    for (int j = 0; j < kBinsPerThread; ++j) {
-      if (bins.at[j] != 0) atomicAdd(totals + j, bins.at[j]);
-    }
-    __threadfence();
-    __syncthreads();
-    if (__syncthreads_or(threadIdx.x == 0 && (atomicAdd(&search.parts_done, 1) + 1) % parts == 0) == 0) return;
-    __threadfence();
-#pragma unroll
-    for (int j = 0; j < kBinsPerThread; ++j) bins.at[j] = atomicExch(totals + j, 0);
-  }
+  if (parts > 1 && !add_to_totals(bins, search.bins, &search.parts_done, parts)) return;
   range = choose_bin(range, bins, place + 1);
   if (threadIdx.x != 0) return;
   search.range = range;

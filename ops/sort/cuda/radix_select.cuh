@@ -61,6 +61,23 @@ __device__ __forceinline__ Bins count_digits(Source source, const Digit<Item>& d
   return load_aligned<kBinsPerThread>(own_bins().at);
 }
 
+/// Adds a block's bins to the `totals` of the `parts` blocks that share a pass. Returns true to the last of them, with
+/// the totals in `bins`, and leaves those clear for the next pass. `parts_done` runs on from pass to pass.
+__device__ __forceinline__ bool add_to_totals(Bins& bins, Bins* totals, int* parts_done, int parts) {
+  int* own = totals[threadIdx.x].at;
+#pragma unroll
+  for (int j = 0; j < kBinsPerThread; ++j) {
+    if (bins.at[j] != 0) atomicAdd(own + j, bins.at[j]);
+  }
+  __threadfence();
+  __syncthreads();
+  if (__syncthreads_or(threadIdx.x == 0 && (atomicAdd(parts_done, 1) + 1) % parts == 0) == 0) return false;
+  __threadfence();
+#pragma unroll
+  for (int j = 0; j < kBinsPerThread; ++j) bins.at[j] = atomicExch(own + j, 0);
+  return true;
+}
+
 /// The sum of the bins before this thread's.
 __device__ __forceinline__ int count_before(const Bins& bins) {
   int sum = 0;

@@ -7,18 +7,10 @@
 
 namespace ndops::detail::selecting {
 
-using sorting::switch_key_bytes;
-
 /// An element's ordered key above its position, with no bits between them. A row's items are all distinct, and rise in
 /// the order of its stable sort.
 template <class Word>
 using Item = std::conditional_t<sizeof(Word) == 4, std::uint64_t, unsigned __int128>;
-
-/// In rising order, only NaNs have higher keys.
-template <class Word>
-Word highest_number_key(DType dtype) {
-  return is_floating(dtype) ? KeyCodec<Word>(dtype, false).encode(infinity_bits(dtype)) : ~Word{0};
-}
 
 /// Rows at any strides, numbered in the order of the keys' memory.
 template <class Word>
