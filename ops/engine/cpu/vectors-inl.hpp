@@ -96,6 +96,28 @@ HWY_INLINE void for_each_vector(D d, std::int64_t count, F f) {
   if (i < count) f(i, static_cast<std::size_t>(count - i));
 }
 
+/// A partition by compress-store. The words below `pivot` close up in place, and it returns how many they are. The
+/// others go to `high`, which needs room for `Spare` more, since a compress-store writes a whole vector.
+template <int Spare, class Word>
+HWY_INLINE std::int64_t split_words(Word* words, std::int64_t count, Word pivot, Word* high) {
+  std::int64_t low = 0, i = 0;
+  if constexpr (sizeof(Word) <= 8) {
+    const hn::CappedTag<Word, Spare> d;
+    for (const auto lanes = static_cast<std::int64_t>(hn::Lanes(d)); i + lanes <= count; i += lanes) {
+      const auto vector = hn::LoadU(d, words + i);
+      const auto below = hn::Lt(vector, hn::Set(d, pivot));
+      hn::CompressStore(vector, hn::Not(below), d, high + (i - low));
+      low += static_cast<std::int64_t>(hn::CompressStore(vector, below, d, words + low));
+    }
+  }
+  for (; i < count; ++i) {
+    const Word word = words[i];
+    words[low] = high[i - low] = word;
+    low += word < pivot ? 1 : 0;
+  }
+  return low;
+}
+
 }  // namespace ndops::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -15,15 +15,12 @@
 #define HWY_TARGET_INCLUDE "ops/sharded/cpu/partition.cpp"
 #include <hwy/foreach_target.h>
 // It must follow foreach_target.h.
-#include <hwy/highway.h>
+#include "ops/engine/cpu/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ndops::detail::sharded::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-/// A compress-store writes a whole vector.
-constexpr std::int64_t kMaxLanes = 32;
+constexpr int kSpareWords = 32;
 
 template <class Word>
 struct TileSplitter {
@@ -31,20 +28,7 @@ struct TileSplitter {
   void split(Word* words, std::int64_t count, std::span<const Word> bounds, Word* stack) {
     if (bounds.empty()) return emit(words, count);
     const std::size_t middle = bounds.size() / 2;
-    const Word pivot = bounds[middle];
-    const hn::CappedTag<Word, kMaxLanes> d;
-    std::int64_t low = 0, i = 0;
-    for (const auto lanes = static_cast<std::int64_t>(hn::Lanes(d)); i + lanes <= count; i += lanes) {
-      const auto vector = hn::LoadU(d, words + i);
-      const auto is_low = hn::Lt(vector, hn::Set(d, pivot));
-      hn::CompressStore(vector, hn::Not(is_low), d, stack + (i - low));
-      low += static_cast<std::int64_t>(hn::CompressStore(vector, is_low, d, words + low));
-    }
-    const auto rest = static_cast<std::size_t>(count - i);
-    const auto last = hn::LoadN(d, words + i, rest);
-    const auto present = hn::FirstN(d, rest), below = hn::And(hn::Lt(last, hn::Set(d, pivot)), present);
-    hn::CompressStore(last, hn::AndNot(below, present), d, stack + (i - low));
-    low += static_cast<std::int64_t>(hn::CompressBlendedStore(last, below, d, words + low));
+    const std::int64_t low = detail::HWY_NAMESPACE::split_words<kSpareWords>(words, count, bounds[middle], stack);
     split(words, low, bounds.first(middle), stack + (count - low));
     split(stack, count - low, bounds.subspan(middle + 1), stack + (count - low));
   }
@@ -66,7 +50,7 @@ template <class Word>
 void split_tiles(std::span<const Word> keys, KeyCodec<Word> codec, std::span<const Word> bounds, Word* out,
                  std::int32_t* sizes) {
   const std::size_t tile = std::min(keys.size(), kPartitionTile);
-  const auto stack = std::make_unique_for_overwrite<Word[]>((std::bit_width(bounds.size()) + 1) * tile + kMaxLanes);
+  const auto stack = std::make_unique_for_overwrite<Word[]>((std::bit_width(bounds.size()) + 1) * tile + kSpareWords);
   Word* const words = stack.get();
   TileSplitter<Word> splitter{codec, out, sizes};
   for (std::size_t first = 0; first < keys.size(); first += tile) {

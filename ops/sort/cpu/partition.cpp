@@ -14,24 +14,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace ndops::detail::HWY_NAMESPACE {
 
-// The low words close up in place, never passing what has been read. The high ones wait in `spare`.
 template <class Word>
 std::int64_t split_at(Word* words, std::int64_t count, Word pivot, Word* spare) {
-  std::int64_t low = 0, i = 0;
-  if constexpr (sizeof(Word) <= 8) {
-    const hn::CappedTag<Word, sorting::kPartitionSpare> d;
-    for (const auto lanes = static_cast<std::int64_t>(hn::Lanes(d)); i + lanes <= count; i += lanes) {
-      const auto vector = hn::LoadU(d, words + i);
-      const auto below = hn::Lt(vector, hn::Set(d, pivot));
-      hn::CompressStore(vector, hn::Not(below), d, spare + (i - low));
-      low += static_cast<std::int64_t>(hn::CompressStore(vector, below, d, words + low));
-    }
-  }
-  for (; i < count; ++i) {
-    const Word word = words[i];
-    words[low] = spare[i - low] = word;
-    low += word < pivot ? 1 : 0;
-  }
+  const std::int64_t low = split_words<sorting::kPartitionSpare>(words, count, pivot, spare);
   std::copy_n(spare, count - low, words + low);
   return low;
 }
