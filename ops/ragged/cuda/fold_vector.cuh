@@ -114,6 +114,7 @@ __device__ __forceinline__ float rounded_to_odd(double value) {
 }
 
 /// Scans each tile from its carry. The last tiles go first, since the pass before has left some of them in L2.
+/// With `WillNarrow` the results wait as floats for a store that narrows them to 16 bits, and must not round twice.
 template <class Monoid, class Held, bool WillNarrow = false>
 __global__ void __launch_bounds__(kFoldThreads, fold_blocks<Monoid>(true))
     scan_tiles(const __grid_constant__ Fold<Monoid> fold) {

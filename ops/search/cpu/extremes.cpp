@@ -1,3 +1,4 @@
+// argmax, argmin and ismax, by the reduction engine.
 #include "ops/engine/copy.hpp"
 #include "ops/engine/cpu/first_extreme.hpp"
 #include "ops/engine/cpu/reduce.hpp"

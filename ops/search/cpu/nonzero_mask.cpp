@@ -1,3 +1,4 @@
+// Compares a vector of elements with zero at a time, and joins the masks into words.
 #include "ops/search/cpu/nonzero_mask.hpp"
 
 #include "ops/engine/cpu/highway.hpp"

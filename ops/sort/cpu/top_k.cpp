@@ -1,8 +1,7 @@
 // Threshold selection: top_k without a full sort.
 //
 // 1. Fold the row into 2k columns or more, and find each column's best. At least k elements are as good as the k-th
-// best
-//    of those, which makes that a threshold.
+//    best of those, which makes that a threshold.
 // 2. Collect what passes the threshold, about 1.4k elements, and sort it.
 #include <cstring>
 #include <utility>

@@ -1,7 +1,7 @@
 // Interpolation sort of a block's items, which suits a bucket because its keys are nearly uniform.
 //
 // 1. Interpolation between the lowest and the highest item drops them into cells of about two, so each is near its
-// place.
+//    place.
 // 2. Each thread sorts a window of N places in its registers.
 // 3. Threads merge across the seams between windows, and between their halves, until none is out of order: once, as a
 //    rule. If that is going slowly, a merge sort of the windows takes over.

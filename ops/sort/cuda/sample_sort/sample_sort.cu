@@ -3,7 +3,7 @@
 // 1. Partition: each tile is ordered by bucket, under splitters from a sample, and written back whole.
 // 2. Partition: each bucket is read as its runs in those tiles, and ordered by sub-bucket, under a sample of its own.
 // 3. Finish: a group of neighbouring sub-buckets, a few thousand items in all, is read likewise and sorted by one
-// block.
+//    block.
 //
 // Small kernels plan each step on the GPU, so the host never waits. No step is stable, but the result is, because the
 // position is part of what is compared (items.cuh). The samples affect only the time.
