@@ -22,16 +22,16 @@ NDArray in_scan_order(const NDArray& part, bool reverse) { return reverse ? part
 
 ShardedArray scan_across(const ShardedArray& x, DType dtype, bool exclusive, bool reverse, const Scan& how) {
   const std::vector<Range> blocks = blocks_of(x.local());
-  std::vector<Arrays> totals;
-  totals.reserve(blocks.size());
-  for (const Range& block : blocks)
-    totals.push_back(totals.empty() ? how.total(block) : how.merge(totals.back(), how.total(block)));
-  Arrays earlier = preceding(x, reverse, totals.empty() ? Arrays() : totals.back(), how.merge);
-  if (earlier.empty()) earlier = how.identity;
+  // The identity is never merged, since an infinite weight times its 0 would be NaN.
+  const auto join = [&](const Arrays& a, const Arrays& b) { return a.empty() ? b : b.empty() ? a : how.merge(a, b); };
+  std::vector<Arrays> totals(blocks.size() + 1);
+  for (std::size_t i = 0; i < blocks.size(); ++i) totals[i + 1] = join(totals[i], how.total(blocks[i]));
+  const Arrays earlier = preceding(x, reverse, totals.back(), how.merge);
 
   const NDArray result = allocate(x.local().shape(), dtype);
   for (std::size_t i = 0; i < blocks.size(); ++i) {
-    const NDArray running = how.running(blocks[i], i == 0 ? earlier : how.merge(earlier, totals[i - 1]));
+    const Arrays before = join(earlier, totals[i]);
+    const NDArray running = how.running(blocks[i], before.empty() ? how.identity : before);
     in_scan_order(result, reverse)[blocks[i]].assign(running[exclusive ? Range{.stop = -1} : Range{1}]);
   }
   return split_like(x, result);

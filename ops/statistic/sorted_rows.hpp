@@ -98,8 +98,7 @@ struct SortedKeys {
   std::int64_t length, stride;
 };
 
-/// Its offsets, and WriteRank's, are in the sorted rows, the position along the axis, and the start of the output's
-/// row.
+/// Here and in WriteRank, the offsets are in the sorted rows, along the axis, and to the start of the output's row.
 template <class T>
 struct MarkDistinct {
   NDOPS_HOST_DEVICE void operator()(const Offsets<3>& at, std::int64_t /*number*/) const {

@@ -195,6 +195,14 @@ TEST_CASE("cumsumprod") {
   }
 }
 
+TEST_CASE("cumsumprod keeps the infinity that a weight brings in") {
+  const NDArray values = integers({20'000, 2}, 1, 9).astype(DType::float64), weights = nd::full({20'000, 1}, 0.5);
+  weights[5].fill(INFINITY);
+  const NDArray wanted = nd::cumsumprod(values, weights, {0});
+  REQUIRE((wanted[-1] == INFINITY).all().item<bool>());
+  CHECK(close(nd::cumsumprod(shard(values, Split::all_on_last), shard(weights), {0}), wanted));
+}
+
 TEST_CASE("histogram and group_reduce") {
   int turn = 0;
   for_each_array([&](const NDArray& whole, const ShardedArray& x) {

@@ -20,6 +20,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace ndops::detail::sharded::HWY_NAMESPACE {
 
+/// The room past the stack that `split_words` needs.
 constexpr int kSpareWords = 32;
 
 template <class Word>
