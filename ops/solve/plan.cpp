@@ -109,6 +109,7 @@ class Solver {
     const std::int64_t side = std::max(job.rows(), job.columns()), sides = job.is_system() ? job.b().shape()[-1] : 0;
     if (side == 0) return true;  // only a determinant has a result then
     if constexpr (std::same_as<Backend, Cpu>) {
+      if (job.method == Method::cholesky) return side <= kMaxCpuCholesky;
       return side <= (is_iterative(job.method) ? kMaxCpuJacobi : kMaxCpuDirect) && sides <= kMaxSmallSides;
     } else {
       const std::int64_t count =

@@ -11,6 +11,8 @@ inline constexpr std::int64_t kMaxElements = 2'000'000'000, kMaxIterativeSide = 
 
 /// On the CPU, matrices with up to this many rows and columns go without LAPACK: by direct methods, and by Jacobi's.
 inline constexpr int kMaxCpuDirect = 12, kMaxCpuJacobi = 5;
+/// Cholesky's method has less to do, so the passes around LAPACK's outweigh it for longer.
+inline constexpr int kMaxCpuCholesky = 32;
 
 /// On the GPU, a thread takes any matrix of up to the first size, and in a batch of `kMinGpuBatch` up to the second.
 inline constexpr int kMaxGpuAlone = 8, kMaxGpuBatched = 32, kMinGpuBatch = 64;

@@ -54,8 +54,8 @@ void for_each_form(bool only_squares, const std::function<void(const Form&)>& te
                           {3, 13, 13}, {64, 32, 32}, {2, 70, 70}, {9, 4, 2},  {9, 3, 5},  {64, 11, 7},
                           {2, 90, 14}, {2, 14, 90},  {2, 40, 1},  {2, 1, 40}, {5, 33, 33}};
     for (Form form : forms) {
-      // Only the GPU has kernels for a batch of these.
-      if ((form.m == 32 || form.m == 33) && !nd::Context::current().device().is_cuda()) continue;
+      // Only the GPU has other kernels for a large batch of these.
+      if (form.m == 32 && !nd::Context::current().device().is_cuda()) form.count = 3;
       if (only_squares && form.m != form.n) continue;
       for (const DType dtype : {DType::float32, DType::float64}) {
         INFO(dtype << ' ' << form.count << " of " << form.m << " x " << form.n);

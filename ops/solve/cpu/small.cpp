@@ -15,7 +15,7 @@ void helpers::solve_small(Cpu launch, const Job& job, const Operand& statuses) {
     const Batch<T> batch(*launch, job, statuses, false);
     parallel_for(threads, loop.size(), [&](std::int64_t first, std::int64_t last, int) {
       loop.for_each(first, last, [&, number = first](const Offsets<4>& at) mutable {
-        Workspace<T, kMaxCpuDirect> space;
+        Workspace<T, std::same_as<Algorithm, SmallCholesky> ? kMaxCpuCholesky : kMaxCpuDirect> space;
         batch.template run<Algorithm>(batch.problem(at), space, number++);
       });
     });
