@@ -26,7 +26,7 @@ inline constexpr std::int64_t kMaxCachedElements = 1 << 16;
 
 /// The side of a tile that is transposed, and the size of one that is not.
 inline constexpr std::int64_t kCrossedSideBytes = 256, kPlainTileBytes = 1 << 16;
-/// An array this large does not stay in cache.
-inline constexpr std::int64_t kUncachedBytes = 32 << 20;
+/// A transpose this large gains by passing through blocks, if the source's lines conflict in the cache.
+inline constexpr std::int64_t kMinConflictingBytes = 2 << 20;
 
 }  // namespace ndops::detail::copying

@@ -97,6 +97,18 @@ inline constexpr std::int64_t kTileBytes = 8192;
 inline constexpr std::int64_t kCrossedRows = 16;
 /// Rows shorter than this are not worth a call each.
 inline constexpr int kShortRowBytes = 32;
+/// Lines that are a multiple of this apart fall in few sets of the cache.
+inline constexpr int kConflictingBytes = 1024;
+
+// Blocks on the CPU, which fit L2: map/add-both-transposed, map/outer-difference and transpose-*.
+
+/// The elements of each run that a block reads, and the bytes of each that it writes.
+inline constexpr std::int64_t kBlockWidth = 512, kBlockHeightBytes = 256;
+/// Tiles serve an array with a shorter side, or with fewer elements.
+inline constexpr std::int64_t kMinBlockSide = 32, kMinBlockedSize = 1 << 16;
+/// An output this large does not stay in cache, so it takes non-temporal stores. Those pay sooner if it is transposed
+/// into long rows.
+inline constexpr std::int64_t kUncachedBytes = 24 << 20, kMinStreamedBlocksBytes = 8 << 20, kMinStreamedRowBytes = 1024;
 
 // Reductions on the CPU: sum-* and argmax-classes.
 

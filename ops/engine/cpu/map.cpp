@@ -1,6 +1,7 @@
 #include "ops/engine/cpu/map.hpp"
 
 #include "ops/engine/cpu/flat.hpp"
+#include "ops/engine/cpu/streaming.hpp"
 #include "ops/engine/cpu/tasks.hpp"
 #include "ops/engine/cpu/tile.hpp"
 
@@ -8,8 +9,6 @@ namespace ndops::detail {
 namespace {
 
 constexpr int kOperands = 4;
-/// With a shorter side, or with so few elements that they stay in cache, tiles serve inputs that run across the output.
-constexpr std::int64_t kMinBlockSide = 32, kMinBlockedSize = 1 << 16;
 using Axis = LoopAxis<kOperands>;
 
 /// One thread's part of a map.
@@ -47,37 +46,70 @@ class Mapper {
   Tiles tiles_[kOperands];
 };
 
+/// Transposes a block into rows of the output that are `to_pitch` apart, by strips that fit L1. Each row is streamed
+/// from a boundary between cache lines to the one kBlockHeightBytes later, so the block must reach that far, or to the
+/// row's end. The first block of a row also writes what lies before its boundary.
+void stream_block(std::byte* to, std::int64_t to_pitch, const std::byte* block, std::int64_t pitch, TileShape shape,
+                  int size, bool is_first) {
+  alignas(kCacheLine) std::byte strip[kCacheLine * (kBlockHeightBytes + kCacheLine)];
+  const std::int64_t bytes = shape.rows * size, thickness = kCacheLine / size;
+  for (std::int64_t first = 0; first < shape.columns; first += thickness) {
+    const std::int64_t count = std::min(thickness, shape.columns - first);
+    move_tile(strip, {shape.rows, 1}, block + first * size, {1, pitch}, {count, shape.rows}, size);
+    for (std::int64_t i = 0; i < count; ++i) {
+      std::byte* row = to + (first + i) * to_pitch * size;
+      const std::int64_t boundary = bytes_to_next_line(row);
+      const std::int64_t begin = is_first ? 0 : boundary, end = std::min(boundary + kBlockHeightBytes, bytes);
+      if (begin < end) stream_bytes(row + begin, strip + i * bytes + begin, end - begin);
+    }
+  }
+}
+
 /// For inputs that all run across the output. A block of results is worked out in their order, and is transposed from
 /// L2. Both sides then have runs long enough to be prefetched, which no tile that fits L1 does.
 void map_blocks(DenseKernel kernel, const void* functor, std::span<const MapOperand> operands, const Axis& columns,
                 const Axis& rows, const Loop<kOperands>& outer, std::int64_t capacity) {
-  constexpr std::int64_t kMaxWidth = 256, kHeightBytes = 256, kLongRowBytes = 512, kCacheLine = 64;
+  constexpr std::int64_t kLongRowBytes = 512;
   const Operand& out = operands[0].array;
   const int size = size_of(out.dtype);
-  const std::int64_t width = even_piece(columns.extent, kMaxWidth, 16), height = kHeightBytes / size;
-  // Long rows are mapped one by one, and are padded so that a column does not fall in one set of the cache.
+  const std::int64_t width = even_piece(columns.extent, kBlockWidth, 16), height = kBlockHeightBytes / size;
+  // Long rows are mapped one by one. They are an odd number of lines apart, so that a column spreads over the cache.
   const bool is_long = width * size >= kLongRowBytes;
-  const std::int64_t pitch = is_long ? width + kCacheLine / size : width, step = is_long ? 1 : capacity / width;
+  const std::int64_t pitch = is_long ? (ceil_div(width * size, kCacheLine) | 1) * kCacheLine / size : width;
+  const std::int64_t step = is_long ? 1 : capacity / width;
   Axis block_columns = columns, block_rows = rows;
   block_columns.strides[0] = 1;
   block_rows.strides[0] = pitch;
 
-  const auto blocks = tiles_of(columns, width, rows, height, outer);
+  const bool streams = rows.strides[0] == 1 && rows.extent * size >= kMinStreamedRowBytes &&
+                       out.size() * size >= kMinStreamedBlocksBytes;
+  const auto blocks = tiles_of(rows, height, columns, width, outer);
   parallel_for(threads_for(out.size()), blocks.size(), [&](std::int64_t first, std::int64_t last, int) {
-    alignas(kCacheLine) std::byte block[kHeightBytes * (kMaxWidth + kCacheLine)];
+    alignas(kCacheLine) std::byte block[(kBlockHeightBytes + kCacheLine) * (kBlockWidth + kCacheLine)];
     Mapper mapper(kernel, functor, operands, block_columns, block_rows, block);
     blocks.for_each(first, last, [&](const auto& at) {
-      const TileShape shape{std::min(height, rows.extent - at[kOperands + 1]),
-                            std::min(width, columns.extent - at[kOperands])};
+      std::byte* const to = out.as<std::byte>() + at[0] * size;
+      const bool starts_on_lines = bytes_to_next_line(to) == 0 && columns.strides[0] * size % kCacheLine == 0;
+      const std::int64_t overlap = streams && !starts_on_lines ? kCacheLine / size : 0;
+      const TileShape shape{std::min(height + overlap, rows.extent - at[kOperands]),
+                            std::min(width, columns.extent - at[kOperands + 1])};
       for (std::int64_t r = 0; r < shape.rows; r += step) {
         Offsets<kOperands> offsets{r * pitch};
         for (int k = 1; k < kOperands; ++k) offsets[k] = at[k] + r * rows.strides[k];
         mapper.map_tile(offsets.data(), {std::min(step, shape.rows - r), shape.columns});
       }
-      move_tile(out.as<std::byte>() + at[0] * size, {rows.strides[0], columns.strides[0]}, block, {pitch, 1}, shape,
-                size);
+      if (streams) stream_block(to, columns.strides[0], block, pitch, shape, size, at[kOperands] == 0);
+      else move_tile(to, {rows.strides[0], columns.strides[0]}, block, {pitch, 1}, shape, size);
     });
+    if (streams) end_streaming();
   });
+}
+
+/// In place, the output's lines are in cache by the time that they are written.
+bool suits_streaming(std::span<const MapOperand> operands) {
+  const Operand& out = operands[0].array;
+  return out.size() * size_of(out.dtype) >= kUncachedBytes && out.layout.ews() == 1 &&
+         std::ranges::none_of(operands.subspan(1), [&](const MapOperand& in) { return in.array.data == out.data; });
 }
 
 }  // namespace
@@ -129,12 +161,21 @@ void map_tiles(DenseKernel kernel, const void* functor, std::span<const MapOpera
       std::min(columns.extent, capacity / (across > 0 ? std::min(kCrossedRows, rows.extent) : 1));
   const std::int64_t height = capacity / width;
   const auto tiles = tiles_of(columns, width, rows, height, loop);
+  const bool streams = across == 0 && suits_streaming(operands);
   parallel_for(threads_for(size), tiles.size(), [&](std::int64_t first, std::int64_t last, int) {
-    Mapper mapper(kernel, functor, operands, columns, rows);
-    tiles.for_each(first, last, [&](const auto& at) {
-      mapper.map_tile(at.data(), {std::min(height, rows.extent - at[kOperands + 1]),
-                                  std::min(width, columns.extent - at[kOperands])});
+    alignas(kCacheLine) std::byte results[kTileBytes];
+    Mapper mapper(kernel, functor, operands, columns, rows, streams ? results : nullptr);
+    const Operand& out = operands[0].array;
+    const int out_size = size_of(out.dtype);
+    tiles.for_each(first, last, [&](auto at) {
+      const TileShape shape{std::min(height, rows.extent - at[kOperands + 1]),
+                            std::min(width, columns.extent - at[kOperands])};
+      std::byte* const to = out.as<std::byte>() + at[0] * out_size;
+      if (streams) at[0] = 0;
+      mapper.map_tile(at.data(), shape);
+      if (streams) stream_bytes(to, results, shape.rows * shape.columns * out_size);
     });
+    if (streams) end_streaming();
   });
 }
 

@@ -22,9 +22,10 @@ void move_short_rows(std::byte* to, std::int64_t to_pitch, const std::byte* from
   }
 }
 
-constexpr int kFillBytes = 32, kMaxFilledRowBytes = 2048;
+constexpr int kFillBytes = 32, kMinSetBytes = 2048;
 
 /// Rows of kFillBytes or more that each repeat one element. The last store of each may overlap the one before.
+/// A long row of one repeated byte is left to memset.
 template <class T>
 void fill_rows(T* to, std::int64_t to_pitch, const T* from, std::int64_t from_pitch, TileShape shape) {
   vectorised([=] {
@@ -32,6 +33,10 @@ void fill_rows(T* to, std::int64_t to_pitch, const T* from, std::int64_t from_pi
     for (std::int64_t r = 0; r < shape.rows; ++r) {
       T element, *row = to + r * to_pitch;
       std::memcpy(&element, from + r * from_pitch, sizeof(T));
+      if (shape.columns * sizeof(T) > kMinSetBytes && std::rotl(element, 8) == element) {
+        std::memset(row, static_cast<std::uint8_t>(element), shape.columns * sizeof(T));
+        continue;
+      }
       using Vector [[gnu::vector_size(kFillBytes)]] = T;
       const Vector repeated = Vector{} + element;
       for (std::int64_t c = 0; c < shape.columns - kLanes; c += kLanes) std::memcpy(row + c, &repeated, kFillBytes);
@@ -43,8 +48,7 @@ void fill_rows(T* to, std::int64_t to_pitch, const T* from, std::int64_t from_pi
 template <int Width>
 void move_elements(std::byte* to, TileStrides to_strides, const std::byte* from, TileStrides from_strides,
                    TileShape shape) {
-  if (to_strides.column == 1 && from_strides.column == 0 && shape.columns * Width >= kFillBytes &&
-      shape.columns * Width <= kMaxFilledRowBytes) {
+  if (to_strides.column == 1 && from_strides.column == 0 && shape.columns * Width >= kFillBytes) {
     using T = UnsignedOfSize<Width>;
     return fill_rows(reinterpret_cast<T*>(to), to_strides.row, reinterpret_cast<const T*>(from), from_strides.row,
                      shape);
@@ -57,20 +61,11 @@ void move_elements(std::byte* to, TileStrides to_strides, const std::byte* from,
   for (std::int64_t r = 0; r < shape.rows; ++r) {
     std::byte* target = to + r * to_strides.row * Width;
     const std::byte* source = from + r * from_strides.row * Width;
-    const auto move_row = [=](std::int64_t to_step, const std::byte* first, std::int64_t from_step) {
-      for (std::int64_t c = 0; c < shape.columns; ++c) {
-        std::memcpy(target + c * to_step * Width, first + c * from_step * Width, Width);
-      }
-    };
     if (to_strides.column == 1 && from_strides.column == 1) {
       std::memcpy(target, source, shape.columns * Width);
-    } else if (to_strides.column == 1 && from_strides.column == 0) {
-      std::byte element[Width];
-      std::memcpy(element, source, Width);
-      if (std::ranges::count(element, element[0]) < Width) move_row(1, element, 0);
-      else std::memset(target, static_cast<int>(element[0]), shape.columns * Width);
     } else {
-      move_row(to_strides.column, source, from_strides.column);
+      for (std::int64_t c = 0; c < shape.columns; ++c)
+        std::memcpy(target + c * to_strides.column * Width, source + c * from_strides.column * Width, Width);
     }
   }
 }

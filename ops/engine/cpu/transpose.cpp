@@ -1,5 +1,5 @@
-// Squares of 16 bytes a side are transposed in registers, by rounds of interleaving. Tiles with a side of 2 to 4
-// are interleaved by the compiler's vectors.
+// Squares of 16 bytes a side are transposed in registers, by rounds of interleaving, and a wide vector holds several.
+// Tiles with a side of 2 to 4 take interleaving loads and stores.
 #include "ops/engine/cpu/transpose.hpp"
 
 #include <array>
@@ -15,13 +15,24 @@
 HWY_BEFORE_NAMESPACE();
 namespace ndops::detail::HWY_NAMESPACE {
 
-template <class T>
-HWY_INLINE void turn_square(T* to, std::int64_t to_pitch, const T* from, std::int64_t from_pitch) {
+/// A vector whose blocks of 16 bytes are `pitch` apart in memory.
+template <class D, class T>
+HWY_INLINE hn::Vec<D> load_blocks(D d, const T* from, std::int64_t pitch) {
+  if constexpr (hn::MaxLanes(d) * sizeof(T) == 16) {
+    return hn::LoadU(d, from);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_blocks(half, from + pitch * half.MaxBlocks(), pitch), load_blocks(half, from, pitch));
+  }
+}
+
+/// A square for each block of the vectors, side by side in the target.
+template <class D, class T>
+HWY_INLINE void turn_squares(D d, T* to, std::int64_t to_pitch, const T* from, std::int64_t from_pitch) {
   constexpr int kSide = 16 / sizeof(T), kRounds = std::countr_zero(16 / sizeof(T));
-  const hn::Full128<T> d;
-  hn::Vec<decltype(d)> lines[kSide], next[kSide];
+  hn::Vec<D> lines[kSide], next[kSide];
   HWY_UNROLL(16)
-  for (int i = 0; i < kSide; ++i) lines[i] = hn::LoadU(d, from + i * from_pitch);
+  for (int i = 0; i < kSide; ++i) lines[i] = load_blocks(d, from + i * from_pitch, kSide * from_pitch);
   HWY_UNROLL(4)
   for (int round = 0; round < kRounds; ++round) {
     HWY_UNROLL(8)
@@ -36,58 +47,84 @@ HWY_INLINE void turn_square(T* to, std::int64_t to_pitch, const T* from, std::in
   for (int i = 0; i < kSide; ++i) hn::StoreU(lines[i], d, to + i * to_pitch);
 }
 
-template <int Rows, class T>
-void deinterleave(T* to, std::int64_t to_pitch, const T* from, std::int64_t columns) {
-#pragma omp simd
-  for (std::int64_t c = 0; c < columns; ++c) {
-    HWY_UNROLL(4)
-    for (int r = 0; r < Rows; ++r) to[r * to_pitch + c] = from[c * Rows + r];
+/// The last squares overlap their neighbours.
+template <class D, class T>
+void turn_all_squares(D d, T* to, std::int64_t to_pitch, const T* from, std::int64_t from_pitch, TileShape shape) {
+  constexpr std::int64_t kSide = 16 / sizeof(T), kLanes = hn::MaxLanes(D());
+  struct Direction {
+    std::int64_t extent, step, to_stride, from_stride;
+  };
+  const Direction down{shape.rows, kSide, to_pitch, 1}, across{shape.columns, kLanes, 1, from_pitch};
+  // The inner loop runs along the lines that are further apart, which may not stay in cache until it comes back.
+  const bool runs_down = std::abs(from_pitch) > std::abs(to_pitch);
+  const Direction inner = runs_down ? down : across, outer = runs_down ? across : down;
+  // The hardware does not foresee short runs in rows that are far apart.
+  const bool prefetches = !runs_down && std::abs(to_pitch) * sizeof(T) >= 1024;
+  for (std::int64_t next_line = 0; next_line < outer.extent; next_line += outer.step) {
+    const std::int64_t line = std::min(next_line, outer.extent - outer.step);
+    for (std::int64_t ahead = line + kSide; prefetches && ahead < std::min(line + 2 * kSide, shape.rows); ++ahead) {
+      for (std::int64_t c = 0; c < shape.columns; c += 4 * kSide) __builtin_prefetch(to + ahead * to_pitch + c, 1);
+    }
+    for (std::int64_t next = 0; next < inner.extent; next += inner.step) {
+      const std::int64_t i = std::min(next, inner.extent - inner.step);
+      turn_squares(d, to + line * outer.to_stride + i * inner.to_stride, to_pitch,
+                   from + line * outer.from_stride + i * inner.from_stride, from_pitch);
+    }
   }
 }
 
-template <int Columns, class T>
-void interleave(T* to, const T* from, std::int64_t from_pitch, std::int64_t rows) {
-#pragma omp simd
-  for (std::int64_t r = 0; r < rows; ++r) {
-    HWY_UNROLL(4)
-    for (int c = 0; c < Columns; ++c) to[r * Columns + c] = from[c * from_pitch + r];
+/// There is a vector of columns or more.
+template <class T>
+void deinterleave(T* to, std::int64_t to_pitch, const T* from, TileShape shape) {
+  const hn::ScalableTag<T> d;
+  for (std::int64_t next = 0; next < shape.columns; next += hn::Lanes(d)) {
+    const std::int64_t c = std::min<std::int64_t>(next, shape.columns - hn::Lanes(d));
+    hn::Vec<decltype(d)> first, second, third, fourth;
+    const auto store = [&](int row, auto line) HWY_ATTR { hn::StoreU(line, d, to + row * to_pitch + c); };
+    if (shape.rows == 2) {
+      hn::LoadInterleaved2(d, from + 2 * c, first, second);
+    } else if (shape.rows == 3) {
+      hn::LoadInterleaved3(d, from + 3 * c, first, second, third);
+      store(2, third);
+    } else {
+      hn::LoadInterleaved4(d, from + 4 * c, first, second, third, fourth);
+      store(2, third);
+      store(3, fourth);
+    }
+    store(0, first);
+    store(1, second);
+  }
+}
+
+/// There is a vector of rows or more.
+template <class T>
+void interleave(T* to, const T* from, std::int64_t from_pitch, TileShape shape) {
+  const hn::ScalableTag<T> d;
+  for (std::int64_t next = 0; next < shape.rows; next += hn::Lanes(d)) {
+    const std::int64_t r = std::min<std::int64_t>(next, shape.rows - hn::Lanes(d));
+    const auto load = [&](int column) HWY_ATTR { return hn::LoadU(d, from + column * from_pitch + r); };
+    if (shape.columns == 2) hn::StoreInterleaved2(load(0), load(1), d, to + 2 * r);
+    else if (shape.columns == 3) hn::StoreInterleaved3(load(0), load(1), load(2), d, to + 3 * r);
+    else hn::StoreInterleaved4(load(0), load(1), load(2), load(3), d, to + 4 * r);
   }
 }
 
 template <class T>
 bool turn_tile(T* to, std::int64_t to_pitch, const T* from, std::int64_t from_pitch, TileShape shape) {
-  constexpr std::int64_t kSide = 16 / sizeof(T);
+  const hn::ScalableTag<T> d;
+  constexpr std::int64_t kSide = 16 / sizeof(T), kLanes = hn::MaxLanes(d);
   const auto [rows, columns] = shape;
-  if (rows == from_pitch && rows <= 4) {
-    constexpr std::array kByRows{deinterleave<2, T>, deinterleave<3, T>, deinterleave<4, T>};
-    kByRows[rows - 2](to, to_pitch, from, columns);
-    return true;
-  }
-  if (columns == to_pitch && columns <= 4) {
-    constexpr std::array kByColumns{interleave<2, T>, interleave<3, T>, interleave<4, T>};
-    kByColumns[columns - 2](to, from, from_pitch, rows);
-    return true;
-  }
-  if (rows < kSide || columns < kSide) return false;
-
-  // The inner loop runs along the lines that are further apart, which may not stay in cache until it comes back.
-  const bool runs_down = std::abs(from_pitch) > std::abs(to_pitch);
-  const std::int64_t inner = runs_down ? rows : columns, outer = runs_down ? columns : rows;
-  const TileStrides down{to_pitch, 1}, across{1, from_pitch};
-  const auto [inner_to, inner_from] = runs_down ? down : across;
-  const auto [outer_to, outer_from] = runs_down ? across : down;
-  // The hardware does not foresee short runs in rows that are far apart.
-  const bool prefetches = !runs_down && std::abs(to_pitch) * sizeof(T) >= 1024;
-  // The last squares overlap their neighbours.
-  for (std::int64_t next_line = 0; next_line < outer; next_line += kSide) {
-    const std::int64_t line = std::min(next_line, outer - kSide);
-    for (std::int64_t ahead = line + kSide; prefetches && ahead < std::min(line + 2 * kSide, rows); ++ahead) {
-      for (std::int64_t c = 0; c < columns; c += 4 * kSide) __builtin_prefetch(to + ahead * to_pitch + c, 1);
-    }
-    for (std::int64_t next = 0; next < inner; next += kSide) {
-      const std::int64_t i = std::min(next, inner - kSide);
-      turn_square(to + line * outer_to + i * inner_to, to_pitch, from + line * outer_from + i * inner_from, from_pitch);
-    }
+  if (rows == from_pitch && rows <= 4 && columns >= kLanes) {
+    deinterleave(to, to_pitch, from, shape);
+  } else if (columns == to_pitch && columns <= 4 && rows >= kLanes) {
+    interleave(to, from, from_pitch, shape);
+  } else if (rows < kSide || columns < kSide) {
+    return false;
+  } else if (kLanes > kSide && columns >= kLanes && to_pitch % kLanes == 0 && hn::IsAligned(d, to) &&
+             from_pitch * sizeof(T) % kConflictingBytes != 0) {
+    turn_all_squares(d, to, to_pitch, from, from_pitch, shape);
+  } else {
+    turn_all_squares(hn::Full128<T>(), to, to_pitch, from, from_pitch, shape);
   }
   return true;
 }
