@@ -6,7 +6,7 @@
 #include "ops/copy/tuning.hpp"
 #include "ops/engine/cpu/flat.hpp"
 #include "ops/engine/cpu/map.hpp"
-#include "ops/engine/cpu/streaming.hpp"
+#include "ops/engine/cpu/moves.hpp"
 #include "ops/engine/cpu/tasks.hpp"
 #include "ops/engine/cpu/tile.hpp"
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "ops/element/arithmetic.hpp"
-#include "ops/engine/cpu/transpose.hpp"
+#include "ops/engine/cpu/moves.hpp"
 #include "ops/engine/cpu/vectorised.hpp"
 
 namespace ndops::detail {

@@ -1,13 +1,17 @@
 // Squares of 16 bytes a side are transposed in registers, by rounds of interleaving, and a wide vector holds several.
 // Tiles with a side of 2 to 4 take interleaving loads and stores.
-#include "ops/engine/cpu/transpose.hpp"
+#include "ops/engine/cpu/moves.hpp"
 
+#include <hwy/cache_control.h>
+
+#include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "ops/engine/cpu/highway.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "ops/engine/cpu/transpose.cpp"
+#define HWY_TARGET_INCLUDE "ops/engine/cpu/moves.cpp"
 #include <hwy/foreach_target.h>
 
 #include "ops/engine/cpu/vectors-inl.hpp"
@@ -129,6 +133,11 @@ bool turn_tile(T* to, std::int64_t to_pitch, const T* from, std::int64_t from_pi
   return true;
 }
 
+void stream_lines(std::uint8_t* to, const std::uint8_t* from, std::int64_t bytes) {
+  const hn::CappedTag<std::uint8_t, kCacheLine> d;
+  for (std::int64_t at = 0; at < bytes; at += hn::Lanes(d)) hn::Stream(hn::LoadU(d, from + at), d, to + at);
+}
+
 }  // namespace ndops::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -142,6 +151,8 @@ bool transpose_as(void* to, std::int64_t to_pitch, const void* from, std::int64_
   return HWY_DYNAMIC_DISPATCH_T(table)(static_cast<T*>(to), to_pitch, static_cast<const T*>(from), from_pitch, shape);
 }
 
+HWY_EXPORT(stream_lines);
+
 }  // namespace
 
 bool transpose_tile(void* to, std::int64_t to_pitch, const void* from, std::int64_t from_pitch, TileShape shape,
@@ -150,6 +161,17 @@ bool transpose_tile(void* to, std::int64_t to_pitch, const void* from, std::int6
                                 transpose_as<std::uint64_t>};
   return kByWidth[std::countr_zero(static_cast<unsigned>(width))](to, to_pitch, from, from_pitch, shape);
 }
+
+void stream_bytes(void* to, const void* from, std::int64_t bytes) {
+  auto* target = static_cast<std::uint8_t*>(to);
+  const auto* source = static_cast<const std::uint8_t*>(from);
+  const std::int64_t head = std::min(bytes, bytes_to_next_line(to)), end = bytes - (bytes - head) % kCacheLine;
+  if (head > 0) std::memcpy(target, source, head);
+  HWY_DYNAMIC_DISPATCH(stream_lines)(target + head, source + head, end - head);
+  if (end < bytes) std::memcpy(target + end, source + end, bytes - end);
+}
+
+void end_streaming() { hwy::FlushStream(); }
 
 }  // namespace ndops::detail
 #endif
