@@ -116,5 +116,7 @@ inline constexpr std::int64_t kUncachedBytes = 24 << 20, kMinStreamedBlocksBytes
 inline constexpr std::int64_t kEnoughTasks = 256, kMinPerPart = 1 << 16;
 /// Neighbouring TADs advance together in vectors if there are this many.
 inline constexpr std::int64_t kMinAbreast = 4;
+/// The elements that a task reads at a stretch, of TADs whose runs alternate: reduce/mean-channels.
+inline constexpr std::int64_t kAlternatingStretch = 1 << 14;
 
 }  // namespace ndops::detail

@@ -11,9 +11,11 @@ ReducePlan::ReducePlan(const Reduction& job, bool with_positions, std::int64_t l
   columns = kept.take(0);
   const bool interleave = columns.extent > 1 && std::abs(columns.strides[0]) < std::abs(slice.strides[0]);
   abreast = columns.extent >= kMinAbreast && (slice.extent < kMinAbreast || interleave);
-  // TADs that interleave share a task, so that memory is read once.
-  group =
-      abreast || interleave ? kColumns : std::clamp<std::int64_t>(kRun / slice.extent / reduced.size(), 1, kColumns);
+  // TADs that interleave share a task, so that memory is read once. So do those whose runs alternate, as the channels
+  // of a batch of images do, so that it is read in long stretches.
+  const bool alternate = reduced.rank() > 0 && std::abs(columns.strides[0]) < std::abs(reduced[0].strides[0]);
+  const std::int64_t stretch = alternate ? kAlternatingStretch : kRun / reduced.size();
+  group = abreast || interleave ? kColumns : std::clamp<std::int64_t>(stretch / slice.extent, 1, kColumns);
 
   run = !abreast && slice.strides[0] == 1 ? longest_dense_run : kRun;
   runs.add(pieces_of<1>(slice, run, 0));
