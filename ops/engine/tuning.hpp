@@ -83,7 +83,7 @@ inline constexpr int kLongEnough = 256;
 inline constexpr std::int64_t kManySlices = 1 << 16;
 inline constexpr int kSlicesPerThread = 8;
 /// From this size, the elements before and after a slice's aligned packs cost little.
-inline constexpr int kLongSliceBytes = 4096;
+inline constexpr int kLongSliceBytes = 768;
 /// Reading this much for each result hides a scattered write.
 inline constexpr int kHeavyTadBytes = 1024;
 

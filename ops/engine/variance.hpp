@@ -38,7 +38,9 @@ struct Variance : VarianceMerge<Real, Squares> {
   using Merger = VarianceMerge<Real, Squares>;
   static constexpr bool kWantsPositions = false;
   struct Partial {
-    Real count, origin, sum;
+    /// An int spares the GPU an addition for each element, but would keep the CPU's loops from vectorising.
+    std::conditional_t<kIsDeviceCode, int, Real> count;
+    Real origin, sum;
     Squares squares;
   };
 
@@ -47,10 +49,13 @@ struct Variance : VarianceMerge<Real, Squares> {
     if (run.count == 0) run.origin = convert<Real>(value);
     const Real distance = convert<Real>(value) - run.origin;
     run = {run.count + 1, run.origin, run.sum + distance, run.squares + Squares::term(distance, distance)};
+#ifdef __CUDA_ARCH__
+    __builtin_assume(run.count > 0);  // so that only the first element of a pack is tested
+#endif
   }
   NDOPS_HOST_DEVICE static typename Merger::State finish(Partial run, std::int64_t, std::int64_t) {
-    const Real mean = run.sum / run.count;
-    return {run.count, run.origin, mean, run.squares + Squares::term(mean, -run.sum)};
+    const Real count = static_cast<Real>(run.count), mean = run.sum / count;
+    return {count, run.origin, mean, run.squares + Squares::term(mean, -run.sum)};
   }
 };
 
