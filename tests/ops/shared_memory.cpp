@@ -55,8 +55,9 @@ TEST_CASE("each scanning kernel", "[gpu][shared_memory]") {
   check("cumsumprod", {{{{20000}, {20000}}}}, {DType::float32});
 }
 
-TEST_CASE("each kernel that joins or scatters", "[gpu][shared_memory]") {
+TEST_CASE("each kernel that joins, gathers or scatters", "[gpu][shared_memory]") {
   check("concat", {{{{50, 3}, {50, 9000}}, {{"axis", 1}}}}, {DType::uint8});
+  check("take", {{{{99, 17}, {900}}, {}, {}, 99}}, {DType::uint8, DType::float32});
   check("put_along_axis", {{{{99}, {3000}, {3000}}, {}, {}, 99}, {{{9000}, {99}, {99}}, {}, {}, 9000}}, {DType::int32});
   check("scatter_add", {{{{99}, {9000}, {9000}}, {}, {}, 99}, {{{30000}, {9000}, {9000}}, {}, {}, 30000}}, kWords);
 }

@@ -88,6 +88,7 @@ __global__ void __launch_bounds__(combining::kThreads)
   __syncthreads();
   const std::int64_t first = std::int64_t{blockIdx.x} * per_block, end = std::min(first + per_block, visits.size);
   const std::int64_t base = Kind == Combined::last ? first : 0;
+  int line = -1;
   for (int i = threadIdx.x; first + i - lane_id() < end; i += kKeysInFlight * kThreads) {
     std::int64_t keys[kKeysInFlight];
     visits.keys_at(first + i, kThreads, end, keys);
@@ -96,13 +97,18 @@ __global__ void __launch_bounds__(combining::kThreads)
       const int run = run_ending_here(keys[u]);
       if (run == 0 || keys[u] < 0) continue;
       const unsigned value = Kind == Combined::count ? run : i + u * kThreads + 1;
-      if (const int line = cache.line_of(keys[u]); line < 0) update(keys[u], base + value);
+      line = cache.line_of(keys[u]);
+      if (line < 0) update(keys[u], base + value);
       else if (Kind == Combined::count) atomicAdd(gathered + line, value);
       else atomicMax(gathered + line, value);
     }
   }
   __syncthreads();
-  for (int line = threadIdx.x; line < KeyCache::kLines; line += kThreads) {
+  if (per_block <= kThreads) {  // a thread has used one line at most, and a sweep would wait for memory at each step
+    if (const unsigned value = line < 0 ? 0 : atomicExch(gathered + line, 0)) update(cache.owners[line], base + value);
+    return;
+  }
+  for (line = threadIdx.x; line < KeyCache::kLines; line += kThreads) {
     if (gathered[line] != 0) update(cache.owners[line], base + gathered[line]);
   }
 }

@@ -1,7 +1,8 @@
-// Gathers: of aligned rows by packs, of other rows by a walk over the output, and otherwise by elements.
+// Gathers: of aligned rows by packs, of other rows by tiles of the output, and otherwise by elements.
 #include <ndops/type_switch.hpp>
 
-#include "ops/engine/cuda/output_walk.cuh"
+#include "ops/engine/cuda/divisor32.cuh"
+#include "ops/engine/cuda/indexing.cuh"
 #include "ops/index/cuda/tuning.hpp"
 #include "ops/index/lookups.hpp"
 
@@ -51,64 +52,54 @@ void gather_as(Cuda launch, const Loop<3>& loop, const Operand& out, const Index
 }
 
 struct RowGather {
-  walking::OutputRuns runs;
+  int size;
   Divisor32 length;
   std::int64_t stride;
   Indices indices;
   DeviceLoop<3> rows;
 };
 
-/// Rows are at least a pack long, so a pack spans two at most.
+// A gather of contiguous rows at any alignment, into a dense output. A block takes a tile of the output.
+// 1. It looks up where the tile's rows start. A bad index gives null.
+// 2. Each thread loads all its elements, and then stores them.
 template <class T>
-struct RowReader {
-  /// Null for a bad index.
-  __device__ __forceinline__ const T* start_of(int number) const {
-    const Offsets<3> at = plan.rows(number);
-    const std::int64_t position = plan.indices.at(at[2]);
-    return position >= 0 ? from + at[1] + position * plan.stride : nullptr;
-  }
-  __device__ __forceinline__ const T* adjacent() const {
-    return start != nullptr && left >= kPerPack<T> ? start + (plan.length.value() - left) : nullptr;
-  }
-  __device__ __forceinline__ T next() {
-    const T* row = left > 0 ? start : following;
-    const int column = (left > 0 ? plan.length.value() : 0) - left;
-    --left;
-    return row != nullptr ? __ldg(row + column) : T{};
-  }
-
-  const RowGather& plan;
-  const T* from;
-  /// How many elements of the first row remain.
-  int left;
-  const T *start = nullptr, *following = nullptr;
-};
-
-// A gather of contiguous rows at any alignment, into a dense output.
-template <class T>
-__global__ void __launch_bounds__(walking::kThreads)
+__global__ void __launch_bounds__(kGatherThreads)
     gather_rows(const __grid_constant__ RowGather plan, T* out, const T* from) {
-  const int first = static_cast<int>(blockIdx.x) * walking::kPacksPerBlock;
-  walking::write_packs(out, plan.runs, first, min(first + walking::kPacksPerBlock, plan.runs.packs), [&](int position) {
-    const auto [row, column] = plan.length.divide(position);
-    RowReader<T> reader{plan, from, plan.length.value() - column};
-    reader.start = reader.start_of(row);
-    if (reader.left < kPerPack<T> && position + reader.left < plan.runs.length)
-      reader.following = reader.start_of(row + 1);
-    return reader;
-  });
+  constexpr int kTile = kGatherThreads * kRowElementsInFlight;
+  __shared__ const T* starts[kTile / (kMinGatheredBytes / sizeof(T)) + 1];
+  const int thread = static_cast<int>(threadIdx.x), first = static_cast<int>(blockIdx.x) * kTile;
+  const int last = min(first + kTile, plan.size) - 1;
+  const int first_row = plan.length.divide(first).quotient, last_row = plan.length.divide(last).quotient;
+  for (int row = first_row + thread; row <= last_row; row += kGatherThreads) {
+    const Offsets<3> at = plan.rows(row);
+    const std::int64_t position = plan.indices.at(at[2]);
+    starts[row - first_row] = position >= 0 ? from + at[1] + position * plan.stride : nullptr;
+  }
+  __syncthreads();
+
+  T elements[kRowElementsInFlight];
+#pragma unroll
+  for (int u = 0; u < kRowElementsInFlight; ++u) {
+    const auto [row, column] = plan.length.divide(min(first + u * kGatherThreads + thread, last));
+    const T* start = starts[row - first_row];
+    elements[u] = start != nullptr ? __ldg(start + column) : T{};
+  }
+#pragma unroll
+  for (int u = 0; u < kRowElementsInFlight; ++u) {
+    if (const int i = first + u * kGatherThreads + thread; i <= last) out[i] = elements[u];
+  }
 }
 
 template <class T>
 void gather_unaligned(Cuda launch, Loop<3> loop, const Operand& out, const Indexed& from) {
-  if (loop.rank() == 0 || loop[0].strides != Offsets<3>{1, 1, 0} || loop[0].extent < kMinGatheredPacks * kPerPack<T> ||
-      !out.layout.is_dense() || !fits_32_bits(out.size())) {
+  if (loop.rank() == 0 || loop[0].strides != Offsets<3>{1, 1, 0} ||
+      loop[0].extent * int{sizeof(T)} < kMinGatheredBytes || !out.layout.is_dense() || !fits_32_bits(out.size())) {
     return gather_as<T>(launch, loop, out, from, from.stride);
   }
   const std::int64_t length = loop.take(0).extent;
-  const RowGather plan{{out.as<T>(), 1, out.size(), 0}, length, from.stride, from.indices, loop};
-  launch_kernel(launch, gather_rows<T>, {ceil_div(plan.runs.packs, walking::kPacksPerBlock), walking::kThreads}, plan,
-                out.as<T>(), from.starts.as<T>());
+  const RowGather plan{static_cast<int>(out.size()), length, from.stride, from.indices, loop};
+  launch_kernel(launch, gather_rows<T>, {ceil_div(out.size(), kGatherThreads * kRowElementsInFlight), kGatherThreads},
+                plan, out.as<T>(), from.starts.as<T>());
 }
 
 }  // namespace

@@ -6,8 +6,8 @@
 namespace ndops::detail::indexing {
 
 inline constexpr int kGatherThreads = 256, kGathersInFlight = 4;
-/// Unaligned rows of this many packs are gathered by a walk over the output.
-inline constexpr int kMinGatheredPacks = 1;
+/// Unaligned rows of at least this size are gathered by tiles, with that many elements for each thread.
+inline constexpr int kMinGatheredBytes = 16, kRowElementsInFlight = 16;
 
 /// A put keeps a winner for every place if there are no more than this many places for each index.
 inline constexpr std::int64_t kPlacesPerIndex = 32;
