@@ -24,4 +24,10 @@ inline Operand distinct_matrices(const Operand& matrices) {
   return matrices.view({shape, matrices.layout.strides()});
 }
 
+/// A batch of matrices, each transposed.
+inline Operand transposed_matrices(const Operand& matrices) {
+  const auto swapped = [](const Dims& dims) { return dims.with(-1, dims[-2]).with(-2, dims[-1]); };
+  return matrices.view({swapped(matrices.shape()), swapped(matrices.layout.strides())});
+}
+
 }  // namespace ndops::detail

@@ -20,6 +20,8 @@ struct BlasMatrix {
 /// Empty if BLAS cannot address the last two axes.
 std::optional<BlasMatrix> as_blas(const Operand& matrices);
 
+inline bool is_by_columns(const Operand& matrices) { return as_blas(matrices).value_or(BlasMatrix()).transposed; }
+
 /// c = a b for each of a batch, where c is [rows, columns] and not transposed.
 struct Gemm {
   DType dtype;
@@ -84,6 +86,10 @@ namespace helpers {
 void gemm(Cpu launch, const Gemm& job);
 void gemm(Cuda launch, const Gemm& job);
 
+/// Two matmuls of 16-bit floats that cuBLAS would read slowly: by a vector, and through aligned copies. Each returns
+/// false, having done nothing, unless it is quicker.
+bool multiply_by_vector(Cuda launch, const Operand& out, const Operand& a, const Operand& b);
+bool multiply_padded(Cuda launch, const Operand& out, const Operand& a, const Operand& b);
 /// A matmul of any layout, without BLAS. Returns false, having done nothing, unless it is a batch of tiny matrices.
 bool multiply_tiny(Cuda launch, const Operand& out, const Operand& a, const Operand& b);
 

@@ -33,13 +33,21 @@ bool needs_many_launches(const Operand& c, const Operand& a, const Operand& b) {
   std::int64_t per_call = 1;
   for (const LoopAxis<3>& axis : batches) per_call = std::max(per_call, usable_length(axis));
   const std::int64_t calls = batches.size() / per_call;
-  return calls > kFewGemms && (c.size() + a.size() + b.size()) * size_of(c.dtype) / calls < kBytesPerGemm;
+  if (calls <= kFewGemms) return false;
+  std::int64_t moved = 0;
+  for (const Operand* array : {&c, &a, &b}) {
+    const bool is_copied = !array->layout.is_dense() && !transposed_matrices(*array).layout.is_dense();
+    moved += distinct_matrices(*array).size() * size_of(array->dtype) * (is_copied ? 3 : 1);
+  }
+  return moved / calls < kBytesPerGemm;
 }
 
-/// `matrices` in `dtype` and in a layout that BLAS takes, which is C order if `reorders` is set. A copy does not repeat
-/// what the batch broadcasts.
+/// `matrices` in `dtype` and in a layout that BLAS takes, with the batch in C order if `reorders` is set. A copy does
+/// not transpose, nor repeat what the batch broadcasts.
 template <class Backend>
 Operand addressable(Backend launch, const Operand& matrices, DType dtype, bool reorders) {
+  if (is_by_columns(matrices))
+    return transposed_matrices(addressable(launch, transposed_matrices(matrices), dtype, reorders));
   if (matrices.dtype == dtype && as_blas(matrices) && (!reorders || matrices.layout.is_dense())) return matrices;
   const Operand distinct = distinct_matrices(matrices);
   const Operand copy = Staged(launch, distinct, ArrayInfo{dtype, ShapeInfo(distinct.shape())}).load();
@@ -93,6 +101,7 @@ void helpers::matmul(Cpu launch, const Operand& out, const Operand& a, const Ope
 #ifdef NDOPS_WITH_CUDA
 void helpers::matmul(Cuda launch, const Operand& out, const Operand& a, const Operand& b, bool tf32) {
   if (is_real(out.dtype) && multiply_tiny(launch, out, a, b)) return;
+  if (size_of(out.dtype) == 2 && (multiply_by_vector(launch, out, a, b) || multiply_padded(launch, out, a, b))) return;
   multiply(launch, out, a, b, out.dtype, tf32);
 }
 #endif

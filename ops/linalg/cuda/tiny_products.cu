@@ -8,20 +8,39 @@
 namespace ndops::detail {
 namespace {
 
-/// The naive algorithm, with a thread for each element of the result. Its neighbours find a and b in L1.
+/// The naive algorithm. A thread takes the same element of several results, which share the work of finding its place.
+/// Its neighbours find a and b in L1.
 template <class T>
-struct DotProduct {
-  __device__ __forceinline__ void operator()(const Offsets<3>& at, std::int64_t /*number*/) const {
-    Widened<T> sum = 0;
-#pragma unroll 4
-    for (int k = 0; k < depth; ++k) sum = std::fma(widen(a[at[1] + k * a_stride]), widen(b[at[2] + k * b_stride]), sum);
-    out[at[0]] = convert<T>(sum);
+struct DotProducts {
+  /// The offsets are in the result, in a, in b, and along the batch.
+  __device__ __forceinline__ void operator()(const Offsets<4>& at, std::int64_t /*number*/) const {
+    const auto is_inside = [&](int u) { return at[3] + u * step[3] < count; };
+    const T *row[kTinyProductsPerThread], *column[kTinyProductsPerThread];
+    Widened<T> sums[kTinyProductsPerThread] = {};
+#pragma unroll
+    for (int u = 0; u < kTinyProductsPerThread; ++u) {  // those past the end repeat the first
+      row[u] = a + at[1] + (is_inside(u) ? u * step[1] : 0);
+      column[u] = b + at[2] + (is_inside(u) ? u * step[2] : 0);
+    }
+#pragma unroll 2
+    for (int k = 0; k < depth; ++k) {
+#pragma unroll
+      for (int u = 0; u < kTinyProductsPerThread; ++u)
+        sums[u] = std::fma(widen(row[u][k * a_stride]), widen(column[u][k * b_stride]), sums[u]);
+    }
+#pragma unroll
+    for (int u = 0; u < kTinyProductsPerThread; ++u) {
+      if (is_inside(u)) out[at[0] + u * step[0]] = convert<T>(sums[u]);
+    }
   }
 
   T* out;
   const T *a, *b;
   int depth;
   std::int64_t a_stride, b_stride;
+  /// The extent of the longest batch axis, and how far apart a thread's products are along it.
+  std::int64_t count;
+  Offsets<4> step;
 };
 
 }  // namespace
@@ -30,12 +49,26 @@ bool helpers::multiply_tiny(Cuda launch, const Operand& out, const Operand& a, c
   const int last = out.rank() - 1;
   const std::int64_t results = out.shape()[last - 1] * out.shape()[last], depth = a.shape()[last];
   if (out.size() == results || depth > kMaxTinyDepth || results * depth > kMaxTinyProduct) return false;
-  const ShapeInfo rows(out.shape(), a.layout.strides().with(last, 0));
-  const ShapeInfo columns(out.shape(), b.layout.strides().with(last - 1, 0));
+  Loop<3> batches = batches_of(out, a, b);
+  const LoopAxis<3> longest =
+      batches.take(static_cast<int>(std::ranges::max_element(batches, {}, &LoopAxis<3>::extent) - batches.begin()));
+  const std::int64_t share = ceil_div(longest.extent, kTinyProductsPerThread);
+  const auto [in_out, in_a, in_b] = longest.strides;
+  Loop<4> loop;
+  loop.add({out.shape()[last], {out.layout.stride(last), 0, b.layout.stride(last), 0}});
+  loop.add({out.shape()[last - 1], {out.layout.stride(last - 1), a.layout.stride(last - 1), 0, 0}});
+  loop.add({share, {in_out, in_a, in_b, 1}});
+  for (const auto& [extent, strides] : batches) loop.add({extent, {strides[0], strides[1], strides[2], 0}});
   switch_floating(out.dtype, [&]<class T>(T) {
-    visit_all(launch, loop_over(out.layout, rows, columns).in_memory_order(0),
-              DotProduct<T>{out.as<T>(), a.as<T>(), b.as<T>(), static_cast<int>(depth), a.layout.stride(last),
-                            b.layout.stride(last - 1)});
+    visit_all(launch, loop.in_memory_order(0),
+              DotProducts<T>{out.as<T>(),
+                             a.as<T>(),
+                             b.as<T>(),
+                             static_cast<int>(depth),
+                             a.layout.stride(last),
+                             b.layout.stride(last - 1),
+                             longest.extent,
+                             {share * in_out, share * in_a, share * in_b, share}});
   });
   return true;
 }
