@@ -26,8 +26,16 @@ inline CastOperand input_of(Cpu /*launch*/, const MapJob& job, int i) { return {
 inline const Operand& input_of(Cuda /*launch*/, const MapJob& job, int i) { return *job.inputs[i]; }
 #endif
 
+/// Gives `map` a functor of its own for each op.
+struct Unshared {
+  template <class Out, class T, class F>
+  static OnWidened<F, Out> mapped(F functor) {
+    return {functor};
+  }
+};
+
 /// Switches on the dtype, and maps the functor over the job.
-template <class Backend, class F>
+template <class Sharing = Unshared, class Backend, class F>
 void map_functor(Backend launch, F functor, const MapJob& job) {
   constexpr bool kConverts = std::same_as<Backend, Cpu>;
   const Operand& out = job.out;
@@ -51,7 +59,7 @@ void map_functor(Backend launch, F functor, const MapJob& job) {
   } else {
     switch_domain<F>(dtype, [&]<class T>(T) {
       using Out = std::conditional_t<F::kReturnsBool, bool, T>;
-      const OnWidened<F, Out> f{functor};
+      const auto f = Sharing::template mapped<Out, T>(functor);
       if constexpr (F::kInputs == 1) map<Out, T>(launch, f, out, in(0));
       else if constexpr (F::kInputs == 2) map<Out, T, T>(launch, f, out, in(0), in(1));
       else map<Out, T, T, T>(launch, f, out, in(0), in(1), in(2));
@@ -60,12 +68,12 @@ void map_functor(Backend launch, F functor, const MapJob& job) {
 }
 
 /// The same for whichever functor of a list this is.
-template <class Backend, class... Functors>
+template <class Sharing = Unshared, class Backend, class... Functors>
 void dispatch(Backend launch, const std::variant<Functors...>& functor, const MapJob& job) {
   std::visit(
       [&]<class F>(const F& chosen) {
-        if constexpr (requires { typename F::Kernel; }) map_functor<Backend, typename F::Kernel>(launch, chosen, job);
-        else map_functor(launch, chosen, job);
+        if constexpr (requires { typename F::Kernel; }) map_functor(launch, typename F::Kernel(chosen), job);
+        else map_functor<Sharing>(launch, chosen, job);
       },
       functor);
 }

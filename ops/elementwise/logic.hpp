@@ -16,7 +16,10 @@ struct Comparison : Functor<2, Domain::any, Signs::matter> {
 
   template <class T>
   NDOPS_HOST_DEVICE bool operator()(T a, T b) const {
-    return a < b ? below : a == b ? same : a > b ? above : below && above;
+    // Only not_equal is true of a NaN, so it is taken as the opposite of equal. This form compiles without branches.
+    const bool negates = below & above;
+    return (((a < b) & (below != negates)) | ((a == b) & (same != negates)) | ((a > b) & (above != negates))) !=
+           negates;
   }
 
   template <class A, class B>

@@ -56,6 +56,30 @@ TEST_CASE("a number that is compared keeps its value, but a float rounds to the 
   });
 }
 
+TEST_CASE("a number compares as an array of it does, on either side") {
+  on_each_backend([] {
+    const auto check = [](const nd::NDArray& x, auto number, DType held_as) {
+      INFO(x.dtype() << " " << number);
+      const nd::NDArray array = nd::NDArray::scalar(number).astype(held_as).broadcast_to(x.shape());
+      for (const auto op : {nd::less, nd::less_equal, nd::equal, nd::not_equal, nd::greater, nd::greater_equal}) {
+        CHECK(ints(op(x, number, {}, {})) == ints(op(x, array, {}, {})));
+        CHECK(ints(op(number, x, {}, {})) == ints(op(array, x, {}, {})));
+      }
+    };
+    constexpr double kInfinity = INFINITY, kNan = NAN;
+    for (const DType dtype : nd::kRealDTypes) {
+      const nd::NDArray x = to_array(edges_of(dtype));
+      for (const double number : {0.0, -0.0, 0.5, -0.5, 1.0, -128.0, 127.5, 256.0, kInfinity, -kInfinity, kNan})
+        check(x, number, DType::float64);
+      if (nd::is_floating(dtype)) continue;
+      for (const double number : {-128.5, 255.5, 0x1p32 - 0.5, 0x1p63, -0x1p63, 0x1p64, 1e300})
+        check(x, number, DType::float64);
+      for (const std::int64_t number : {INT64_MIN, -1L, 0L, 255L, INT64_MAX}) check(x, number, DType::int64);
+      check(x, UINT64_MAX, DType::uint64);
+    }
+  });
+}
+
 TEST_CASE("joining promotes as NumPy does, and an empty input has no say") {
   on_each_backend([] {
     const auto joined = [](const std::vector<DType>& dtypes) {

@@ -9,9 +9,14 @@ namespace ndops::detail::elementwise {
 namespace {
 
 /// Of the unary functors, only those that need floats meet mixed dtypes.
-template <class F, class T, std::size_t Inputs>
-concept Applies =
-    F::kInputs == Inputs && !F::kReturnsBool && works_in<T>(F::kDomain) && (Inputs > 1 || F::kDomain == Domain::real);
+template <class T, std::size_t Inputs, bool OnlyBasic = false>
+struct Applicable {
+  template <class F>
+  static constexpr bool admits() {
+    return F::kInputs == Inputs && !F::kReturnsBool && works_in<T>(F::kDomain) &&
+           (Inputs > 1 || F::kDomain == Domain::real) && (!OnlyBasic || Basic<F>);
+  }
+};
 
 template <class F, class T>
 struct Applying {
@@ -22,33 +27,14 @@ struct Applying {
   }
 };
 
-/// Calls `use(F())` for the functor of this number, if it is one of `Functors`. Returns whether it is.
-template <class T, std::size_t Inputs, class... Functors, class Use>
-__device__ __forceinline__ bool with_functor(const std::variant<Functors...>* /*list*/, unsigned number, Use use) {
-  const auto is_chosen = [&]<class F>(F functor) {
-    if constexpr (Applies<F, T, Inputs>) {
-      constexpr std::size_t kNumber = AnyFunctor(F()).index();
-      if (number != kNumber) return false;
-      use(functor);
-      return true;
-    } else {
-      return false;
-    }
-  };
-  return (is_chosen(Functors()) || ...);
-}
-
 /// Not inlined, so that a kernel holds each functor once, and not once for each element of a pack.
 template <class T, class... In>
 __device__ __noinline__ T apply_any(unsigned number, In... in) {
   T result{};
-  with_functor<T, sizeof...(In)>(static_cast<AnyFunctor*>(nullptr), number,
-                                 [&]<class F>(F) { result = Applying<F, T>()(in...); });
+  switch_functor<Applicable<T, sizeof...(In)>>(static_cast<AnyFunctor*>(nullptr), number,
+                                               [&]<class F>(F) { result = Applying<F, T>()(in...); });
   return result;
 }
-
-/// For these, that call would cost more than the work.
-using Inlined = std::variant<Add, Multiply, Subtract, Divide, Maximum, Minimum, Where>;
 
 /// Out holds the result's bits. For a T of float, 16 bits are either of the 16-bit floats.
 template <class Out, class T>
@@ -56,8 +42,9 @@ struct Chosen : mapping::PackFunctor {
   template <int N, class... In>
   __device__ __forceinline__ Pack<Out, N> operator()(const Pack<In, N>&... in) const {
     Pack<T, N> results;
+    // For the basic functors, a call would cost more than the work.
     const auto inlined = [&]<class F>(F) { results = mapping::map_pack<T>(Applying<F, T>(), in...); };
-    if (!with_functor<T, sizeof...(In)>(static_cast<Inlined*>(nullptr), number, inlined))
+    if (!switch_functor<Applicable<T, sizeof...(In), true>>(static_cast<AnyFunctor*>(nullptr), number, inlined))
       results = mapping::map_pack<T>([&](auto... x) { return apply_any<T>(number, x...); }, in...);
 
     if constexpr (Floating<T> && !Floating<Out>) {
@@ -100,11 +87,7 @@ void compare(Cuda launch, const Comparison& given, const MapJob& job) {
 }  // namespace
 
 void map_mixed(Cuda launch, const AnyFunctor& functor, const MapJob& job) {
-  const auto as_comparison = []<class F>(const F& chosen) -> const Comparison* {
-    if constexpr (F::kIsComparison) return &chosen;
-    else return nullptr;
-  };
-  if (const Comparison* comparison = std::visit(as_comparison, functor)) return compare(launch, *comparison, job);
+  if (const Comparison* comparison = as_comparison(functor)) return compare(launch, *comparison, job);
 
   const auto number = static_cast<unsigned>(functor.index());
   switch_working_type(job.out.dtype, [&]<class T>(T) {

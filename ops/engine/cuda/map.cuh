@@ -197,8 +197,7 @@ template <class Out, class... In, class F>
 void map(Cuda launch, F f, const Operand& out, const std::same_as<Operand> auto&... in) {
   using namespace mapping;
   constexpr int kPer = std::min({kPerPack<Out>, Source<In>::kWidest...});
-  const auto [plan, grid] =
-      plan_map(loop_over(out.layout, in.layout...).in_memory_order(0), out, kPer, !(std::same_as<In, Position> || ...));
+  const auto [plan, grid] = plan_map(out, std::array{&in.layout...}, kPer, !(std::same_as<In, Position> || ...));
   launch_kernel(launch, map_kernel<kPer, F, Out, In...>, grid, plan, f, out.as<Out>(), Source<In>::of(in)...);
 }
 

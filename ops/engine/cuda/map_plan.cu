@@ -1,4 +1,6 @@
 // Chooses a map's rows, and the shape of its blocks.
+#include <tuple>
+
 #include "ops/engine/cuda/map_plan.cuh"
 #include "ops/engine/tuning.hpp"
 
@@ -34,9 +36,13 @@ int crossing_loop(const Plan<Operands>& plan, const Loop<Operands>& rows) {
 
 }  // namespace
 
-template <int Operands>
-PlannedMap<Operands> plan_map(Loop<Operands> loop, const Operand& out, int per_pack, bool may_join) {
-  Plan<Operands> plan{};
+template <std::size_t Inputs>
+PlannedMap<1 + Inputs> plan_map(const Operand& out, std::array<const ShapeInfo*, Inputs> inputs, int per_pack,
+                                bool may_join) {
+  constexpr int kOperands = 1 + Inputs;
+  Loop<kOperands> loop =
+      std::apply([&](const auto*... in) { return loop_over(out.layout, *in...); }, inputs).in_memory_order(0);
+  Plan<kOperands> plan{};
   plan.row = loop.take(0);
   if (may_join) join_rows(plan, loop, per_pack);
   plan.is_plain = plan.period_bits == 0 && plan.row.strides[0] == 1 &&
@@ -55,9 +61,9 @@ PlannedMap<Operands> plan_map(Loop<Operands> loop, const Operand& out, int per_p
     return {plan, {ceil_div(plan.threads, kThreads), kThreads}};
   }
 
-  Loop<Operands> rows;
+  Loop<kOperands> rows;
   rows.add(loop.take(crossing));
-  for (const LoopAxis<Operands>& axis : loop) rows.add(axis);
+  for (const LoopAxis<kOperands>& axis : loop) rows.add(axis);
   plan.across = rows[0].extent;
   const std::int64_t tile_width = tile_width_for(per_pack);
   const std::int64_t widest =
@@ -72,8 +78,8 @@ PlannedMap<Operands> plan_map(Loop<Operands> loop, const Operand& out, int per_p
   return {plan, {plan.tiles_per_row.value() * plan.tiles_across.value() * loop.size(), width * plan.height}};
 }
 
-template PlannedMap<2> plan_map(Loop<2>, const Operand&, int, bool);
-template PlannedMap<3> plan_map(Loop<3>, const Operand&, int, bool);
-template PlannedMap<4> plan_map(Loop<4>, const Operand&, int, bool);
+template PlannedMap<2> plan_map(const Operand&, std::array<const ShapeInfo*, 1>, int, bool);
+template PlannedMap<3> plan_map(const Operand&, std::array<const ShapeInfo*, 2>, int, bool);
+template PlannedMap<4> plan_map(const Operand&, std::array<const ShapeInfo*, 3>, int, bool);
 
 }  // namespace ndops::detail::mapping

@@ -42,8 +42,9 @@ struct PlannedMap {
   Grid grid;
 };
 
-/// `loop` is in the memory order of `out`, its operand 0.
-template <int Operands>
-PlannedMap<Operands> plan_map(Loop<Operands> loop, const Operand& out, int per_pack, bool may_join);
+/// The inputs broadcast to `out`.
+template <std::size_t Inputs>
+PlannedMap<1 + Inputs> plan_map(const Operand& out, std::array<const ShapeInfo*, Inputs> inputs, int per_pack,
+                                bool may_join);
 
 }  // namespace ndops::detail::mapping
