@@ -13,7 +13,7 @@ inline DType infer_aggregate(Inference& op, Aggregate kind, Aggregate last = Agg
     const auto names = option_names(kind);
     fail<ArgumentError>("'reduction' must be one of {}, got {}",
                         joined(std::span(names).first(static_cast<std::size_t>(last) + 1)),
-                        names[static_cast<std::size_t>(kind)]);
+                        names.at(static_cast<std::size_t>(kind)));
   }
   const DType x = op.input(0).dtype;
   if (kind <= Aggregate::prod) return accumulated_dtype(x);

@@ -31,20 +31,20 @@ Op<Options> band_op(const char* name, const char* doc, std::vector<Option<Option
                             });
 }
 
-Option<TriangleOptions> offset_option() {
+Option<TriangleOptions> triangle_option() {
   return {"offset", &TriangleOptions::offset, "The last diagonal to keep: positive is above the main one."};
 }
 
 const auto& triu_op() {
   static const auto kOp =
-      band_op<TriangleOptions>("triu", "The upper triangle of each matrix, and zero below.", {offset_option()},
+      band_op<TriangleOptions>("triu", "The upper triangle of each matrix, and zero below.", {triangle_option()},
                                [](const TriangleOptions& options) { return helpers::Band{options.offset, INT64_MAX}; });
   return kOp;
 }
 
 const auto& tril_op() {
   static const auto kOp =
-      band_op<TriangleOptions>("tril", "The lower triangle of each matrix, and zero above.", {offset_option()},
+      band_op<TriangleOptions>("tril", "The lower triangle of each matrix, and zero above.", {triangle_option()},
                                [](const TriangleOptions& options) { return helpers::Band{INT64_MIN, options.offset}; });
   return kOp;
 }

@@ -12,7 +12,7 @@ namespace {
 
 using namespace detail;
 
-constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;  // the format's own limit
+constexpr std::uint64_t kMaxJsonBytes = 100'000'000;  // the format's own limit
 
 struct Contents {
   SafetensorsHeader header;
@@ -23,7 +23,7 @@ Contents read_contents(InputFile& file) {
   ByteSource source(file.size(), std::bind_front(&InputFile::read_at, &file));
   std::uint64_t length = 0;
   std::ranges::copy(source.read_text(sizeof length, "the header's length"), reinterpret_cast<char*>(&length));
-  if (length > kMaxHeaderBytes) fail<FileError>("it is not a safetensors file: its header claims {} bytes", length);
+  if (length > kMaxJsonBytes) fail<FileError>("it is not a safetensors file: its header claims {} bytes", length);
   const std::string header = source.read_text(length, "the header");
   return {parse_safetensors_header(header, source.left()), sizeof length + length};
 }
@@ -82,8 +82,8 @@ void write_members(AtomicFile& file, std::vector<Member> members, const Metadata
   }
   std::string json = format_safetensors_header(header);
   json.append(-json.size() % 8, ' ');
-  if (json.size() > kMaxHeaderBytes) {
-    fail<ArgumentError>("names and metadata must take at most {} bytes, got {}", kMaxHeaderBytes, json.size());
+  if (json.size() > kMaxJsonBytes) {
+    fail<ArgumentError>("names and metadata must take at most {} bytes, got {}", kMaxJsonBytes, json.size());
   }
 
   file.write(std::bit_cast<std::array<std::byte, 8>>(std::uint64_t{json.size()}));

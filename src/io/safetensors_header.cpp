@@ -19,7 +19,7 @@ constexpr const char* kMetadataKey = "__metadata__";
 ///
 ///   depth 1           2                 3
 ///   {  "name": {  "shape": [  2, 3 ], ... },  "__metadata__": {  "key": "value" } }
-class HeaderParser final : public nlohmann::json_sax<json> {
+class JsonParser final : public nlohmann::json_sax<json> {
  public:
   /// A field that ndops does not know may hold nested values, which are passed over.
   static constexpr int kMaxDepth = 16;
@@ -146,7 +146,7 @@ void check_coverage(const SafetensorsHeader& header, std::uint64_t data_bytes) {
 }  // namespace
 
 SafetensorsHeader parse_safetensors_header(std::string_view header, std::uint64_t data_bytes) {
-  HeaderParser parser;
+  JsonParser parser;
   json::sax_parse(header, &parser);
   check_coverage(parser.header, data_bytes);
   return std::move(parser.header);

@@ -29,8 +29,6 @@ std::atomic<int> chosen_threads = 0;
 /// it.
 class Queue {
  public:
-  using Work = std::function<void(std::int64_t, std::int64_t, int)>;
-
   Queue(int threads, std::int64_t count, const Work& work)
       : work_(work), step_(std::max<std::int64_t>(count / threads / kRangesPerThread, 1)), shares_(threads) {
     const auto start_of = [&](std::int64_t i) { return count / threads * i + std::min(i, count % threads); };
@@ -149,7 +147,9 @@ void set_cpu_threads(int count) {
   chosen_threads = count;
 }
 
-void detail::run_on_threads(int threads, std::int64_t count, const Queue::Work& work) {
+void detail::parallel_for(int threads, std::int64_t count, Work work) {
+  if (count <= 0) return;
+  if (threads <= 1 || count == 1) return work(0, count, 0);
   Queue queue(threads, count, work);
   if (!has_forked) return serve_as_team(threads, queue);
   if (deputy == nullptr) deputy = new Deputy;

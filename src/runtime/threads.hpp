@@ -1,8 +1,8 @@
 // The CPU's threads, which are OpenMP's.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <ndops/cpu.hpp>
 
 namespace ndops::detail {
@@ -14,14 +14,25 @@ inline int threads_for(std::int64_t elements) {
   return static_cast<int>(std::min<std::int64_t>(cpu_threads(), elements / kMinPerThread));
 }
 
-void run_on_threads(int threads, std::int64_t count, const std::function<void(std::int64_t, std::int64_t, int)>& work);
+/// A reference to what does a range of tasks. Unlike a std::function it costs little to compile, for hundreds of
+/// kernels.
+class Work {
+ public:
+  template <class F>
+  Work(const F& f)
+      : body_(&f), call_([](const void* body, std::int64_t first, std::int64_t last, int thread) {
+          (*static_cast<const F*>(body))(first, last, thread);
+        }) {}
+
+  void operator()(std::int64_t first, std::int64_t last, int thread) const { call_(body_, first, last, thread); }
+
+ private:
+  const void* body_;
+  void (*call_)(const void*, std::int64_t, std::int64_t, int);
+};
 
 /// Calls `work(first, last, thread)` on ranges that cover `count` tasks. Threads are numbered from 0, and each takes
 /// another range when it is free. `work` must not throw.
-template <class Work>
-void parallel_for(int threads, std::int64_t count, const Work& work) {
-  if (threads > 1 && count > 1) run_on_threads(threads, count, std::cref(work));
-  else if (count > 0) work(std::int64_t{0}, count, 0);
-}
+void parallel_for(int threads, std::int64_t count, Work work);
 
 }  // namespace ndops::detail

@@ -61,7 +61,8 @@ __device__ __forceinline__ void load_chunks(Fragment (&chunks)[Chunks], const T*
 #endif
 
 template <class T, int Chunks>
-__global__ void __launch_bounds__(kDecodeThreads) decode([[maybe_unused]] const __grid_constant__ Decoding<T> plan) {
+__global__ void __launch_bounds__(kDecodeThreads)
+    decode_on_tensor_cores([[maybe_unused]] const __grid_constant__ Decoding<T> plan) {
 #if __CUDA_ARCH__ >= 800
   const Problem<T>& job = plan.job;
   const DecodedShare<T, kMmaRows> share(plan);
@@ -157,14 +158,16 @@ bool suits_mma(const AttentionJob& job) {
     return false;
   // A new GPU may be running code that was compiled for an old one.
   cudaFuncAttributes compiled{};
-  check_cuda(cudaFuncGetAttributes(&compiled, decode<float16, kMaxChunks>), "reading a kernel's architecture");
+  check_cuda(cudaFuncGetAttributes(&compiled, decode_on_tensor_cores<float16, kMaxChunks>),
+             "reading a kernel's architecture");
   return compiled.ptxVersion >= 80;
 }
 
 template <class T>
 void decode_by_mma(Cuda launch, const Decoding<T>& plan, std::int64_t blocks) {
   const bool is_narrow = std::max(plan.job.width, plan.job.value_width) <= kMaxChunks / 2 * kChunk;
-  launch_kernel(launch, is_narrow ? decode<T, kMaxChunks / 2> : decode<T, kMaxChunks>, {blocks, kDecodeThreads}, plan);
+  launch_kernel(launch, is_narrow ? decode_on_tensor_cores<T, kMaxChunks / 2> : decode_on_tensor_cores<T, kMaxChunks>,
+                {blocks, kDecodeThreads}, plan);
 }
 
 template void decode_by_mma(Cuda launch, const Decoding<float16>& plan, std::int64_t blocks);

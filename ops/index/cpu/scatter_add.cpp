@@ -19,8 +19,24 @@ void add_row(Sum<T>* sums, const T* values, std::int64_t stride, std::int64_t co
   for (std::int64_t c = 0; c < count; ++c) sums[c] += convert<Sum<T>>(values[c * stride]);
 }
 
-/// Privatisation: each chunk of the values is added to a table of its own, and the tables are then added in order.
+/// Adds the visits from `begin` up to `end` to a table. The loop's operands are the values, the table and the indices.
 template <class T>
+void add_chunk(Sum<T>* sums, std::int64_t stride, const T* from, const Indices& indices, const Loop<3>& loop,
+               std::int64_t begin, std::int64_t end) {
+  const Offsets<3> step = innermost(loop).strides;
+  for_each_run(loop, begin, end, [&](const Offsets<3>& at, std::int64_t count) {
+    if (step[1] == 1 && step[2] == 0)
+      return add_row(sums + at[1] + indices.at(at[2]) * stride, from + at[0], step[0], count);
+    indices.specialise([=](const auto& positions) {
+      for (std::int64_t i = 0; i < count; ++i)
+        sums[at[1] + i * step[1] + positions.at(at[2] + i * step[2]) * stride] +=
+            convert<Sum<T>>(from[at[0] + i * step[0]]);
+    });
+  });
+}
+
+/// Privatisation: each chunk of the values is added to a table of its own, and the tables are then added in order.
+template <class Wide>
 void add_through_tables(Cpu launch, const Operand& out, const Operand& x, int axis, const Operand& given,
                         const Operand& values, Negatives negatives) {
   const Indices indices(launch, given, out.layout.extent(axis), negatives);
@@ -28,44 +44,29 @@ void add_through_tables(Cpu launch, const Operand& out, const Operand& x, int ax
   const Loop<3> loop = loop_over(values.layout, starts_of_taken(table, axis, values.shape()),
                                  indices_of_taken(given.layout, axis, values.shape()))
                            .merged();
-  const LoopAxis<3> row = innermost(loop);
-  const bool adds_rows = row.strides[1] == 1 && row.strides[2] == 0;
-
   const std::int64_t size = out.size(), pitch = round_up(size, kTablePadding);
   const std::int64_t chunks =
       std::clamp<std::int64_t>(loop.size() / std::max(kValuesPerPlace * size, kMinChunk), 1, kMaxChunks);
   const std::int64_t chunk_size = ceil_div(loop.size(), chunks);
-  Sum<T>* tables = launch->scratch<Sum<T>>(chunks * pitch);
-  const Loop<2> places = loop_over(out.layout, x.layout).merged();
-  visit_all(launch, places, [=, from = x.as<T>()](const Offsets<2>& at, std::int64_t place) {
-    tables[place] = convert<Sum<T>>(from[at[1]]);
+  Wide* tables = launch->scratch<Wide>(chunks * pitch);
+  const Operand totals{{dtype_of<Wide>, table}, tables};
+  helpers::copy_or_cast(launch, totals, x);
+  parallel_for(threads_for(loop.size()), chunks, [&](std::int64_t first, std::int64_t last, int) {
+    for (std::int64_t chunk = first; chunk < last; ++chunk) {
+      Wide* sums = tables + chunk * pitch;
+      if (chunk > 0) std::fill_n(sums, size, static_cast<Wide>(-0.0));  // which, unlike 0, leaves any float as it is
+      const std::int64_t begin = chunk * chunk_size, end = std::min(begin + chunk_size, loop.size());
+      switch_summand(out.dtype, [&]<class T>(T) {
+        if constexpr (std::same_as<Sum<T>, Wide>)
+          add_chunk(sums, table.stride(axis), values.as<T>(), indices, loop, begin, end);
+      });
+    }
   });
-  indices.specialise([&](const auto& positions) {
-    parallel_for(threads_for(loop.size()), chunks, [&](std::int64_t first, std::int64_t last, int) {
-      for (std::int64_t chunk = first; chunk < last; ++chunk) {
-        Sum<T>* sums = tables + chunk * pitch;
-        if (chunk > 0)
-          std::fill_n(sums, size, static_cast<Sum<T>>(-0.0));  // which, unlike 0, leaves any float as it is
-        const T* from = values.as<T>();
-        const auto place = [=, stride = table.stride(axis)](const Offsets<3>& at) {
-          return sums + at[1] + positions.at(at[2]) * stride;
-        };
-        const std::int64_t begin = chunk * chunk_size, end = std::min(begin + chunk_size, loop.size());
-        if (adds_rows) {
-          for_each_run(loop, begin, end, [=](const Offsets<3>& at, std::int64_t count) {
-            add_row(place(at), from + at[0], row.strides[0], count);
-          });
-        } else {
-          visit_range(loop, begin, end, [=](const Offsets<3>& at) { *place(at) += convert<Sum<T>>(from[at[0]]); });
-        }
-      }
-    });
+  parallel_for(threads_for((chunks - 1) * size), size, [=](std::int64_t first, std::int64_t last, int) {
+    for (std::int64_t chunk = 1; chunk < chunks; ++chunk)
+      add_row(tables + first, tables + chunk * pitch + first, 1, last - first);
   });
-  visit_all(launch, places, [=, to = out.as<T>()](const Offsets<2>& at, std::int64_t place) {
-    Sum<T> sum = tables[place];
-    for (std::int64_t chunk = 1; chunk < chunks; ++chunk) sum += tables[chunk * pitch + place];
-    to[at[0]] = convert<T>(sum);
-  });
+  helpers::copy_or_cast(launch, out, totals);
 }
 
 /// A sort and a reduce-by-key. A thread takes the runs of equal indices that start in its range.
@@ -139,10 +140,10 @@ void helpers::scatter_add(Cpu launch, const Operand& out, const Operand& x, int 
   const bool is_wide = ShapeInfo(out.shape()).stride(axis) >= kMinSortedWidth;
   const bool suits_tables = is_wide ? out.size() * kValuesPerPlace * kEnoughChunks <= values.size()
                                     : out.size() <= kPlacesPerValue * values.size();
-  switch_summand(out.dtype, [&]<class T>(T) {
-    if (suits_tables) add_through_tables<T>(launch, out, x, axis, indices, values, negatives);
-    else add_sorted<T>(launch, out, x, axis, indices, values, negatives);
-  });
+  if (!suits_tables)
+    switch_summand(out.dtype, [&]<class T>(T) { add_sorted<T>(launch, out, x, axis, indices, values, negatives); });
+  else if (is_floating(out.dtype)) add_through_tables<double>(launch, out, x, axis, indices, values, negatives);
+  else add_through_tables<std::uint64_t>(launch, out, x, axis, indices, values, negatives);
 }
 
 }  // namespace ndops::detail

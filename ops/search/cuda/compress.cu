@@ -8,9 +8,8 @@
 #include "ops/search/cuda/nonzero_mask.cuh"
 
 namespace ndops::detail {
+namespace searching {
 namespace {
-
-using namespace searching;
 
 /// A thread has one word of a chunk.
 constexpr int kChunkBits = 32 * kThreads, kChunksPerTile = kTileBits / kChunkBits, kPacksPerBlock = kChunkBits;
@@ -67,8 +66,10 @@ void switch_pack(const CompressJob& job, const Operand& out, F f) {
 }
 
 }  // namespace
+}  // namespace searching
 
 void helpers::compress(Cuda launch, const CompressJob& job) {
+  using namespace searching;
   const Mask mask = summed_mask(launch, job.mask);
   const Operand& out = launch->resolve_output(0, job.result_shape(read_back(launch, mask.total())));
   if (out.size() == 0) return;

@@ -9,9 +9,8 @@
 #include "ops/search/tuning.hpp"
 
 namespace ndops::detail {
+namespace searching {
 namespace {
-
-using namespace searching;
 
 /// The longest TAD whose positions fit a byte.
 constexpr int kShortTad = 256;
@@ -81,8 +80,10 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 }  // namespace
+}  // namespace searching
 
 void helpers::ismax(Cuda launch, const Operand& out, const Operand& x, AxisSet axes) {
+  using namespace searching;
   const Tads tads = tads_of(out.layout, axes);
   if (tads.tad.size() == 1) return fill_bits(launch, out, bits_of(1, out.dtype));
   if (mark_in_tiles(launch, out, x, axes)) return;

@@ -11,9 +11,8 @@
 #include "ops/search/cuda/ismax_tiles.cuh"
 
 namespace ndops::detail {
+namespace axis_tiling {
 namespace {
-
-using namespace axis_tiling;
 
 constexpr int kMaxTadLength = 256;
 
@@ -47,8 +46,10 @@ __global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(sizeof(T))
 }
 
 }  // namespace
+}  // namespace axis_tiling
 
 bool mark_in_tiles(Cuda launch, const Operand& out, const Operand& x, AxisSet axes) {
+  using namespace axis_tiling;
   const int size = size_of(x.dtype);
   const Tads in_out = tads_of(out.layout, axes), in_x = tads_of(x.layout, axes);
   const Loop<2> tad = loop_over(in_out.tad, in_x.tad).merged();

@@ -7,9 +7,8 @@
 #include "ops/search/cuda/nonzero_mask.cuh"
 
 namespace ndops::detail {
+namespace searching {
 namespace {
-
-using namespace searching;
 
 struct Coordinates {
   std::int64_t capacity, row_stride, axis_stride;
@@ -116,8 +115,10 @@ Coordinates plan_coordinates(const NonzeroJob& job, const Operand& coordinates) 
 }
 
 }  // namespace
+}  // namespace searching
 
 void helpers::nonzero(Cuda launch, const NonzeroJob& job) {
+  using namespace searching;
   const Mask mask = summed_mask(launch, job.x);
   const std::int64_t* found = mask.total();
   const Operand& out = job.count != nullptr

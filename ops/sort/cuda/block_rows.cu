@@ -9,7 +9,7 @@
 namespace ndops::detail::sorting {
 namespace {
 
-constexpr int kMaxThreads = 1024;
+constexpr int kMaxBlockRowThreads = 1024;
 
 /// A thread moves the elements at this position and every 32 after it, within its warp's 1,024.
 __device__ __forceinline__ int first_position() { return warp_id() * kWarpItems + lane_id(); }
@@ -82,7 +82,7 @@ __device__ __forceinline__ void permute_row(const RowSort& job, const Rows& to, 
 // pass of a radix sort, with digits of 17 bits or more. The passes build up the order, by which the outputs are
 // gathered.
 template <class Word>
-__global__ void __launch_bounds__(kMaxThreads)
+__global__ void __launch_bounds__(kMaxBlockRowThreads)
     sort_block_stably(const __grid_constant__ RowSort job, const KeyCodec<Word> codec, int position_bits) {
   unsigned* smem = dynamic_shared<unsigned>();
   auto* whole_order = reinterpret_cast<std::uint16_t*>(smem + blockDim.x * kThreadPitch);
@@ -144,7 +144,7 @@ int shared_bytes_per_warp(const RowSort& job) { return kWarpSmemWords * 4 + (nee
 
 std::int64_t longest_block_row(const RowSort& job) {
   return std::int64_t{kWarpItems} *
-         std::min(kMaxThreads / kWarp, device_limits().shared_bytes / shared_bytes_per_warp(job));
+         std::min(kMaxBlockRowThreads / kWarp, device_limits().shared_bytes / shared_bytes_per_warp(job));
 }
 
 void sort_in_blocks(Cuda launch, const RowSort& job) {
@@ -157,9 +157,9 @@ void sort_in_blocks(Cuda launch, const RowSort& job) {
                     ceil_log2(warps * kWarpItems));
     });
   }
-  const bool pairs_up = grid.threads > kMaxThreads / 2 && grid.threads <= kPairedThreads;
-  launch_kernel(launch, pairs_up ? sort_block_keys<kPairedThreads, 2> : sort_block_keys<kMaxThreads, 1>, grid, job,
-                {job.dtype, job.descending});
+  const bool pairs_up = grid.threads > kMaxBlockRowThreads / 2 && grid.threads <= kPairedThreads;
+  launch_kernel(launch, pairs_up ? sort_block_keys<kPairedThreads, 2> : sort_block_keys<kMaxBlockRowThreads, 1>, grid,
+                job, {job.dtype, job.descending});
 }
 
 }  // namespace ndops::detail::sorting

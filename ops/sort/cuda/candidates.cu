@@ -15,13 +15,13 @@
 namespace ndops::detail::selecting {
 namespace {
 
-constexpr int kThreads = kFilterThreads, kWarps = kThreads / kWarp, kBinBytes = kThreads * sizeof(Bins);
-constexpr int kGroupsPerThread = 8, kGroups = kGroupsPerThread * kThreads, kDrawingThreads = 64;
+constexpr int kWarpsPerBlock = kFilterThreads / kWarp, kBinBytes = kFilterThreads * sizeof(Bins);
+constexpr int kGroupsPerThread = 8, kGroups = kGroupsPerThread * kFilterThreads, kSamplingThreads = 64;
 
 /// How far the radix select on one row has got.
 template <class Word>
 struct Retry {
-  Bins bins[kThreads];
+  Bins bins[kFilterThreads];
   Range<Item<Word>> range;
   unsigned tickets;
   int parts_done, passes_done;
@@ -30,7 +30,7 @@ struct Retry {
 };
 
 template <class Word>
-__global__ void __launch_bounds__(kDrawingThreads)
+__global__ void __launch_bounds__(kSamplingThreads)
     draw_sample(const __grid_constant__ Selection<Word> job, const SamplePlan sample, Item<Word>* minima) {
   const Row row(job, thread_in_grid() / kGroups);
   minima[thread_in_grid()] = draw_group(row, sample, static_cast<int>(thread_in_grid() % kGroups));
@@ -38,13 +38,13 @@ __global__ void __launch_bounds__(kDrawingThreads)
 
 // It also starts the row's tally and its retry.
 template <class Word>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kFilterThreads)
     choose_bound(const __grid_constant__ Selection<Word> job, const SamplePlan sample, const Item<Word>* minima,
                  const Candidates<Word> candidates, Retry<Word>* retries) {
   Item<Word> own[kGroupsPerThread];
 #pragma unroll
   for (int i = 0; i < kGroupsPerThread; ++i)
-    own[i] = minima[std::int64_t{blockIdx.x} * kGroups + i * kThreads + threadIdx.x];
+    own[i] = minima[std::int64_t{blockIdx.x} * kGroups + i * kFilterThreads + threadIdx.x];
   const auto source = [&](auto visit) {
 #pragma unroll
     for (const Item<Word> item : own) visit(item);
@@ -76,11 +76,12 @@ __device__ __forceinline__ void filter_tiles(const Row<Word>& row, int first_til
 }
 
 template <class Word>
-__global__ void __launch_bounds__(kThreads, resident_blocks(kThreads, 4))
+__global__ void __launch_bounds__(kFilterThreads, resident_blocks(kFilterThreads, 4))
     filter_rows(const __grid_constant__ Selection<Word> job, const Candidates<Word> candidates, Divisor parts) {
   const auto [number, part] = parts.divide(blockIdx.x);
   auto& tally = candidates.tallies[number];
-  filter_tiles(Row(job, number), static_cast<int>(part) * kWarps, Threshold(tally.threshold), candidates, tally.found);
+  filter_tiles(Row(job, number), static_cast<int>(part) * kWarpsPerBlock, Threshold(tally.threshold), candidates,
+               tally.found);
 }
 
 /// Adds a part of the row to the pass's histogram. The block that adds the last part narrows the range, and opens the
@@ -102,7 +103,7 @@ __device__ __forceinline__ void count_part(const Row<Word>& row, Retry<Word>& re
 // A row's blocks take tickets for the parts of one pass after another, and the last pass is the filter. So a block
 // waits only for blocks that are running.
 template <class Word>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kFilterThreads)
     retry_rows(const __grid_constant__ Selection<Word> job, const Candidates<Word> candidates, Retry<Word>* retries,
                int parts) {
   const int number = static_cast<int>(blockIdx.x) / parts;
@@ -124,7 +125,7 @@ __global__ void __launch_bounds__(kThreads)
     if (pass > retry.passes_done) return;
     const Threshold threshold(job, retry.range.high);
     if (part == 0 && threadIdx.x == 0) tally.high = retry.range.high + WarpTile<Word>::kSize;
-    for (int tile = part * kWarps; tile < WarpTile<Word>::count(job.length); tile += parts * kWarps) {
+    for (int tile = part * kWarpsPerBlock; tile < WarpTile<Word>::count(job.length); tile += parts * kWarpsPerBlock) {
       filter_tiles(row, tile, threshold, candidates, tally.found + 1);
       __syncthreads();
     }
@@ -145,14 +146,15 @@ Candidates<Word> find_candidates(Cuda launch, const Selection<Word>& job) {
   auto* minima = launch->scratch<Item<Word>>(job.rows * kGroups);
   auto* retries = launch->scratch<Retry<Word>>(job.rows);
 
-  launch_kernel(launch, draw_sample<Word>, {job.rows * (kGroups / kDrawingThreads), kDrawingThreads}, job, sample,
+  launch_kernel(launch, draw_sample<Word>, {job.rows * (kGroups / kSamplingThreads), kSamplingThreads}, job, sample,
                 minima);
-  launch_kernel(launch, choose_bound<Word>, {job.rows, kThreads, kBinBytes}, job, sample, minima, candidates, retries);
-  const int parts = ceil_div(WarpTile<Word>::count(job.length), kWarps);
-  launch_kernel(launch, filter_rows<Word>, {job.rows * parts, kThreads}, job, candidates, parts);
+  launch_kernel(launch, choose_bound<Word>, {job.rows, kFilterThreads, kBinBytes}, job, sample, minima, candidates,
+                retries);
+  const int parts = ceil_div(WarpTile<Word>::count(job.length), kWarpsPerBlock);
+  launch_kernel(launch, filter_rows<Word>, {job.rows * parts, kFilterThreads}, job, candidates, parts);
   const auto sharing = static_cast<int>(ceil_div(2 * device_limits().multiprocessors, job.rows));
   const int retry_parts = std::min(parts, sharing);
-  launch_kernel(launch, retry_rows<Word>, {job.rows * retry_parts, kThreads, kBinBytes}, job, candidates, retries,
+  launch_kernel(launch, retry_rows<Word>, {job.rows * retry_parts, kFilterThreads, kBinBytes}, job, candidates, retries,
                 retry_parts);
   return candidates;
 }

@@ -8,7 +8,7 @@
 namespace ndops::detail::sorting {
 namespace {
 
-constexpr int kThreads = 256, kBlocksPerMultiprocessor = 4;
+constexpr int kCheckThreads = 256, kBlocksPerMultiprocessor = 4;
 /// A thread's keys in a tile, which are 32 apart.
 template <class Word>
 constexpr int kKeysPerThread = 64 / sizeof(Word);
@@ -23,7 +23,7 @@ __device__ __forceinline__ void store_kept(T* to, const Element (&elements)[N], 
 }
 
 template <class Word>
-__global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
+__global__ void __launch_bounds__(kCheckThreads, kBlocksPerMultiprocessor)
     copy_while_in_order(const __grid_constant__ RowSort job, const KeyCodec<Word> codec, Divisor tiles_per_row,
                         volatile unsigned* out_of_order) {
   constexpr int kItems = kKeysPerThread<Word>, kTile = kWarp * kItems;
@@ -38,7 +38,7 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
   }
 
   const std::int64_t tiles = job.rows * tiles_per_row.value();
-  for (std::int64_t tile = thread_in_grid() / kWarp; tile < tiles; tile += gridDim.x * (kThreads / kWarp)) {
+  for (std::int64_t tile = thread_in_grid() / kWarp; tile < tiles; tile += gridDim.x * (kCheckThreads / kWarp)) {
     const auto [row, index] = tiles_per_row.divide(tile);
     const std::int64_t first = index * kTile + lane_id();
     const auto places_before = [&](std::int64_t end) {
@@ -88,7 +88,7 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
 void copy_if_in_order(Cuda launch, const RowSort& job, unsigned* out_of_order) {
   switch_word(job.dtype, [&]<class Word>(Word) {
     launch_kernel(launch, copy_while_in_order<Word>,
-                  {device_limits().multiprocessors * kBlocksPerMultiprocessor, kThreads}, job,
+                  {device_limits().multiprocessors * kBlocksPerMultiprocessor, kCheckThreads}, job,
                   stable_codec<Word>(job.dtype, job.descending, static_cast<bool>(job.sorted_values)),
                   ceil_div(job.length, kWarp * kKeysPerThread<Word>), out_of_order);
   });

@@ -8,14 +8,14 @@ namespace {
 
 using namespace selecting;
 
-constexpr int kThreads = 128, kMaxSortedByThread = sorting::kThreadItems;
+constexpr int kNetworkThreads = 128, kMaxSortedByThread = sorting::kThreadItems;
 
 // Batcher's network sorts a row of up to N keys in a thread's registers. They cannot be indexed, so the neighbours are
 // picked from shared memory.
 template <int N>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kNetworkThreads)
     quantiles_in_threads(const __grid_constant__ QuantileSelection<unsigned> job) {
-  __shared__ unsigned sorted[N][kThreads];
+  __shared__ unsigned sorted[N][kNetworkThreads];
   if (thread_in_grid() >= job.rows) return;
   const Row<unsigned> row(job, thread_in_grid());
   unsigned keys[N];
@@ -56,7 +56,7 @@ void helpers::select_neighbours(Cuda launch, const NeighbourJob& job) {
     const QuantileSelection<unsigned> selection(job);
     constexpr int kHalf = kMaxSortedByThread / 2;
     const auto kernel = selection.length <= kHalf ? quantiles_in_threads<kHalf> : quantiles_in_threads<2 * kHalf>;
-    return launch_kernel(launch, kernel, {ceil_div(selection.rows, kThreads), kThreads}, selection);
+    return launch_kernel(launch, kernel, {ceil_div(selection.rows, kNetworkThreads), kNetworkThreads}, selection);
   }
   const Staged keys(launch, job.keys, in_rows_along(job.keys, job.axis));
   quantiles_in_grid(launch, {keys.load(), job.axis, job.q, job.skip_nan, job.neighbours, job.counts});

@@ -8,15 +8,13 @@
 namespace ndops::detail::selecting {
 namespace {
 
-constexpr int kThreads = kSearchThreads;
-
 /// The source, for radix select, of a block's share of a list whose room ends with a whole pack.
 template <class Word>
 __device__ __forceinline__ auto listed_keys(const Word* list, int count, int part, int parts) {
   return [=](auto visit) {
     constexpr int kPer = kPerPack<Word>;
-    load_in_batches<4>((part * kThreads + static_cast<int>(threadIdx.x)) * kPer, count, parts * kThreads * kPer,
-                       [&](int i) { return load_aligned<kPer>(list + i); },
+    load_in_batches<4>((part * kSearchThreads + static_cast<int>(threadIdx.x)) * kPer, count,
+                       parts * kSearchThreads * kPer, [&](int i) { return load_aligned<kPer>(list + i); },
                        [&](const Pack<Word>& pack, int i) {
 #pragma unroll
                          for (int j = 0; j < kPer; ++j) {
@@ -29,7 +27,7 @@ __device__ __forceinline__ auto listed_keys(const Word* list, int count, int par
 // Each block adds its part to the neighbour's histogram, and the last to do so narrows the range. Ranges are of
 // distances from the least key, so that no bin ends past the highest Word.
 template <class Word>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kSearchThreads)
     narrow_neighbours(const __grid_constant__ QuantileSelection<Word> job,
                       const __grid_constant__ BracketPlan<Word> plan, int parts, bool is_first) {
   const int number = static_cast<int>(blockIdx.x) / parts, part = static_cast<int>(blockIdx.x) % parts;
@@ -74,9 +72,9 @@ void select_rows(Cuda launch, const QuantileSelection<Word>& job, BracketPlan<Wo
                 job, plan, tiles);
   const std::int64_t to_fill = kPartsPerMultiprocessor * device_limits().multiprocessors / neighbours;
   const int parts = std::max(std::min(static_cast<int>(to_fill), plan.listed / job.quantiles / kMinKeysPerPart), 1);
-  for (int bits = 0; bits < job.codec.key_bits(); bits += ceil_log2(kThreads * kBinsPerThread)) {
-    launch_kernel(launch, narrow_neighbours<Word>, {neighbours * parts, kThreads, kThreads * sizeof(Bins)}, job, plan,
-                  parts, bits == 0);
+  for (int bits = 0; bits < job.codec.key_bits(); bits += ceil_log2(kSearchThreads * kBinsPerThread)) {
+    launch_kernel(launch, narrow_neighbours<Word>, {neighbours * parts, kSearchThreads, kSearchThreads * sizeof(Bins)},
+                  job, plan, parts, bits == 0);
   }
 }
 

@@ -11,7 +11,7 @@ namespace {
 using namespace selecting;
 using sorting::kWarpItems, sorting::kWarpSmemWords;
 
-constexpr int kMaxThreads = 1024, kBatch = 8;
+constexpr int kMaxRankThreads = 1024, kBatch = 8;
 
 /// The ordered keys at `first` and at every 32 after it. Past the row's end they are the highest Word.
 template <int N>
@@ -48,7 +48,7 @@ __device__ __forceinline__ void count_preceding(int (&counts)[kBatch], const uns
   for (int i = 0; i < kBatch; ++i) counts[i] = max((last_bytes[i] >> 2) + 1, 0);
 }
 
-__global__ void __launch_bounds__(kMaxThreads)
+__global__ void __launch_bounds__(kMaxRankThreads)
     rank_rows(const __grid_constant__ Selection<unsigned> job, unsigned highest_number, double share_of_ties) {
   unsigned* sorted = dynamic_shared<unsigned>() + kWarp;
   if (warp_id() == 0) sorted[lane_id() - kWarp] = 0;
@@ -87,7 +87,7 @@ __global__ void __launch_bounds__(kMaxThreads)
 bool helpers::rank_in_blocks(Cuda launch, const Operand& ranks, const Operand& keys, int axis, double share_of_ties) {
   const std::int64_t length = keys.layout.extent(axis), warps = ceil_div(length, kWarpItems);
   const std::int64_t shared_bytes = (kWarp + warps * kWarpSmemWords) * 4;
-  const bool fits = warps * kWarp <= kMaxThreads && shared_bytes <= device_limits().shared_bytes;
+  const bool fits = warps * kWarp <= kMaxRankThreads && shared_bytes <= device_limits().shared_bytes;
   const bool fills_gpu =
       length <= sorting::kAlwaysOneBlock || keys.size() / length >= device_limits().multiprocessors / 4;
   if (size_of(keys.dtype) > 4 || length < kMinRankedLength || !fits || !fills_gpu) return false;

@@ -10,7 +10,7 @@
 namespace ndops::detail::selecting {
 namespace {
 
-constexpr int kThreads = 1024, kDrawsForSplitters = 4;
+constexpr int kGridThreads = 1024, kDrawsForSplitters = 4;
 
 template <class Item>
 struct Slice {
@@ -20,13 +20,13 @@ struct Slice {
 /// The items that a block is to sort. The slices are nearly even, and the last ends at `high`.
 template <class Item>
 __device__ __forceinline__ Slice<Item> own_slice(const Item* list, int count, Item high, int slice, int slices) {
-  constexpr int kSample = kDrawsForSplitters * kThreads, kTolerance = 6;
+  constexpr int kSample = kDrawsForSplitters * kGridThreads, kTolerance = 6;
   Slice<Item> result{0, high};
   if (slices == 1) return result;
   Item own[kDrawsForSplitters];
 #pragma unroll
   for (int i = 0; i < kDrawsForSplitters; ++i)
-    own[i] = list[drawn_position(0, i * kThreads + static_cast<int>(threadIdx.x), count)];
+    own[i] = list[drawn_position(0, i * kGridThreads + static_cast<int>(threadIdx.x), count)];
   const auto source = [&](auto visit) {
 #pragma unroll
     for (const Item item : own) visit(item);
@@ -43,15 +43,16 @@ __device__ __forceinline__ Slice<Item> own_slice(const Item* list, int count, It
 
 // A slice that is too long for shared memory is cut by radix select, and sorted in pieces.
 template <class Word>
-__global__ void __launch_bounds__(kThreads) sort_slices(const __grid_constant__ Selection<Word> job,
-                                                        const Candidates<Word> candidates, int slices, int capacity) {
+__global__ void __launch_bounds__(kGridThreads)
+    sort_slices(const __grid_constant__ Selection<Word> job, const Candidates<Word> candidates, int slices,
+                int capacity) {
   __shared__ int found;
   const Row row(job, blockIdx.x / slices);
   const Item<Word>* list = candidates.list(row.number);
   const int listed = candidates.count(row.number);
   const auto source = [&](auto visit) {
     load_in_batches<64 / sizeof(Item<Word>)>(
-        static_cast<int>(threadIdx.x), listed, kThreads, [&](int i) { return list[i]; },
+        static_cast<int>(threadIdx.x), listed, kGridThreads, [&](int i) { return list[i]; },
         [&](Item<Word> item, int) { visit(item); });
   };
   const Slice slice =
@@ -80,14 +81,14 @@ __global__ void __launch_bounds__(kThreads) sort_slices(const __grid_constant__ 
 }
 
 template <class Word>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kGridThreads)
     pad_lists(const __grid_constant__ Selection<Word> job, const Candidates<Word> candidates, Divisor capacity) {
   const auto [row, place] = capacity.divide(thread_in_grid());
   if (row < job.rows && place >= candidates.count(row)) candidates.list(row)[place] = job.last_item();
 }
 
 template <class Word>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kGridThreads)
     put_results(const __grid_constant__ Selection<Word> job, const Candidates<Word> candidates, Divisor kept) {
   const auto [row, place] = kept.divide(thread_in_grid());
   if (row < job.rows) Row(job, row).put_item(static_cast<int>(place), candidates.list(row)[place]);
@@ -98,7 +99,7 @@ template <class Word>
 void sort_lists(Cuda launch, const Selection<Word>& job, const Candidates<Word>& candidates) {
   constexpr int kHalves = sizeof(Item<Word>) / 8;
   const std::int64_t capacity = candidates.capacity;
-  launch_kernel(launch, pad_lists<Word>, {ceil_div(job.rows * capacity, kThreads), kThreads}, job, candidates,
+  launch_kernel(launch, pad_lists<Word>, {ceil_div(job.rows * capacity, kGridThreads), kGridThreads}, job, candidates,
                 capacity);
   const ShapeInfo layout({job.rows, capacity}, {capacity * kHalves, kHalves});
   const Operand low{{DType::uint64, layout}, candidates.lists}, high = low.view(layout, 1);
@@ -108,7 +109,7 @@ void sort_lists(Cuda launch, const Selection<Word>& job, const Candidates<Word>&
   };
   sort_by(low, kHalves == 2 ? &high : nullptr);
   if (kHalves == 2) sort_by(high, &low);
-  launch_kernel(launch, put_results<Word>, {ceil_div(job.rows * job.kept, kThreads), kThreads}, job, candidates,
+  launch_kernel(launch, put_results<Word>, {ceil_div(job.rows * job.kept, kGridThreads), kGridThreads}, job, candidates,
                 job.kept);
 }
 
@@ -116,13 +117,14 @@ template <class Word>
 void select_rows(Cuda launch, const Selection<Word>& job) {
   const Candidates<Word> candidates = find_candidates(launch, job);
   // Slices vary in length, and the bucket sort needs room for each twice.
-  const int room = most_shared_items<Word>(kThreads), needed = ceil_div(candidates.usual_count, room / 3);
+  const int room = most_shared_items<Word>(kGridThreads), needed = ceil_div(candidates.usual_count, room / 3);
   if (needed > kMaxSlices) return sort_lists(launch, job, candidates);
   const auto idle = static_cast<int>(device_limits().multiprocessors / job.rows);
   const int slices = std::max({needed, std::min(idle, job.kept / kMinKeptPerSlice), 1});
-  const int capacity = std::clamp(4 * candidates.usual_count / slices, kThreads, room);
-  launch_kernel(launch, sort_slices<Word>, {job.rows * slices, kThreads, shared_bytes_for<Word>(kThreads, capacity)},
-                job, candidates, slices, capacity);
+  const int capacity = std::clamp(4 * candidates.usual_count / slices, kGridThreads, room);
+  launch_kernel(launch, sort_slices<Word>,
+                {job.rows * slices, kGridThreads, shared_bytes_for<Word>(kGridThreads, capacity)}, job, candidates,
+                slices, capacity);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace ndops::detail::selecting {
 namespace {
 
-constexpr int kThreads = 128;
+constexpr int kBitonicThreads = 128;
 /// The elements that a thread loads at a time.
 constexpr int kBatch = kMaxKeptByThread;
 static_assert(kMaxThreadLength < UINT16_MAX, "a position must fit 16 bits");
@@ -59,7 +59,7 @@ __device__ __forceinline__ void load_batch(const Row<unsigned>& row, int first, 
 
 // `Packed` holds a key above its position: 16 bits of each, or 32.
 template <class Packed, int K>
-__global__ void __launch_bounds__(kThreads) bitonic_top_k(const __grid_constant__ Selection<unsigned> job) {
+__global__ void __launch_bounds__(kBitonicThreads) bitonic_top_k(const __grid_constant__ Selection<unsigned> job) {
   constexpr int kKeyShift = 8 * sizeof(Packed) - 32;
   constexpr Packed kNone = ~Packed{0}, kPositionMask = kNone >> 4 * sizeof(Packed);
   if (thread_in_grid() >= job.rows) return;
@@ -97,7 +97,7 @@ __global__ void __launch_bounds__(kThreads) bitonic_top_k(const __grid_constant_
   }
 
   // The results leave through shared memory, so that neighbouring threads write neighbouring elements.
-  __shared__ Packed results[kThreads / kWarp][K][kWarp + 1];
+  __shared__ Packed results[kBitonicThreads / kWarp][K][kWarp + 1];
 #pragma unroll
   for (int i = 0; i < K; ++i) results[warp_id()][i][lane_id()] = best[i];
   const std::int64_t first_row = row.number - lane_id();
@@ -124,7 +124,7 @@ void top_k_in_threads(Cuda launch, const SortJob& job) {
   const Selection<unsigned> selection(job);
   const int kept = selection.kept;
   launch_kernel(launch, selection.key_width == 4 ? kernel_for<std::uint64_t>(kept) : kernel_for<std::uint32_t>(kept),
-                {ceil_div(selection.rows, kThreads), kThreads}, selection);
+                {ceil_div(selection.rows, kBitonicThreads), kBitonicThreads}, selection);
 }
 
 }  // namespace ndops::detail::selecting

@@ -23,7 +23,7 @@ struct Node {
   bool has_dictionary = false;
 };
 
-Bytes bytes_of(const NDArray& x) {
+Bytes buffer_of(const NDArray& x) {
   Bytes bytes(x.size() * size_of(x.dtype()));
   NDArray::wrap(bytes.data(), ShapeInfo(x.shape()), x.dtype(), Context::cpu()).assign(x, Context::cpu());
   return bytes;
@@ -46,7 +46,7 @@ Bytes validity(const NDArray* mask, const Shape& shape) {
     return Bytes(ShapeInfo(shape).size(), 1);  // NOLINT(modernize-return-braced-init-list): that would list two bytes
   if (mask->dtype() != DType::boolean) fail<DTypeError>("its validity must be bool, got {}", mask->dtype());
   if (mask->shape() != shape) fail<ShapeError>("its validity must be {}, got {}", shape, mask->shape());
-  return bytes_of(*mask);
+  return buffer_of(*mask);
 }
 
 Node strings(const std::vector<std::string>& labels) {
@@ -59,7 +59,7 @@ Node strings(const std::vector<std::string>& labels) {
   const bool is_large = offsets.back() > INT32_MAX;
   const NDArray starts =
       is_large ? NDArray::from(offsets) : NDArray::from(std::vector<std::int32_t>(offsets.begin(), offsets.end()));
-  return {is_large ? "U" : "u", "", std::ssize(labels), 0, {{}, bytes_of(starts), characters}};
+  return {is_large ? "U" : "u", "", std::ssize(labels), 0, {{}, buffer_of(starts), characters}};
 }
 
 Node elements(const NDArray& x, const NDArray* mask, const std::vector<std::string>* labels) {
@@ -69,7 +69,7 @@ Node elements(const NDArray& x, const NDArray* mask, const std::vector<std::stri
                      is_complex(x.dtype()) ? "give its real() and imag() a column each" : "cast it to float32");
   }
   Node node{std::string(known->first), "item", x.size()};
-  node.buffers.push_back(x.dtype() == DType::boolean ? packed(bytes_of(x)) : bytes_of(x));
+  node.buffers.push_back(x.dtype() == DType::boolean ? packed(buffer_of(x)) : buffer_of(x));
   Bytes valid = validity(mask, x.shape());
   if (labels != nullptr) {
     if (is_floating(x.dtype()) || x.dtype() == DType::boolean)
@@ -93,7 +93,7 @@ Node list(const NDArray& offsets, std::int64_t item_count) {
   const auto starts = offsets.to_vector<std::int64_t>();
   if (starts.empty() || starts[0] != 0 || starts.back() != item_count || !std::ranges::is_sorted(starts))
     fail<IndexError>("its offsets must start at 0, never decrease, and end at {}", item_count);
-  return {"+L", "", offsets.size() - 1, 0, {{}, bytes_of(NDArray::from(starts))}};
+  return {"+L", "", offsets.size() - 1, 0, {{}, buffer_of(NDArray::from(starts))}};
 }
 
 Node column(const std::string& name, const NamedArrays& table, const Labels& all_labels) {
