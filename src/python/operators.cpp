@@ -103,6 +103,8 @@ void bind_operators(nb::class_<Array>& array) {
         return from_package("ndops._foreign", "apply_ufunc")(self, *arguments, **keywords);
       },
       nb::sig("def __array_ufunc__(self, *arguments: typing.Any, **keywords: typing.Any) -> typing.Any"));
+  array.attr("__torch_function__") =
+      nb::module_::import_("builtins").attr("classmethod")(from_package("ndops._foreign", "apply_torch_function"));
 }
 
 }  // namespace ndops::python

@@ -32,6 +32,16 @@ def test_a_tensor_is_shared_with_any_strides(torch, device):
     assert (ndops.asarray(x) == x).all()
 
 
+def test_a_tensor_is_updated_in_place(torch, device):
+    x = ndops.asarray([2.0, 3.0], dtype="float32", device=device)
+    tensor = alias = torch.ones(2, device=device)
+    tensor += x
+    tensor **= x
+    assert tensor is alias
+    assert alias.tolist() == pytest.approx([9, 64])
+    assert isinstance(tensor + x, ndops.NDArray)
+
+
 def test_a_tensor_with_hidden_state_is_refused(torch):
     with pytest.raises(ndops.ArgumentError, match=r"requires gradients.*detach"):
         ndops.sort(torch.ones(2, requires_grad=True))

@@ -1,5 +1,6 @@
 """What the extension module needs to know of other libraries. Only NumPy is ever imported."""
 
+import re
 import sys
 from typing import Any
 
@@ -83,6 +84,18 @@ def apply_ufunc(array: Any, ufunc: Any, method: str, /, *inputs: Any, **keywords
         keywords["out"] = tuple(shared(value, False) for value in keywords["out"])
     first = shared(inputs[0], False if method == "at" else None)
     return getattr(ufunc, method)(first, *map(shared, inputs[1:]), **keywords)
+
+
+def apply_torch_function(
+    array_type: type, function: Any, _types: Any, arguments: Any = (), keywords: Any = None
+) -> Any:
+    """NDArray's `__torch_function__`. `t += x` writes into `t`. Refusing the rest leaves `t + x` to ndops."""
+    if not re.fullmatch(r"[a-z].*_|__i(pow|floordiv|mod|and|or|xor|lshift|rshift)__|__setitem__", function.__name__):
+        return NotImplemented
+    share = sys.modules["torch"].from_dlpack
+    return function(
+        *(share(value) if isinstance(value, array_type) else value for value in arguments), **keywords or {}
+    )
 
 
 def to_list(array: Any) -> Any:
