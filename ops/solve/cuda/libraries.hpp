@@ -13,11 +13,13 @@
 #include "src/runtime/cuda/device.hpp"
 
 /// As NDOPS_SYMBOL, for the pair of a routine's forms: that for float, and that for double.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a member
 #define NDOPS_ROUTINE(prefix, name)                                            \
   std::pair<decltype(&::prefix##S##name), decltype(&::prefix##D##name)> name { \
     library.require<decltype(::prefix##S##name)>(#prefix "S" #name),           \
         library.require<decltype(::prefix##D##name)>(#prefix "D" #name)        \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace ndops::detail::solving {
 
