@@ -7,6 +7,11 @@
 
 namespace ndops::detail::elementwise {
 
+/// On 16-bit floats these are bound by their instructions, and have none to spare for a switch.
+template <class F, class T>
+concept HalfActivation = HalfFloat<T> && (std::same_as<F, Tanh> || std::same_as<F, Sigmoid> || std::same_as<F, Silu> ||
+                                          std::same_as<F, Gelu> || std::same_as<F, GeluTanh>);
+
 /// The functors of a list that have one signature. Most of a map's kernel is its loads and stores, so they share one,
 /// which switches on the functor for each pack.
 template <class List, class Out, class T, int Inputs, bool ReturnsBool>
@@ -15,8 +20,8 @@ struct SharedKernel : mapping::PackFunctor {
   /// As `switch_domain` has it, only a functor that minds signs meets signed integers.
   template <class F>
   static constexpr bool admits() {
-    return !Basic<F> && !std::same_as<T, double> && !F::kIsComparison && F::kInputs == Inputs &&
-           F::kReturnsBool == ReturnsBool && works_in<T>(F::kDomain) &&
+    return !Basic<F> && !HalfActivation<F, T> && !std::same_as<T, double> && !F::kIsComparison &&
+           F::kInputs == Inputs && F::kReturnsBool == ReturnsBool && works_in<T>(F::kDomain) &&
            (F::kSigns == Signs::matter || !std::signed_integral<T>);
   }
 

@@ -29,7 +29,9 @@ void share_out(SharedSlices& plan, std::int64_t inner, int element_size) {
   plan.columns = inner <= std::min(2 * line, kThreads) ? static_cast<int>(inner) : line;
   const std::int64_t resident = device_limits().multiprocessors * kResidentThreads;
   // Few parts make little to join, but there must be enough threads, and a warp's packs should span whole lines.
-  const std::int64_t max_parts = loads / (plan.packed ? kMinPacks : kMinElements);
+  std::int64_t max_parts = loads / (plan.packed ? kMinPacks : kMinElements);
+  // Each part waits once more for the elements around the packs, which twice the packs make up for.
+  if (plan.packed && element_size == 2 && plan.slice.length % unit != 0 && max_parts >= 4) max_parts /= 2;
   const std::int64_t min_parts = loads / (plan.packed ? kMaxPacks : kMaxElements / 2);
   const std::int64_t to_coalesce = kLineBytes / (unit * element_size * plan.columns);
   const std::int64_t wanted = std::min(max_parts, std::max({min_parts, to_coalesce, 2 * resident / plan.slices}));

@@ -12,7 +12,7 @@ inline constexpr int kTinyProductsPerThread = 4;
 inline constexpr std::int64_t kMinGemvRows = 256, kMinGemvElements = 1 << 25;
 /// Matrices of 16-bit floats are padded if the product has this many multiplications, and that many for each element
 /// that is copied.
-inline constexpr std::int64_t kMinPaddedWork = std::int64_t{1} << 31, kWorkPerPaddedElement = 128;
+inline constexpr std::int64_t kMinPaddedWork = std::int64_t{1} << 31, kWorkPerPaddedElement = 48;
 /// A batch is copied if it would take more calls of cuBLAS than this, and if for each of them the product and the copy
 /// together move fewer bytes than that. The GPU moves those in the time that the host takes for a call.
 inline constexpr std::int64_t kFewGemms = 4, kBytesPerGemm = 28 << 20;
