@@ -4,19 +4,21 @@
 #include <memory>
 
 #include "shape/fail.hpp"
+#include "src/memory/host_memory.hpp"
 
 namespace ndops::detail {
 
-/// A call's inputs, or its outputs. Up to `Inline` of them need no allocation, and none ever moves.
+/// A call's inputs, or its outputs. Up to `Inline` of them need no allocation, and none ever moves. More come
+/// from the pool, since faulting in the pages for thousands would cost more than the op.
 template <class T, std::size_t Inline>
 class OperandList {
  public:
   explicit OperandList(std::size_t capacity)
-      : first_(capacity <= Inline ? reinterpret_cast<T*>(room_) : std::allocator<T>().allocate(capacity)),
+      : first_(static_cast<T*>(capacity <= Inline ? room_ : host_memory()->allocate(capacity * sizeof(T), nullptr))),
         capacity_(capacity) {}
   ~OperandList() {
     std::destroy(begin(), end());
-    if (capacity_ > Inline) std::allocator<T>().deallocate(first_, capacity_);
+    if (capacity_ > Inline) host_memory()->deallocate(first_, capacity_ * sizeof(T), nullptr);
   }
   OperandList(const OperandList&) = delete;
   OperandList& operator=(const OperandList&) = delete;
