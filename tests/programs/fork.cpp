@@ -39,7 +39,7 @@ void fork_beside_a_busy_thread() {
   const std::jthread busy([&] {
     while (!stop) x.read<int>();
   });
-  for (int i = 0; i < 200; ++i) in_a_child([&] { _exit(x[0].item<int>() == 2 ? 0 : 1); });
+  for (int i = 0; i < 3; ++i) in_a_child([&] { _exit(x[0].item<int>() == 2 ? 0 : 1); });
   stop = true;
 }
 
@@ -64,7 +64,8 @@ void fork_with_a_team() {
 }  // namespace
 
 int main() {  // NOLINT(bugprone-exception-escape)
-  fork_beside_a_busy_thread();
+  // Each time in a process that has not yet used the library, so that the lock may be in the making.
+  for (int i = 0; i < 100; ++i) in_a_child(fork_beside_a_busy_thread);
   fork_with_a_team();
 
   nd::NDArray x = nd::NDArray::from<int>({2, 1});
