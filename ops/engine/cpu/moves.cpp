@@ -26,7 +26,8 @@ HWY_INLINE hn::Vec<D> load_blocks(D d, const T* from, std::int64_t pitch) {
     return hn::LoadU(d, from);
   } else {
     const hn::Half<D> half;
-    return hn::Combine(d, load_blocks(half, from + pitch * half.MaxBlocks(), pitch), load_blocks(half, from, pitch));
+    return hn::Combine(d, load_blocks(half, from + pitch * static_cast<std::int64_t>(half.MaxBlocks()), pitch),
+                       load_blocks(half, from, pitch));
   }
 }
 
