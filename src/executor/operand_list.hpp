@@ -18,7 +18,7 @@ class OperandList {
         capacity_(capacity) {}
   ~OperandList() {
     std::destroy(begin(), end());
-    if (capacity_ > Inline) host_memory()->deallocate(first_, capacity_ * sizeof(T), nullptr);
+    if (capacity_ > Inline) host_memory()->deallocate(static_cast<void*>(first_), capacity_ * sizeof(T), nullptr);
   }
   OperandList(const OperandList&) = delete;
   OperandList& operator=(const OperandList&) = delete;
