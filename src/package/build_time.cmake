@@ -11,25 +11,37 @@ function(ndops_precompile target)
                                            "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endfunction()
 
-# For the library. A unity build of each folder parses the headers, and instantiates the templates, that its files share
-# once. The CPU's kernels stay apart, since Highway compiles a file several times, and only they have loops that repay
-# -O3. So do the CUDA files that take longest, which then keep more cores busy.
+set(library_headers <ndops/op.hpp> <ndops/type_switch.hpp> <shape/fail.hpp> <shape/loop.hpp>)
+
+# The CPU's kernels keep -O3, without which g++ vectorises few of their loops. They need a target of their own, because
+# g++ compiles a file at the level of its precompiled header, whatever the command says. They are no unity build, since
+# Highway compiles a file several times.
+function(ndops_add_cpu_kernels library)
+  set(kernels ${library}_cpu_kernels)
+  add_library(${kernels} OBJECT ${ARGN})
+  ndops_set_library_properties(${kernels})
+  foreach(property IN ITEMS COMPILE_DEFINITIONS COMPILE_OPTIONS INCLUDE_DIRECTORIES LINK_LIBRARIES)
+    get_property(value TARGET ${library} PROPERTY ${property})
+    set_property(TARGET ${kernels} PROPERTY ${property} ${value})
+  endforeach()
+  ndops_precompile(${kernels} ${library_headers})
+  target_sources(${library} PRIVATE $<TARGET_OBJECTS:${kernels}>)
+endfunction()
+
+# For the rest of the library, which -O2 serves. A unity build of each folder parses the headers, and instantiates the
+# templates, that its files share once. The CUDA files that take longest stay apart, and so keep more cores busy.
 function(ndops_compile_quickly target)
-  ndops_precompile(${target} <ndops/op.hpp> <ndops/type_switch.hpp> <shape/fail.hpp> <shape/loop.hpp>)
+  ndops_precompile(${target} ${library_headers})
   set_source_files_properties(shape/fail.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
   if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   endif()
-  set(optimises $<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>)
-  if(NDOPS_SANITIZE)
-    set(optimises 0)  # its preset chooses the level
+  if(NOT NDOPS_SANITIZE)  # whose preset chooses the level
+    target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O2>)
   endif()
-  target_compile_options(${target} PRIVATE $<${optimises}:-O2>)
   get_target_property(files ${target} SOURCES)
   foreach(file IN LISTS files)
-    if(file MATCHES "/cpu/")
-      set_source_files_properties(${file} PROPERTIES COMPILE_OPTIONS $<${optimises}:-O3>)
-    elseif(NOT file MATCHES "/elementwise/cuda/|/(short_rows|sample_sort).cu$" AND file MATCHES "^(shape|[a-z]+/[a-z]+)/")
+    if(NOT file MATCHES "/elementwise/cuda/|/(short_rows|sample_sort).cu$" AND file MATCHES "^(shape|[a-z]+/[a-z]+)/")
       string(MAKE_C_IDENTIFIER ${CMAKE_MATCH_1} folder)
       set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${folder})
     endif()
