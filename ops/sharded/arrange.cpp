@@ -11,7 +11,7 @@ namespace ndops::detail::sharded {
 namespace {
 
 /// A 64-ary search for both ends of every splitter's keys at once. `searchsorted` knows only one of the sorts' orders.
-Vector search(const NDArray& sorted, const KeyOrder& order, const std::vector<std::uint64_t>& splitters) {
+Vector search(const NDArray& sorted, const KeyOrder& order, const Splitters& splitters) {
   constexpr int kProbes = 63;
   Vector low(2 * splitters.size(), 0), high(low.size(), sorted.size());
   Vector positions(low.size() * kProbes);
@@ -24,7 +24,8 @@ Vector search(const NDArray& sorted, const KeyOrder& order, const std::vector<st
     const std::vector<std::uint64_t> words = order.words_at(sorted, positions);
     for (std::size_t i = 0; i < positions.size(); ++i) {
       const std::size_t end = i / kProbes;
-      const bool is_before = end % 2 == 0 ? words[i] < splitters[end / 2] : words[i] <= splitters[end / 2];
+      const std::uint64_t splitter = splitters[end / 2].word;
+      const bool is_before = end % 2 == 0 ? words[i] < splitter : words[i] <= splitter;
       if (is_before) low[end] = std::max(low[end], positions[i] + 1);
       else high[end] = std::min(high[end], positions[i]);
     }
@@ -32,14 +33,13 @@ Vector search(const NDArray& sorted, const KeyOrder& order, const std::vector<st
   return low;
 }
 
-/// The keys that equal a splitter lie between it and the next word.
+/// The keys that equal a splitter lie between it and the next word. Setting them apart costs one more pass.
 template <class Word>
-Vector partition_keys(const NDArray& from, const NDArray& to, const KeyOrder& order,
-                      const std::vector<std::uint64_t>& splitters) {
+Vector partition_keys(const NDArray& from, const NDArray& to, const KeyOrder& order, const Splitters& splitters) {
   std::vector<Word> ends, bounds;
-  for (const std::uint64_t splitter : splitters) {
-    const auto word = static_cast<Word>(splitter >> (64 - 8 * sizeof(Word)));
-    ends.insert(ends.end(), {word, static_cast<Word>(word + 1)});
+  for (const Splitter& splitter : splitters) {
+    const auto word = static_cast<Word>(splitter.word >> (64 - 8 * sizeof(Word)));
+    ends.insert(ends.end(), {word, static_cast<Word>(splitter.repeats ? word + 1 : word)});
   }
   bounds = ends;
   std::ranges::sort(bounds);
@@ -51,7 +51,7 @@ Vector partition_keys(const NDArray& from, const NDArray& to, const KeyOrder& or
   const Vector below = partition<Word>(keys.span(), order.codec<Word>(), bounds, spare.data(), target.data());
   Vector places;
   for (std::size_t i = 0; i < ends.size(); ++i) {
-    const bool has_wrapped = i % 2 == 1 && ends[i] == 0;
+    const bool has_wrapped = i % 2 == 1 && ends[i] < ends[i - 1];
     places.push_back(has_wrapped ? to.size() : below[std::ranges::lower_bound(bounds, ends[i]) - bounds.begin()]);
   }
   return places;
@@ -73,8 +73,7 @@ void sort_locally(const Arrays& from, const Arrays& to, const KeyOrder& order) {
   else sort(from[0], {.descending = order.descending}, {.out = to});
 }
 
-Vector arrange(const Arrays& from, const Arrays& to, const KeyOrder& order,
-               const std::vector<std::uint64_t>& splitters) {
+Vector arrange(const Arrays& from, const Arrays& to, const KeyOrder& order, const Splitters& splitters) {
   const bool has_few_threads = !Context::current().device().is_cuda() && cpu_threads() <= kMaxThreadsToPartition;
   // Narrow keys sort by counting, which is as quick.
   if (has_few_threads && !order.carries_values && size_of(order.dtype) >= 4) {

@@ -28,12 +28,19 @@ struct KeyOrder {
   bool descending, carries_values;
 };
 
+struct Splitter {
+  std::uint64_t word;
+  /// Whether the sample has it more than once. If not, the keys that equal it are too few to upset the balance.
+  bool repeats;
+};
+using Splitters = std::vector<Splitter>;
+
 /// Sorts `from`, which is keys and perhaps values, into `to`.
 void sort_locally(const Arrays& from, const Arrays& to, const KeyOrder& order);
 
 /// Copies `from` into the dense `to`, so that for each splitter the keys below it come first, then those equal to it in
 /// their old order, and then the rest. Returns, for each splitter, where the equal keys start and where they end.
-Vector arrange(const Arrays& from, const Arrays& to, const KeyOrder& order,
-               const std::vector<std::uint64_t>& splitters);
+/// Keys that carry nothing may count among the rest, if they equal a splitter that does not repeat.
+Vector arrange(const Arrays& from, const Arrays& to, const KeyOrder& order, const Splitters& splitters);
 
 }  // namespace ndops::detail::sharded

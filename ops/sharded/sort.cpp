@@ -21,7 +21,7 @@ namespace {
 /// Whether equal keys may end on different processes.
 enum class EqualKeys : std::uint8_t { may_part, stay_together };
 
-std::vector<std::uint64_t> choose_splitters(const ShardedArray& keys, const KeyOrder& order, int buckets) {
+Splitters choose_splitters(const ShardedArray& keys, const KeyOrder& order, int buckets) {
   const std::int64_t length = length_of(keys),
                      count = std::min(length, kSamplesPerProcess * keys.communicator().size());
   Vector positions, sample(count);
@@ -38,8 +38,11 @@ std::vector<std::uint64_t> choose_splitters(const ShardedArray& keys, const KeyO
 
   const NDArray sorted = sort(view_as(NDArray::from(sample), DType::uint64), {}, {.context = Context::cpu()});
   const auto words = sorted.read<std::uint64_t>();
-  std::vector<std::uint64_t> splitters;
-  for (int bucket = 1; bucket < buckets; ++bucket) splitters.push_back(words(even_start(count, bucket, buckets)));
+  Splitters splitters;
+  for (int bucket = 1; bucket < buckets; ++bucket) {
+    const std::uint64_t word = words(even_start(count, bucket, buckets));
+    splitters.push_back({word, std::ranges::equal_range(words.span(), word).size() > 1});
+  }
   return splitters;
 }
 
@@ -82,7 +85,7 @@ std::vector<ShardedArray> sample_sort(const ShardedArray& keys, std::optional<ND
     return results;
   }
 
-  const std::vector<std::uint64_t> splitters = choose_splitters(keys, order, buckets);
+  const Splitters splitters = choose_splitters(keys, order, buckets);
   const Vector runs = even_offsets(keys.local().size(), kRuns);
   for (const NDArray& input : inputs) arranged.push_back(allocate(input.shape(), input.dtype()));
   Vector ends;

@@ -57,6 +57,8 @@ inline constexpr int kWritingThreads = 256, kPacksPerThread = 4;
 
 /// Threads share a row only from this length.
 inline constexpr std::int64_t kMinSharedLength = 1 << 16;
+/// A row of keys alone that is this long takes no scratch.
+inline constexpr std::size_t kMinBytesToSortInOutput = 1 << 18;
 inline constexpr unsigned kBucketsPerThread = 8;
 inline constexpr int kMaxBuckets = 512;
 inline constexpr std::int64_t kSamplesPerBucket = 64;

@@ -96,8 +96,8 @@ HWY_INLINE void for_each_vector(D d, std::int64_t count, F f) {
   if (i < count) f(i, static_cast<std::size_t>(count - i));
 }
 
-/// A partition by compress-store. The words below `pivot` close up in place, and it returns how many they are. The
-/// others go to `high`, which needs room for `Spare` more, since a compress-store writes a whole vector.
+/// A partition by compressing vectors. The words below `pivot` close up in place, and it returns how many they are. The
+/// others go to `high`, which needs room for `Spare` more, since it stores whole vectors.
 template <int Spare, class Word>
 HWY_INLINE std::int64_t split_words(Word* words, std::int64_t count, Word pivot, Word* high) {
   std::int64_t low = 0, i = 0;
@@ -106,8 +106,11 @@ HWY_INLINE std::int64_t split_words(Word* words, std::int64_t count, Word pivot,
     for (const auto lanes = static_cast<std::int64_t>(hn::Lanes(d)); i + lanes <= count; i += lanes) {
       const auto vector = hn::LoadU(d, words + i);
       const auto below = hn::Lt(vector, hn::Set(d, pivot));
-      hn::CompressStore(vector, hn::Not(below), d, high + (i - low));
-      low += static_cast<std::int64_t>(hn::CompressStore(vector, below, d, words + low));
+      // AVX-512 can compress straight into memory, but on recent CPUs that is slower than through a register.
+      const auto lows = hn::Compress(vector, below), highs = hn::CompressNot(vector, below);
+      hn::StoreU(highs, d, high + (i - low));
+      hn::StoreU(lows, d, words + low);
+      low += static_cast<std::int64_t>(hn::CountTrue(d, below));
     }
   }
   for (; i < count; ++i) {

@@ -1,4 +1,5 @@
 // Comparison sorts: Highway's vqsort on each row's packed words, or a sample sort where threads share a row.
+#include "ops/engine/cpu/tasks.hpp"
 #include "ops/sort/cpu/algorithms.hpp"
 #include "ops/sort/cpu/sample_sort.hpp"
 
@@ -17,6 +18,17 @@ void sort_packed(Cpu launch, const SortJob& job, const Loop<4>& rows, const Pack
     }
   }
   const auto workers = static_cast<int>(std::min<std::int64_t>(threads, rows.size()));
+  if constexpr (std::same_as<Packing, KeyPacking<Word>>) {
+    // A long row is sorted where it will lie. Scratch would not stay in cache, and would cost one more array.
+    if (kept == length && length * sizeof(Word) >= kMinBytesToSortInOutput) {
+      return parallel_for_each(workers, rows, [&](const RowStart& row) {
+        Word* const words = job.sorted_keys->as<Word>() + row[kSortedKeys];
+        packing.pack(row, 0, length, words);
+        sort_words(words, length);
+        packing.unpack(row, 0, length, words);
+      });
+    }
+  }
   const std::int64_t room = workers > 1 ? round_up(length, 64) + 64 : length;  // apart, in the cache's lines
   Word* const scratch = launch->scratch<Word>(workers * room);
   parallel_for(workers, rows.size(), [&](std::int64_t first, std::int64_t last, int thread) {

@@ -1,4 +1,4 @@
-// Partitions by compress-store, a vector at a time.
+// Partitions by compressing a vector at a time.
 #include "ops/sort/cpu/partition.hpp"
 
 #include <algorithm>
