@@ -32,16 +32,41 @@ class Chooser : public FuzzedDataProvider {
     return up_to(7) < 7 ? up_to(12) - 4 : ConsumeBool() ? PickValueInArray(kEdges) : ConsumeIntegral<std::int64_t>();
   }
 
-  nd::Attribute attribute(std::string_view type) {
+  /// Subscripts for `einsum`, the only op that takes text.
+  std::string text() {
+    std::string subscripts;
+    for (auto count = up_to(12); count > 0; --count)
+      subscripts += PickValueInArray({"i", "j", "k", "l", ",", "->", "...", " "});
+    return subscripts;
+  }
+
+  nd::Attribute attribute(const nd::OptionInfo& option) {
+    const std::string& type = option.type;
     if (up_to(15) == 15) return nd::Attribute::parse(ConsumeRandomLengthString(12));
     if (type == "true or false") return ConsumeBool();
-    if (type == "a dtype") return PickValueInArray(nd::kDTypes);
+    if (!option.choices.empty()) return option.choices[up_to(std::ssize(option.choices) - 1)];
+    if (type == "text") return text();
     if (type == "C or F") return ConsumeBool() ? "C" : "F";
     if (type == "a number" && ConsumeBool()) return std::bit_cast<double>(ConsumeIntegral<std::uint64_t>());
+    if (type.ends_with("number") || type.ends_with("numbers")) {
+      if (ConsumeBool()) return static_cast<double>(up_to(8)) / 8;  // shares and probabilities
+    }
     if (!type.starts_with("a list")) return integer();
     nd::Attribute::List list(up_to(4));
     for (std::int64_t& item : list) item = integer();
     return list;
+  }
+
+  /// Indices that are in range, or the offsets of the first input's rows. Random bits would nearly always be refused.
+  std::vector<std::int64_t> plausible(std::int64_t count, const std::vector<std::uint8_t>& pattern) {
+    std::vector<std::int64_t> values(count);
+    const std::int64_t limit = ConsumeBool() ? rows_ : up_to(5);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = pattern[i % pattern.size()] * limit / 256;
+    if (ConsumeBool()) return values;
+    std::ranges::sort(values);
+    values.front() = 0;
+    values.back() = limit;
+    return values;
   }
 
   /// Each has memory of its own, of exactly its reach, so that a stray access is caught.
@@ -59,11 +84,16 @@ class Chooser : public FuzzedDataProvider {
     for (std::size_t i = 0; !pattern.empty() && i < memory->size(); ++i) {
       (*memory)[i] = pattern[i % pattern.size()] & (dtype == nd::DType::boolean ? 1 : 255);
     }
+    if (!pattern.empty() && ConsumeBool()) {
+      nd::NDArray::wrap(memory->data(), nd::ShapeInfo({count}), dtype, nd::Context::cpu(), memory)
+          .assign(nd::NDArray::from(plausible(count, pattern)).astype(dtype));
+    }
     return nd::NDArray::wrap(memory->data() + first * size_of(dtype), {shape, strides}, dtype, nd::Context::cpu(),
                              memory);
   }
 
   nd::NDArray array(const nd::Arrays& earlier) {
+    if (!earlier.empty() && earlier[0].rank() > 0) rows_ = earlier[0].extent(0);
     const nd::DType dtype = earlier.empty() || ConsumeBool() ? PickValueInArray(nd::kDTypes) : earlier[0].dtype();
     if (!earlier.empty() && ConsumeBool()) return array(earlier[0].shape(), dtype);
     nd::Shape shape = nd::Shape::filled(static_cast<int>(up_to(4)), 0);
@@ -74,6 +104,9 @@ class Chooser : public FuzzedDataProvider {
     }
     return array(shape, dtype);
   }
+
+ private:
+  std::int64_t rows_ = 1;
 };
 
 }  // namespace
@@ -87,7 +120,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
 
   nd::Attributes attributes;
   for (const nd::OptionInfo& option : op.options) {
-    if (option.required || choose.ConsumeBool()) attributes.push_back({option.name, choose.attribute(option.type)});
+    if (option.required || choose.ConsumeBool()) attributes.push_back({option.name, choose.attribute(option)});
   }
   nd::Arrays inputs;
   for (const nd::InputInfo& input : op.inputs) {
