@@ -19,6 +19,8 @@ class Inference {
   virtual int input_count() const = 0;
   /// False for an optional input that was left out.
   virtual bool has_input(int i) const = 0;
+  /// Whether an input was given as a C++ number.
+  virtual bool is_number(int i) const = 0;
   /// An input's dtype and layout. A number is an array of rank 0.
   virtual const ArrayInfo& input(int i) const = 0;
   /// The caller's array for an output, in an op that declares `needs_out`.

@@ -12,6 +12,12 @@ T number_as(Scalar number) {
   return number.visit([](auto value) { return static_cast<T>(value); });
 }
 
+/// The nearest value of a floating dtype.
+template <class Given>
+double rounded_to(DType dtype, Given value) {
+  return switch_floating(dtype, [&]<class T>(T) { return convert<double>(convert<T>(value)); });
+}
+
 /// The Scalar for an integer that fits int64 or uint64.
 inline Scalar integer_scalar(__int128 value) {
   return value < 0 ? Scalar(static_cast<std::int64_t>(value)) : Scalar(static_cast<std::uint64_t>(value));
@@ -35,7 +41,7 @@ inline DType dtype_for_comparing(Scalar number, std::optional<DType> beside) {
   if (is_complex(weak)) return dtype_for_comparing(number, part_dtype(weak));
   if (!is_floating(weak)) return number.fits(weak) ? weak : dtype_for(number);
   const bool survives = number.visit([&]<class Given>(Given value) {
-    const double rounded = switch_floating(weak, [&]<class T>(T) { return convert<double>(convert<T>(value)); });
+    const double rounded = rounded_to(weak, value);
     if constexpr (Floating<Given>) return (rounded == 0) == (value == 0) && std::isinf(rounded) == std::isinf(value);
     else return compare_exactly(static_cast<Widest<Given>>(value), rounded) == Ordering::equal;
   });

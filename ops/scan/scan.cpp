@@ -2,6 +2,8 @@
 #include <ndops/ops/scan.hpp>
 
 #include "ops/declare/declare.hpp"
+#include "ops/declare/numbers.hpp"
+#include "ops/engine/staging.hpp"
 #include "ops/scan/helpers.hpp"
 #include "shape/broadcast.hpp"
 
@@ -34,8 +36,15 @@ Op<Options> scan_op(ScanKind kind, Declaration<Options> declaration) {
     bool exclusive = false;
     if constexpr (requires { options.exclusive; }) exclusive = options.exclusive;
     const Operand& values = launch->input(0);
-    helpers::scan(launch, {kind, resolve_axis(options.axis, values.rank()), exclusive, options.reverse,
-                           launch->output(0), values, launch->input(kind == ScanKind::sum_product ? 1 : 0)});
+    const auto scan_into = [&](const Operand& out) {
+      helpers::scan(launch, {kind, resolve_axis(options.axis, values.rank()), exclusive, options.reverse, out, values,
+                             launch->input(kind == ScanKind::sum_product ? 1 : 0)});
+    };
+    const Operand& out = launch->output(0);
+    if (kind != ScanKind::sum_product || out.dtype == values.dtype) return scan_into(out);
+    const Staged wide(launch, out, ArrayInfo{values.dtype, dense_like(out.layout)});
+    scan_into(wide.operand());
+    wide.store();
   });
 }
 
@@ -60,10 +69,20 @@ void infer_sum_product(Inference& op, const CumsumprodOptions& options) {
   if (!broadcasts_to(weights.shape(), values.shape())) {
     fail<ShapeError>("'weights' must broadcast to 'values' {}, got {}", values.shape(), weights.shape());
   }
-  const DType dtype = promote(values.dtype, weights.dtype);
+  const DType dtype = promote(values.dtype, weights.dtype), result = op.is_number(1) ? values.dtype : dtype;
   op.cast_input(0, dtype);
   op.cast_input(1, dtype);
-  op.add_output(dtype, values.shape());
+  op.add_output(result, values.shape());
+}
+
+/// The recurrence compounds the error in a weight. bfloat16 would round 0.999 to 1, and then nothing would decay.
+DType sum_product_number_dtype(Arguments given, int position) {
+  const NDArray* other = given.array(1 - position);
+  if (other == nullptr || !is_floating(other->dtype())) return DType::float64;
+  const bool would_round = position == 1 && given.number(1)->visit([&](auto weight) {
+    return rounded_to(other->dtype(), weight) != static_cast<double>(weight);
+  });
+  return would_round ? promote(other->dtype(), DType::float32) : other->dtype();
 }
 
 const auto& cumsum_op() {
@@ -99,7 +118,8 @@ const auto& cumsumprod_op() {
       {.name = "cumsumprod",
        .doc = "z[0] = values[0], z[i] = values[i] + weights[i] * z[i - 1]. The weights broadcast.",
        .inputs = {{"values", DTypeSet::floats()}, {"weights", DTypeSet::floats()}},
-       .infer = infer_sum_product});
+       .infer = infer_sum_product,
+       .number_dtype = sum_product_number_dtype});
   return kOp;
 }
 

@@ -149,7 +149,7 @@ ShardedArray cumsumprod(const ShardedArray& values, double weight, const Cumsump
   return collectively(values, "cumsumprod", {weight, options.axis, options.reverse}, [&] {
     if (stays_local(values, options.axis)) return split_like(values, cumsumprod(values.local(), weight, options));
     const DType dtype = cumsumprod(stand_in(values), weight, options).dtype();
-    return recur_across(values, NDArray::scalar(weight, dtype), dtype, options.reverse);
+    return recur_across(values, NDArray::scalar(weight, promote(dtype, DType::float32)), dtype, options.reverse);
   });
 }
 

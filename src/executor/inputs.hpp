@@ -1,6 +1,7 @@
 // What the executor does with a call's inputs before any op sees them.
 #pragma once
 
+#include <algorithm>
 #include <ndops/op.hpp>
 
 #include "src/executor/operand_list.hpp"
@@ -17,6 +18,9 @@ class Inputs {
   std::size_t size() const { return arrays_.size(); }
   /// Null for one that was left out.
   const NDArray* operator[](std::size_t i) const { return arrays_[i]; }
+  bool is_number(std::size_t i) const {
+    return std::ranges::any_of(numbers_, [&](const NDArray& number) { return &number == arrays_[i]; });
+  }
   /// Handles on them all. One that was left out is not `is_usable()`.
   Arrays copies() const;
 

@@ -99,6 +99,7 @@ class KernelRun final : Inference, Launch {
 
   int input_count() const override { return static_cast<int>(given_.size()); }
   bool has_input(int i) const override { return i >= 0 && i < input_count() && given_[i] != nullptr; }
+  bool is_number(int i) const override { return has_input(i) && given_.is_number(i); }
   const Operand& input(int i) const override { return input_at(i).operand; }
   const Operand& output(int i) const override { return outputs_[i].operand; }
   StreamHandle stream() const override { return state_.handle; }
@@ -210,9 +211,9 @@ class KernelRun final : Inference, Launch {
     if (!input.takes_any_bool_byte && may_have_loose_bools(*input.array))
       replace_with(strict_bools(*input.array, side));
     // A kernel puts a number on the GPU, since an upload would wait, and could not be captured.
-    const bool is_number =
+    const bool is_constant =
         on_gpu() && !input.operand.on_host && input.operand.size() == 1 && input.array->buffer()->is_constant();
-    if (is_number || input.array->dtype() != input.operand.dtype) {
+    if (is_constant || input.array->dtype() != input.operand.dtype) {
       replace_with(dense_copy(*input.array, input.operand.dtype, side));
     }
     if (needs_staging(*input.array, input.claim.region, side.state(), Access::read)) {

@@ -23,7 +23,7 @@ constexpr std::size_t kUsualCalls = 12;
 /// Has an op's `infer` check a call and describe its one output.
 class DryRun final : public Inference {
  public:
-  explicit DryRun(const Inputs& inputs) : inputs_(inputs.size()) {
+  explicit DryRun(const Inputs& inputs) : given_(inputs), inputs_(inputs.size()) {
     for (std::size_t i = 0; i < inputs.size(); ++i)
       inputs_.add([&] { return ArrayInfo{inputs[i]->dtype(), inputs[i]->shape_info()}; });
   }
@@ -32,6 +32,7 @@ class DryRun final : public Inference {
 
   int input_count() const override { return static_cast<int>(inputs_.size()); }
   bool has_input(int i) const override { return i < input_count(); }
+  bool is_number(int i) const override { return has_input(i) && given_.is_number(i); }
   const ArrayInfo& input(int i) const override { return inputs_[i]; }
   void add_output(DType dtype, const Shape& shape, Order order) override {
     result_ = NDArray::empty(shape, dtype, order);
@@ -46,6 +47,7 @@ class DryRun final : public Inference {
  private:
   [[noreturn]] static void refuse() { fail<ArgumentError>("the op's code asks for what a fusible op cannot have"); }
 
+  const Inputs& given_;
   OperandList<ArrayInfo, 3> inputs_;
   NDArray result_{nullptr, {}, DType::float32, 0};
 };

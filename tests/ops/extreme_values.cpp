@@ -42,6 +42,21 @@ TEST_CASE("a product stays 0 after a zero, however large the later factors", "[c
   });
 }
 
+TEST_CASE("a number that weights a recurrence is not rounded to 16 bits", "[cpu]") {
+  on_each_backend([] {
+    const double wanted = (1 - std::pow(0.999, 5000)) / 0.001;
+    for (const DType dtype : {DType::float16, DType::bfloat16}) {
+      for (const nd::NDArray& x : as_vector_and_columns(nd::ones(5000, dtype))) {
+        INFO(dtype << x.shape());
+        CHECK(is_near(nd::cumsumprod(x, 0.999, {.axis = 0, .reverse = true}).reshape({-1})[0], wanted, 0x1p-8));
+        CHECK(nd::cumsumprod(x, nd::NDArray::scalar(0.999, DType::float32), {.axis = 0}).dtype() == DType::float32);
+        nd::cumsumprod(x, 0.999, {.axis = 0}, {.out = {x}});
+        CHECK(is_near(x.reshape({-1})[-1], wanted, 0x1p-8));
+      }
+    }
+  });
+}
+
 TEST_CASE("a stretch of factors may leave the range that the running product keeps", "[cpu]") {
   on_each_backend([] {
     for (const auto& [dtype, huge] : {std::pair(DType::float32, 1e10), std::pair(DType::float64, 1e100)}) {

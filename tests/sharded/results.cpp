@@ -195,6 +195,11 @@ TEST_CASE("cumsumprod") {
   }
 }
 
+TEST_CASE("cumsumprod does not round a number to bfloat16") {
+  const NDArray sums = nd::gather(nd::cumsumprod(shard(nd::ones(5000, DType::bfloat16)), 0.999, {0}));
+  CHECK(sums[-1].item<float>() == 992);
+}
+
 TEST_CASE("cumsumprod keeps the infinity that a weight brings in") {
   const NDArray values = integers({20'000, 2}, 1, 9).astype(DType::float64), weights = nd::full({20'000, 1}, 0.5);
   weights[5].fill(INFINITY);
