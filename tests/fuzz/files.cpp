@@ -8,7 +8,8 @@ namespace nd = ndops;
 
 namespace {
 
-[[maybe_unused]] void use(const nd::NDArray& array) { nd::count_nonzero(array.size() > 0 ? array : nd::NDArray()); }
+/// Reads every element, by an op that takes every dtype.
+[[maybe_unused]] void use(const nd::NDArray& array) { nd::copy(array); }
 [[maybe_unused]] void use(const nd::NamedArrays& arrays) {
   for (const auto& [name, array] : arrays) use(array);
 }
