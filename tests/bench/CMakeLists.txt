@@ -12,6 +12,7 @@ target_link_libraries(ndops_bench_models PRIVATE ndops)
 if(TARGET ndops_sharded)
   add_executable(ndops_bench_sharded sharded_main.cpp)
   target_compile_options(ndops_bench_sharded PRIVATE -O0)
+  target_include_directories(ndops_bench_sharded PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(ndops_bench_sharded PRIVATE ndops_sharded)
 endif()
 

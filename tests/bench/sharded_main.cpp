@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <ndops/sharded.hpp>
 
+#include "tests/bench/timing.hpp"
+
 namespace nd = ndops;
 
 namespace {
@@ -16,11 +18,6 @@ double milliseconds(const nd::Communicator& world, const std::function<void()>& 
   call();
   world.together([&] { world.context().synchronize(); });
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
-}
-
-double median_of(std::vector<double> times) {
-  std::ranges::sort(times);
-  return times[times.size() / 2];
 }
 
 void report(const char* op, const nd::Communicator& world, const std::function<void()>& sharded,
@@ -36,8 +33,8 @@ void report(const char* op, const nd::Communicator& world, const std::function<v
     if (world.size() == 1) plain_times.push_back(milliseconds(world, plain));
   }
   if (world.rank() > 0) return;
-  std::printf("%-14s %10.3f ms", op, median_of(times));
-  if (world.size() == 1) std::printf("   plain %10.3f ms\n", median_of(plain_times));
+  std::printf("%-14s %10.3f ms", op, bench::median(times));
+  if (world.size() == 1) std::printf("   plain %10.3f ms\n", bench::median(plain_times));
   else std::printf("   process 0 sent %.0f bytes\n", sent);
 }
 

@@ -7,8 +7,8 @@ namespace tests {
 using enum nd::Aggregate;
 
 DType aggregate_dtype(nd::Aggregate kind, DType x) {
-  if (is_floating(x) || kind == min || kind == max) return x;
-  return kind > max ? DType::float64 : is_unsigned_integer(x) ? DType::uint64 : DType::int64;
+  if (kind == min || kind == max) return x;
+  return kind > max ? floating(x) : widened(x);
 }
 
 Number aggregate(nd::Aggregate kind, Numbers x, DType dtype, const Settings& settings) {

@@ -5,9 +5,6 @@
 
 namespace tests {
 
-using Numbers = std::vector<Number>;
-
-inline DType floating(DType dtype) { return is_floating(dtype) ? dtype : DType::float64; }
 DType aggregate_dtype(nd::Aggregate kind, DType x);
 /// It heeds `skip_nan` and `correction`.
 Number aggregate(nd::Aggregate kind, Numbers x, DType dtype, const Settings& settings);

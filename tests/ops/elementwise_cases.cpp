@@ -6,7 +6,6 @@
 namespace tests {
 namespace {
 
-using Numbers = std::vector<Number>;
 /// From the dtype that the op works in, and an element of each input in that dtype.
 using Rule = std::function<Number(DType, const Numbers&)>;
 
@@ -20,7 +19,7 @@ Tensors applied(const Tensors& in, Works works, const Rule& rule, bool chooses) 
     if (works == Works::in_bool || works == Works::giving_bool) continue;
     if (!(chooses && &input == in.data())) dtype = nd::promote(dtype, input.dtype);
   }
-  if (works == Works::in_floats && !is_floating(dtype)) dtype = DType::float64;
+  if (works == Works::in_floats) dtype = floating(dtype);
   const DType result = works == Works::giving_bool ? DType::boolean : dtype;
   return {Tensor::generate(result, shape, [&](const Extents& at) {
     Numbers elements;
@@ -30,7 +29,7 @@ Tensors applied(const Tensors& in, Works works, const Rule& rule, bool chooses) 
                                                       : dtype;
       elements.push_back(converted(input.at(at), input.dtype, own));
     }
-    return is_floating(result) ? rounded(rule(dtype, elements), result) : rule(dtype, elements);
+    return rounded(rule(dtype, elements), result);
   })};
 }
 

@@ -101,7 +101,7 @@ OpCases convolution_cases() {
 Tensors pooled(const Tensor& x, const Settings& s, bool averages) {
   const Extents size = four_of(s, "window", {});
   const Windows windows{size, four_of(s, "strides", size), four_of(s, "padding", {0}), {1, 1}};
-  const DType dtype = averages && !is_floating(x.dtype) ? DType::float64 : x.dtype;
+  const DType dtype = averages ? floating(x.dtype) : x.dtype;
   return {Tensor::generate(dtype, windows.shape_for(x.shape), [&](const Extents& at) {
     std::vector<Number> held;
     windows.for_each(x, at, at[1], [&](std::int64_t, Number value) { held.push_back(value); });
@@ -155,7 +155,7 @@ Tensors resized(const Tensors& in, const Settings& s) {
   const int down = x.rank() - 2, across = down + 1;
   Extents shape = x.shape;
   std::copy_n(four_of(s, "size", {}).begin(), 2, shape.begin() + down);
-  const DType dtype = is_floating(x.dtype) || s.find("method") != nullptr ? x.dtype : DType::float64;
+  const DType dtype = s.find("method") != nullptr ? x.dtype : floating(x.dtype);
   return {Tensor::generate(dtype, shape, [&](const Extents& at) {
     Extents from = at;
     Number sum = 0;
@@ -166,7 +166,7 @@ Tensors resized(const Tensors& in, const Settings& s) {
         sum += a * b * x.at(from);
       }
     }
-    return is_floating(dtype) ? rounded(sum, dtype) : sum;
+    return rounded(sum, dtype);
   })};
 }
 

@@ -78,7 +78,7 @@ Tensors updated(const Tensors& in, const Places& places, bool adds) {
     held = !adds ? value : is_floating(x.dtype) ? held + value : wrapped(low_bits(held) + low_bits(value), x.dtype);
   });
   return {Tensor::generate(x.dtype, x.shape, [&](const Extents& at) {
-    return !changed.contains(at) ? x.at(at) : is_floating(x.dtype) ? rounded(changed[at], x.dtype) : changed[at];
+    return changed.contains(at) ? rounded(changed[at], x.dtype) : x.at(at);
   })};
 }
 

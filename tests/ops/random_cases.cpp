@@ -70,9 +70,9 @@ Tensors shuffled(const Tensors& in, const Settings& s) {
 
 // The known answers come from Philox4x32-10's published result for zeros: 6627e8d5 e169c58d bc57ac4c 9b00dbd8.
 std::vector<OpCases> random_cases() {
-  const std::vector<DType> floating{DType::float16, DType::bfloat16, DType::float32, DType::float64};
+  const std::vector<DType> float_dtypes{DType::float16, DType::bfloat16, DType::float32, DType::float64};
   OpCases uniforms =
-      drawing("random_uniform", uniform, {{"low", 100}, {"high", 104}}, floating, floats({0xE169C5p-24}));
+      drawing("random_uniform", uniform, {{"low", 100}, {"high", 104}}, float_dtypes, floats({0xE169C5p-24}));
   uniforms.typed = [](auto& in, auto& s, auto& call) {
     const nd::RandomUniformOptions options{*s.list("shape"), s.scalar("seed"), s.scalar("low"), s.scalar("high"),
                                            *s.dtype()};
@@ -92,7 +92,8 @@ std::vector<OpCases> random_cases() {
   integers.refusals.push_back(
       {{}, {{"shape", 1}, {"seed", 1}, {"high", 129}, {"dtype", "int8"}}, typeid(nd::ArgumentError), {"int8", "129"}});
 
-  OpCases normals = drawing("random_normal", normal, {{"mean", 1}, {"stdev", 0.5}}, floating, floats({-0.39766754}));
+  OpCases normals =
+      drawing("random_normal", normal, {{"mean", 1}, {"stdev", 0.5}}, float_dtypes, floats({-0.39766754}));
   normals.typed = [](auto& in, auto& s, auto& call) {
     const nd::RandomNormalOptions options{*s.list("shape"), s.scalar("seed"), s.scalar("mean"), s.scalar("stdev"),
                                           *s.dtype()};

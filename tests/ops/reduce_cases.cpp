@@ -6,14 +6,9 @@
 namespace tests {
 namespace {
 
-using Numbers = std::vector<Number>;
 using Rule = std::function<Number(const Numbers&, DType, const Settings&)>;
 
 DType same(DType dtype) { return dtype; }
-DType floating(DType dtype) { return is_floating(dtype) ? dtype : DType::float64; }
-DType widened(DType dtype) {
-  return is_floating(dtype) ? dtype : is_unsigned_integer(dtype) ? DType::uint64 : DType::int64;
-}
 
 Tensors reduced(const Tensor& x, const Settings& settings, DType dtype, const Rule& rule) {
   const Extents axes = settings.axes_of(x.rank());
@@ -28,8 +23,7 @@ Tensors reduced(const Tensor& x, const Settings& settings, DType dtype, const Ru
       if (settings.flag("skip_nan") && std::isnan(x.values[at])) continue;
       values.push_back(settings.dtype() || is_floating(dtype) ? converted(x.values[at], x.dtype, dtype) : x.values[at]);
     }
-    const Number value = rule(values, dtype, settings);
-    result.values.push_back(is_floating(dtype) ? rounded(value, dtype) : value);
+    result.values.push_back(rounded(rule(values, dtype, settings), dtype));
   }
   return {result};
 }

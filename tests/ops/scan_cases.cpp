@@ -15,8 +15,7 @@ Tensors scanned(const Tensor& x, DType dtype, const Settings& settings, Number n
     Number state = neutral;
     for (const std::int64_t position : slice) {
       const Number before = std::exchange(state, step(state, position));
-      const Number shown = exclusive ? before : state;
-      result.values[position] = is_floating(dtype) ? rounded(shown, dtype) : shown;
+      result.values[position] = rounded(exclusive ? before : state, dtype);
     }
   }
   return {result};
@@ -24,8 +23,7 @@ Tensors scanned(const Tensor& x, DType dtype, const Settings& settings, Number n
 
 template <class Operator>
 Tensors accumulated(const Tensor& x, const Settings& settings, Number neutral, Operator op) {
-  const DType wide = is_floating(x.dtype) ? x.dtype : is_unsigned_integer(x.dtype) ? DType::uint64 : DType::int64;
-  const DType dtype = settings.dtype().value_or(wide);
+  const DType dtype = settings.dtype().value_or(widened(x.dtype));
   return scanned(x, dtype, settings, neutral, [&](Number state, std::int64_t position) {
     const Number value = converted(x.values[position], x.dtype, dtype);
     return is_floating(dtype) ? op(state, value) : wrapped(op(low_bits(state), low_bits(value)), dtype);

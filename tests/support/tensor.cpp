@@ -64,7 +64,7 @@ Number highest(DType dtype) {
 Number rounded(Number value, DType dtype) {
   if (dtype == DType::float32) return static_cast<float>(value);
   if (dtype == DType::float64) return static_cast<double>(value);
-  if (!std::isfinite(value) || value == 0) return value;
+  if (!is_floating(dtype) || !std::isfinite(value) || value == 0) return value;
   const int decimals = dtype == DType::float16 ? 10 : 7;
   const int top_exponent = dtype == DType::float16 ? 15 : 127;
   const int unit = std::max(std::ilogb(value), 1 - top_exponent) - decimals;
@@ -113,9 +113,9 @@ std::string difference(const Tensor& got, const Tensor& wanted, Tolerance tolera
     text << "got " << got.dtype << to_string(got.shape) << ", wanted " << wanted.dtype << to_string(wanted.shape);
     return text.str();
   }
-  const int floating = static_cast<int>(got.dtype) - static_cast<int>(DType::float16);
-  const Number ulp = floating < 0 ? 0 : std::array{0x1p-10L, 0x1p-7L, 0x1p-23L, 0x1p-52L}[floating];
-  const Number least_normal = floating < 0 ? 0 : std::array{0x1p-14L, 0x1p-126L, 0x1p-126L, 0x1p-1022L}[floating];
+  const int kind = static_cast<int>(got.dtype) - static_cast<int>(DType::float16);
+  const Number ulp = kind < 0 ? 0 : std::array{0x1p-10L, 0x1p-7L, 0x1p-23L, 0x1p-52L}[kind];
+  const Number least_normal = kind < 0 ? 0 : std::array{0x1p-14L, 0x1p-126L, 0x1p-126L, 0x1p-1022L}[kind];
   // 16-bit results are worked out in float32, so they are never off by more than their own rounding.
   const double ulps = got.dtype == DType::float64 ? tolerance.float64_ulps : tolerance.ulps;
   const Number allowed = ulp * (size_of(got.dtype) == 2 ? std::min(ulps, 1.0) : ulps);

@@ -15,6 +15,7 @@ using nd::DType;
 
 /// It holds every element of every dtype exactly.
 using Number = long double;
+using Numbers = std::vector<Number>;
 using Extents = std::vector<std::int64_t>;
 
 std::int64_t product(const Extents& extents);
@@ -45,9 +46,15 @@ std::vector<Extents> sub_arrays(const Extents& shape, const Extents& axes);
 /// The order of sorts: NaNs are equal, and above everything.
 inline bool precedes(Number a, Number b) { return a < b || (std::isnan(b) && !std::isnan(a)); }
 
+/// The dtype of a mean, and that of a sum.
+inline DType floating(DType dtype) { return is_floating(dtype) ? dtype : DType::float64; }
+inline DType widened(DType dtype) {
+  return is_floating(dtype) ? dtype : is_unsigned_integer(dtype) ? DType::uint64 : DType::int64;
+}
+
 Number lowest(DType dtype);
 Number highest(DType dtype);
-/// The nearest value of a floating dtype.
+/// The nearest value of a floating dtype. For any other dtype, the value itself.
 Number rounded(Number value, DType dtype);
 /// An integer's low 64 bits, and the value that such bits have in an integer dtype.
 std::uint64_t low_bits(Number integer);
