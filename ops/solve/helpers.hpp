@@ -127,11 +127,11 @@ void gesvd(Cuda launch, const solving::Stack& a, const solving::Stack& u, const 
 void gelsd(Cpu launch, const solving::Stack& a, const solving::Stack& b, double cutoff, int* info);
 
 /// Runs a job, by whichever of those suit it.
-void run_solver(Cpu launch, const solving::Job& job, bool check);
-void run_solver(Cuda launch, const solving::Job& job, bool check);
+template <class Backend>
+void run_solver(Backend launch, const solving::Job& job, bool check);
 /// The operands are matrices with the same leading axes.
-void least_squares(Cpu launch, const Operand& x, const Operand& a, const Operand& b, bool check);
-void least_squares(Cuda launch, const Operand& x, const Operand& a, const Operand& b, bool check);
+template <class Backend>
+void least_squares(Backend launch, const Operand& x, const Operand& a, const Operand& b, bool check);
 
 }  // namespace helpers
 }  // namespace ndops::detail

@@ -154,6 +154,25 @@ TEST_CASE("lstsq of a rank-deficient matrix gives the solution of least norm", "
   });
 }
 
+TEST_CASE("a tall lstsq drops the singular values under its cutoff, and only those", "[solvers]") {
+  on_each_backend([] {
+    skip_without_blas();
+    for (const Form& form :
+         {Form{1, 900, 40, DType::float32}, {5, 300, 7, DType::float32}, {2, 200, 50, DType::float64}}) {
+      const NDArray u = nd::qr(noise({form.count, form.m, form.n})).q, v = nd::qr(noise({form.n, form.n}, 1)).q;
+      const NDArray is_last = nd::arange(form.n) == form.n - 1, ones = nd::ones({form.n, 1}).astype(DType::float64);
+      const double cutoff = form.epsilon() * static_cast<double>(form.m);
+      for (const double least : {1.0, 1000 * cutoff, 20 * cutoff, 3 * cutoff, cutoff / 3}) {
+        INFO(form.dtype << ' ' << form.m << " x " << form.n << ", " << least / cutoff << " cutoffs");
+        const NDArray a = times(u * nd::where(is_last, least, wide(nd::ones({form.n}))), flipped(v));
+        const NDArray x = nd::lstsq(a.astype(form.dtype), times(a, times(v, ones)).astype(form.dtype));
+        const NDArray wanted = least > cutoff ? ones : ones * (is_last == 0).reshape({-1, 1});
+        CHECK(largest(times(flipped(v), x) - wanted) <= 64 * form.epsilon() / (least > cutoff ? least : 0.1));
+      }
+    }
+  });
+}
+
 TEST_CASE("determinants follow the swaps of rows, and overflow only in the result", "[solvers]") {
   for_each_form(true, [](const Form& form) {
     const std::int64_t n = form.n;
