@@ -56,7 +56,8 @@ bool svd_by_jacobi(Cuda launch, const Borrowed<T>& solver, int m, int n, T* a, T
 void helpers::getrf(Cuda launch, const Stack& a, int* pivots, int* info) {
   if (is_batched(a)) {
     return with_cublas(launch, a.dtype, [&]<class T>(T, const auto& call) {
-      call(&Cublas::getrfBatched, a.rows, addresses<T>(launch, a), a.rows, pivots, info, static_cast<int>(a.count));
+      call(&CublasSolvers::getrfBatched, a.rows, addresses<T>(launch, a), a.rows, pivots, info,
+           static_cast<int>(a.count));
     });
   }
   with_cusolver(launch, a.dtype, [&]<class T>(const Borrowed<T>& solver) {
@@ -72,7 +73,7 @@ void helpers::getrs(Cuda launch, const Stack& lu, const int* pivots, const Stack
   if (is_batched(lu) && b.columns <= kMaxVendorBatchedSide) {
     return with_cublas(launch, lu.dtype, [&]<class T>(T, const auto& call) {
       int info = 0;
-      call(&Cublas::getrsBatched, CUBLAS_OP_N, lu.rows, b.columns, addresses<T>(launch, lu), lu.rows, pivots,
+      call(&CublasSolvers::getrsBatched, CUBLAS_OP_N, lu.rows, b.columns, addresses<T>(launch, lu), lu.rows, pivots,
            addresses<T>(launch, b), b.rows, &info, static_cast<int>(lu.count));
     });
   }
@@ -90,13 +91,13 @@ void helpers::trsm(Cuda launch, const Stack& a, Part part, const Stack& b) {
   with_cublas(launch, a.dtype, [&]<class T>(T, const auto& call) {
     const T one = 1;
     if (is_batched(a) && b.columns <= kMaxVendorBatchedSide) {
-      return call(&Cublas::trsmBatched, CUBLAS_SIDE_LEFT, triangle, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, b.rows,
+      return call(&CublasSolvers::trsmBatched, CUBLAS_SIDE_LEFT, triangle, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, b.rows,
                   b.columns, &one, addresses<T>(launch, a), a.rows, addresses<T>(launch, b), b.rows,
                   static_cast<int>(a.count));
     }
     for (std::int64_t i = 0; i < a.count; ++i) {
-      call(&Cublas::trsm_v2, CUBLAS_SIDE_LEFT, triangle, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, b.rows, b.columns, &one,
-           a.at<T>(i), a.rows, b.at<T>(i), b.rows);
+      call(&CublasSolvers::trsm_v2, CUBLAS_SIDE_LEFT, triangle, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, b.rows, b.columns,
+           &one, a.at<T>(i), a.rows, b.at<T>(i), b.rows);
     }
   });
 }

@@ -1,11 +1,11 @@
-// Loads cuSOLVER and cuBLAS, and calls their routines in either precision on a launch's stream.
+// Loads cuSOLVER, and calls its routines and cuBLAS's in either precision on a launch's stream.
 #pragma once
 
-#include <cublas_v2.h>
 #include <cusolverDn.h>
 
 #include "ops/linalg/helpers.hpp"
 #include "ops/solve/helpers.hpp"
+#include "ops/vendor/cuda/cublas.hpp"
 #include "ops/vendor/handle_pool.hpp"
 #include "ops/vendor/library.hpp"
 #include "shape/fail.hpp"
@@ -51,27 +51,16 @@ struct Cusolver {
   mutable HandlePool<cusolverDnHandle_t> handles;
 };
 
-struct Cublas {
-  VendorLibrary library{
-      {"cuBLAS", "NDOPS_CUBLAS", "the CUDA Toolkit's libcublas", toolkit_files("cublas", CUBLAS_VER_MAJOR)}};
-  NDOPS_SYMBOL(cublasCreate_v2);
-  NDOPS_SYMBOL(cublasSetStream_v2);
-  NDOPS_SYMBOL(cublasSetWorkspace_v2);
-  NDOPS_SYMBOL(cublasGetStatusString);
+struct CublasSolvers {
+  const VendorLibrary& library = loaded<Cublas>().library;
   NDOPS_ROUTINE(cublas, trsm_v2);
   NDOPS_ROUTINE(cublas, trsmBatched);
   NDOPS_ROUTINE(cublas, getrfBatched);
   NDOPS_ROUTINE(cublas, getrsBatched);
-  mutable HandlePool<cublasHandle_t> handles;
 };
 
 inline void check(cusolverStatus_t status) {
   if (status != CUSOLVER_STATUS_SUCCESS) fail<DeviceError>("cuSOLVER failed with status {}", static_cast<int>(status));
-}
-
-inline void check(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS)
-    fail<DeviceError>("cuBLAS failed: {}", loaded<Cublas>().cublasGetStatusString(status));
 }
 
 /// Of a routine's two forms, the one for T.
@@ -130,16 +119,13 @@ void with_cublas(Cuda launch, DType dtype, const F& f) {
   const ScratchScope scope(*launch);
   void* workspace = launch->workspace(kGemmWorkspaceBytes);
   const OutsideCapture outside;
-  const auto& api = loaded<Cublas>();
-  const auto handle = api.handles.borrow(current_device(), [&] {
-    cublasHandle_t created = nullptr;
-    check(api.cublasCreate_v2(&created));
-    return created;
-  });
-  check(api.cublasSetStream_v2(*handle, launch->stream()));
-  check(api.cublasSetWorkspace_v2(*handle, workspace, kGemmWorkspaceBytes));
-  switch_real(dtype, [&]<class T>(T) {
-    f(T{}, [&](auto routine, auto... arguments) { check(form_for<T>(api.*routine)(*handle, arguments...)); });
+  const auto& cublas = loaded<Cublas>();
+  cublas.with_handle(launch, workspace, kGemmWorkspaceBytes, [&](cublasHandle_t handle) {
+    switch_real(dtype, [&]<class T>(T) {
+      f(T{}, [&](auto routine, auto... arguments) {
+        cublas.check(form_for<T>(loaded<CublasSolvers>().*routine)(handle, arguments...));
+      });
+    });
   });
 }
 
