@@ -37,7 +37,7 @@ struct AddingExponentials {
   NDOPS_HOST_DEVICE static State identity() { return State::none(); }
   NDOPS_HOST_DEVICE static State combine(State a, State b) { return a + b; }
   NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State state) const {
-    if (rests == nullptr) return store_float(dtype, out, offset, state.top + std::log1p(state.rest));
+    if (rests == nullptr) return store_value(out, dtype, offset, state.top + std::log1p(state.rest));
     static_cast<Real*>(out)[offset] = state.top;
     rests[offset] = state.rest;
   }

@@ -23,7 +23,7 @@ struct VarianceMerge {
             a.deviations + b.deviations + Squares::term(gap, gap * (a.count * share))};
   }
   NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State state) const {
-    store_float(dtype, out, offset, state.deviations.quotient(divisor, root));
+    store_value(out, dtype, offset, state.deviations.quotient(divisor, root));
   }
 
   DType dtype;

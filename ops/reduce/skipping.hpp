@@ -14,7 +14,7 @@ struct AddingNumbers {
   NDOPS_HOST_DEVICE static State identity() { return monoids::Mean::identity(); }
   NDOPS_HOST_DEVICE static State combine(State a, State b) { return monoids::Mean::combine(a, b); }
   NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State state) const {
-    store_float(dtype, out, offset, is_mean ? state.sum / state.count : state.sum);
+    store_value(out, dtype, offset, is_mean ? state.sum / state.count : state.sum);
   }
 
   DType dtype;
@@ -36,7 +36,7 @@ struct HighestNumber {
   NDOPS_HOST_DEVICE static State identity() { return std::numeric_limits<Real>::quiet_NaN(); }
   NDOPS_HOST_DEVICE static State combine(State a, State b) { return b > a || a != a ? b : a; }
   NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State best) const {
-    store_float(dtype, out, offset, best * sign);
+    store_value(out, dtype, offset, best * sign);
   }
 
   DType dtype;
@@ -57,7 +57,7 @@ template <class Squares>
 struct VarianceOfCount : VarianceMerge<double, Squares> {
   NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, typename VarianceOfCount::State state) const {
     const double result = state.deviations.quotient(std::fmax(state.count - this->divisor, 0.0), this->root);
-    store_float(this->dtype, out, offset, state.count > 0 ? result : monoids::kNan);
+    store_value(out, this->dtype, offset, state.count > 0 ? result : monoids::kNan);
   }
 };
 

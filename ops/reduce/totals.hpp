@@ -23,11 +23,13 @@ struct Ending {
   template <class State>
   NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State total) const {
     if constexpr (Floating<State>) {
-      store_float(dtype, out, offset, kind == Total::mean ? total / count : total);
+      store_value(out, dtype, offset, kind == Total::mean ? total / count : total);
     } else if (kind == Total::mean) {
       static_cast<double*>(out)[offset] = (is_signed ? double(std::int64_t(total)) : double(total)) / double(count);
+    } else if (dtype == DType::boolean) {
+      static_cast<bool*>(out)[offset] = kind == Total::all ? total == std::uint64_t(count) : total != 0;
     } else {
-      store_integer(dtype, out, offset, kind == Total::all ? total == std::uint64_t(count) : total);
+      store_value(out, dtype, offset, total);
     }
   }
 };
@@ -52,7 +54,7 @@ struct MultiplyingFloats {
   NDOPS_HOST_DEVICE static State identity() { return {1, 0}; }
   NDOPS_HOST_DEVICE static State combine(State a, State b) { return a * b; }
   NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State product) const {
-    store_float(dtype, out, offset, product.value());
+    store_value(out, dtype, offset, product.value());
   }
   DType dtype;
 };
@@ -63,7 +65,7 @@ struct AddingSquares {
   NDOPS_HOST_DEVICE static State identity() { return {}; }
   NDOPS_HOST_DEVICE static State combine(State a, State b) { return a + b; }
   NDOPS_HOST_DEVICE void store(void* out, std::int64_t offset, State squares) const {
-    store_float(dtype, out, offset, squares.quotient(1, true));
+    store_value(out, dtype, offset, squares.quotient(1, true));
   }
   DType dtype;
 };

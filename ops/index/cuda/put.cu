@@ -7,7 +7,6 @@
 #include "ops/engine/cuda/keyed_visits.cuh"
 #include "ops/engine/cuda/map.cuh"
 #include "ops/engine/cuda/visit.cuh"
-#include "ops/engine/reducers.hpp"
 #include "ops/index/cuda/tuning.hpp"
 #include "ops/index/helpers.hpp"
 
@@ -19,8 +18,7 @@ namespace {
 /// Writes one value, for which it cannot matter which visit wins.
 struct StoreSame {
   __device__ __forceinline__ void operator()(std::int64_t key, std::int64_t /*winner*/) const {
-    reducers::store_integer(dtype, out, places(key)[0],
-                            value != nullptr ? load_value<std::int64_t>(value, dtype, 0) : bits);
+    store_value(out, dtype, places(key)[0], value != nullptr ? load_value<std::int64_t>(value, dtype, 0) : bits);
   }
 
   void* out;

@@ -9,7 +9,6 @@
 #include "ops/engine/cuda/pack.cuh"
 #include "ops/engine/cuda/warp.cuh"
 #include "ops/engine/indices.hpp"
-#include "ops/engine/reducers.hpp"
 
 namespace ndops::detail::indexing {
 
@@ -165,8 +164,7 @@ struct Places {
     if (key >= size || is_minus_zero(total)) return;
     const std::int64_t offset = offsets(key)[0];
     total += load_term<T>(out, dtype, offset);
-    if constexpr (Floating<T>) reducers::store_float(dtype, out, offset, total);
-    else reducers::store_integer(dtype, out, offset, total);
+    store_value(out, dtype, offset, !Floating<T> && dtype == DType::boolean ? total != 0 : total);
   }
 
   /// Whether any of `count` places holds -0. The whole block must ask, and this is a barrier.
