@@ -5,6 +5,7 @@
 #include "ops/engine/cuda/indexing.cuh"
 #include "ops/engine/cuda/occupancy.cuh"
 #include "ops/engine/cuda/pack.cuh"
+#include "ops/engine/cuda/ptx.cuh"
 #include "ops/search/cuda/nonzero_mask.cuh"
 
 namespace ndops::detail {
@@ -47,6 +48,7 @@ __global__ void __launch_bounds__(kThreads, resident_blocks(kThreads, sizeof(T) 
   load_in_batches<kBatch>(
       start, static_cast<int>(std::min<std::int64_t>(left, kPacksPerBlock)), kThreads,
       [&](int i) {
+        pin(i);  // or each load of a batch keeps counters of its own, which spill
         const auto [slice, pack] = plan.length.divide(first + i);
         return x[chosen[slice] * plan.pitch + pack * plan.stride];
       },
