@@ -46,6 +46,7 @@ TEST_CASE("each selecting kernel", "[gpu][shared_memory]") {
                         {{{300000}}, {{"k", 1500}}},
                         {{{3000, 5}}, {{"k", 3}, {"axis", 0}}}};
   for (const Data data : {Data::spread, Data::few_distinct}) check("top_k", samples, kWords, {Layout::c}, data);
+  check("top_k", {{{{9000, 5}}, {{"k", 3}, {"axis", 0}}}}, kWords);
   check("top_k", {{{{2048, 1025}}, {{"k", 2}}}, {{{16400, 19}}, {{"k", 3}}}}, {DType::uint8});
 }
 

@@ -5,6 +5,7 @@
 //
 // A single tile's keys stay in shared memory. With more tiles, the winning group is read again. For columns, an earlier
 // kernel whose threads lie across them finds the groups' bests. Here the keys are ordered so that the highest is best.
+#include "ops/engine/cuda/pack.cuh"
 #include "ops/engine/cuda/thread_items.cuh"
 #include "ops/sort/cuda/selection.cuh"
 #include "ops/sort/cuda/top_k.cuh"
@@ -17,7 +18,7 @@ using sorting::kThreadItems, sorting::kThreadPitch, sorting::kWarpItems, sorting
 /// As many as fit 64 KB of shared memory.
 template <class Word>
 constexpr int kWarps = 16 / sizeof(Word);
-constexpr int kColumnThreads = 128;
+constexpr int kColumnThreads = 128, kTilesInFlight = 8;
 
 /// Calls `take(i, encoded key)` for 32 keys, `stride` apart, of which the first `count` exist. An absent key is 0,
 /// which is no better than any.
@@ -82,27 +83,40 @@ __device__ __forceinline__ void take_lowest(const Row<Word>& row, int place) {
   }
 }
 
+/// Columns have a kernel of their own, which needs so few registers that many more of them are in flight.
+enum class Input : std::uint8_t { one_tile, many_tiles, columns };
+
+/// The shared memory, in words, that a warp has for the keys of a tile.
+__host__ __device__ constexpr int tile_words(Input kind) { return kind == Input::columns ? 0 : kWarpSmemWords; }
+
 // `column_bests` is null for dense rows.
-template <class Word, bool OneTile>
+template <class Word, Input Kind>
 __global__ void __launch_bounds__(kWarps<Word>* kWarp)
     repeated_argmax(const __grid_constant__ Selection<Word> job, const Word* column_bests) {
+  constexpr bool kOneTile = Kind == Input::one_tile;
   const KeyCodec<Word>& codec = job.codec;
-  const int lane = lane_id(), tiles = OneTile ? 1 : ceil_div(job.length, kWarpItems);
+  const int lane = lane_id(), tiles = kOneTile ? 1 : ceil_div(job.length, kWarpItems);
   const std::int64_t number = std::int64_t{blockIdx.x} * kWarps<Word> + warp_id();
   if (number >= job.rows) return;
   const Row row(job, number);
-  Word* smem = dynamic_shared<Word>() + warp_id() * (kWarpSmemWords + tiles * kWarp);
-  Word* group_bests = smem + kWarpSmemWords + lane;
+  Word* smem = dynamic_shared<Word>() + warp_id() * (tile_words(Kind) + tiles * kWarp);
+  Word* group_bests = smem + tile_words(Kind) + lane;
   Word group_best = 0, tile_best = 0;
   const auto update_tile = [&](int tile) {
-    if (OneTile) return;
+    if (kOneTile) return;
     group_bests[tile * kWarp] = group_best;
     if (const Word best = warp_max(group_best); lane == tile) tile_best = best;
   };
+  if constexpr (Kind == Input::columns) {
+    const auto load = [&](int tile) {
+      const int group = tile * kWarp + lane;
+      return group * kThreadItems < job.length ? column_bests[group * job.rows + number] : 0;
+    };
+    // The warp's maxima wait for the next loop: ptxas 13.0 gives them the wrong predicates in a batch that is partial.
+    load_in_batches<kTilesInFlight>(0, tiles, 1, load, [&](Word best, int tile) { group_bests[tile * kWarp] = best; });
+  }
   for (int tile = 0; tile < tiles; ++tile) {
-    const int group = tile * kWarp + lane;
-    if (OneTile || column_bests == nullptr) group_best = load_groups(row, tile, smem);
-    else group_best = group * kThreadItems < job.length ? column_bests[group * job.rows + number] : 0;
+    group_best = Kind == Input::columns ? group_bests[tile * kWarp] : load_groups(row, tile, smem);
     update_tile(tile);
   }
 
@@ -110,13 +124,13 @@ __global__ void __launch_bounds__(kWarps<Word>* kWarp)
   int taken = 0, own = 0, round = 0;
   const auto put_own = [&] { row.put(round / kWarp * kWarp + lane, row.bits(own), own); };
   for (; round < job.kept; ++round) {
-    const Word previous = std::exchange(best, warp_max(OneTile ? group_best : tile_best));
+    const Word previous = std::exchange(best, warp_max(kOneTile ? group_best : tile_best));
     if (best <= codec.tie(0)) break;
-    const int tile = OneTile ? 0 : first_lane_with(tile_best == best);
-    if (!OneTile) group_best = group_bests[tile * kWarp];
+    const int tile = kOneTile ? 0 : first_lane_with(tile_best == best);
+    if (!kOneTile) group_best = group_bests[tile * kWarp];
     const int group = first_lane_with(group_best == best);
     const int position = tile * kWarpItems + group * kThreadItems + lane;
-    const Word key = OneTile                 ? codec.tie(smem[group * kThreadPitch + lane])
+    const Word key = kOneTile                ? codec.tie(smem[group * kThreadPitch + lane])
                      : position < job.length ? codec.ordered_key(row.bits(position))
                                              : 0;
     taken = position - lane + first_lane_with(key == best && (best != previous || position > taken));
@@ -143,11 +157,15 @@ void top_k_in_rounds(Cuda launch, const SortJob& job) {
                     highest.rows, column_bests);
     }
     const int tiles = ceil_div(highest.length, kWarpItems);
-    const Grid grid{ceil_div(highest.rows, kWarps<Word>), kWarps<Word> * kWarp,
-                    kWarps<Word> * (kWarpSmemWords + tiles * kWarp) * int{sizeof(Word)}};
-    const bool one_tile = tiles == 1 && column_bests == nullptr;
-    launch_kernel(launch, one_tile ? repeated_argmax<Word, true> : repeated_argmax<Word, false>, grid, highest,
-                  column_bests);
+    const auto run = [&](auto kernel, Input kind) {
+      launch_kernel(launch, kernel,
+                    {ceil_div(highest.rows, kWarps<Word>), kWarps<Word> * kWarp,
+                     kWarps<Word> * (tile_words(kind) + tiles * kWarp) * int{sizeof(Word)}},
+                    highest, column_bests);
+    };
+    if (column_bests != nullptr) run(repeated_argmax<Word, Input::columns>, Input::columns);
+    else if (tiles == 1) run(repeated_argmax<Word, Input::one_tile>, Input::one_tile);
+    else run(repeated_argmax<Word, Input::many_tiles>, Input::many_tiles);
   });
 }
 
