@@ -43,6 +43,26 @@ inline Loop<3> batches_of(const Operand& c, const Operand& a, const Operand& b) 
   return batches.in_memory_order(0);
 }
 
+/// How many products one call of BLAS can take along an axis.
+inline std::int64_t usable_length(const LoopAxis<3>& axis) {
+  return std::ranges::min(axis.strides) < 0 ? 1 : axis.extent;
+}
+
+/// How many calls of BLAS a batch takes as it lies.
+inline std::int64_t gemm_calls(const Loop<3>& batches) {
+  std::int64_t per_call = 1;
+  for (const LoopAxis<3>& axis : batches) per_call = std::max(per_call, usable_length(axis));
+  return batches.size() / per_call;
+}
+
+/// Products that share one b, and whose rows follow each other, are one tall product. Takes the axis of such products
+/// from `batches`, if it has one, and returns the rows that each product then has.
+inline std::int64_t stacked_rows(Loop<3>& batches, std::int64_t rows, const BlasMatrix& c, const BlasMatrix& a) {
+  const bool stacks =
+      batches.rank() > 0 && !a.transposed && batches[0].strides == Offsets<3>{rows * c.pitch, rows * a.pitch, 0};
+  return stacks ? rows * batches.take(0).extent : rows;
+}
+
 /// out = activation(x weight' + bias). All have one dtype, and all but the bias are matrices.
 struct LinearJob {
   Operand out, x, weight;
@@ -86,9 +106,10 @@ namespace helpers {
 void gemm(Cpu launch, const Gemm& job);
 void gemm(Cuda launch, const Gemm& job);
 
-/// Two matmuls of 16-bit floats that cuBLAS would read slowly: by a vector, and through aligned copies. Each returns
-/// false, having done nothing, unless it is quicker.
+/// Three matmuls of 16-bit floats that cuBLAS would read slowly: by a vector, by our own kernel for tensor cores, and
+/// through aligned copies. Each returns false, having done nothing, unless it is quicker.
 bool multiply_by_vector(Cuda launch, const Operand& out, const Operand& a, const Operand& b);
+bool multiply_by_mma(Cuda launch, const Operand& out, const Operand& a, const Operand& b);
 bool multiply_padded(Cuda launch, const Operand& out, const Operand& a, const Operand& b);
 /// A matmul of any layout, without BLAS. Returns false, having done nothing, unless it is a batch of tiny matrices.
 bool multiply_tiny(Cuda launch, const Operand& out, const Operand& a, const Operand& b);

@@ -24,15 +24,9 @@ std::optional<BlasMatrix> as_blas(const Operand& matrices) {
 
 namespace {
 
-/// How many products one call of BLAS can take along an axis.
-std::int64_t usable_length(const LoopAxis<3>& axis) { return std::ranges::min(axis.strides) < 0 ? 1 : axis.extent; }
-
 /// Whether the batch as it lies would take so many small calls on the GPU that copying it to C order costs less.
 bool needs_many_launches(const Operand& c, const Operand& a, const Operand& b) {
-  const Loop<3> batches = batches_of(c, a, b);
-  std::int64_t per_call = 1;
-  for (const LoopAxis<3>& axis : batches) per_call = std::max(per_call, usable_length(axis));
-  const std::int64_t calls = batches.size() / per_call;
+  const std::int64_t calls = gemm_calls(batches_of(c, a, b));
   if (calls <= kFewGemms) return false;
   std::int64_t moved = 0;
   for (const Operand* array : {&c, &a, &b}) {
@@ -75,10 +69,7 @@ void multiply(Backend launch, const Operand& out, const Operand& left, const Ope
   }
 
   Loop<3> batches = batches_of(c, a, b);
-  if (batches.rank() > 0 && !job.a.transposed &&
-      batches[0].strides == Offsets<3>{job.rows * job.c.pitch, job.rows * job.a.pitch, 0}) {
-    job.rows *= batches.take(0).extent;  // one b for all, so they are one tall product
-  }
+  job.rows = stacked_rows(batches, job.rows, job.c, job.a);
   const auto* longest = std::ranges::max_element(batches, {}, usable_length);
   if (longest != batches.end() && usable_length(*longest) > 1)
     job.batch = batches.take(static_cast<int>(longest - batches.begin()));
@@ -101,7 +92,9 @@ void helpers::matmul(Cpu launch, const Operand& out, const Operand& a, const Ope
 #ifdef NDOPS_WITH_CUDA
 void helpers::matmul(Cuda launch, const Operand& out, const Operand& a, const Operand& b, bool tf32) {
   if (is_real(out.dtype) && multiply_tiny(launch, out, a, b)) return;
-  if (size_of(out.dtype) == 2 && (multiply_by_vector(launch, out, a, b) || multiply_padded(launch, out, a, b))) return;
+  if (size_of(out.dtype) == 2 && (multiply_by_vector(launch, out, a, b) || multiply_by_mma(launch, out, a, b) ||
+                                  multiply_padded(launch, out, a, b)))
+    return;
   multiply(launch, out, a, b, out.dtype, tf32);
 }
 #endif

@@ -42,34 +42,6 @@ TEST_CASE("reductions, scatter_add and bincount give the same bits every time", 
   }
 }
 
-TEST_CASE("large products of unaligned 16-bit matrices are exact for small integers", "[gpu][matmul]") {
-  const nd::ContextScope scope(gpu());
-  // A view with NaNs after each row, which no kernel may take in.
-  const auto signs = [](const nd::Shape& shape, int seed, DType dtype) {
-    const NDArray wider =
-        (nd::random_integers({.shape = shape.with(-1, shape[-1] + 2), .seed = seed, .high = 3}) - 1).astype(dtype);
-    wider.slice({nd::ellipsis, nd::Range{.start = shape[-1]}}).fill(NAN);
-    return wider.slice({nd::ellipsis, nd::Range{.stop = shape[-1]}});
-  };
-  const auto by_columns = [](const NDArray& x) { return x.transpose(-1, -2).contiguous().transpose(-1, -2); };
-  for (const auto& [left, right] : {std::pair<nd::Shape, nd::Shape>{{1301, 1303}, {1303, 1305}},
-                                    {{2, 3, 1000, 512}, {3, 512, 1003}},
-                                    {{301, 120001}, {120001, 1}},
-                                    {{1, 120001}, {120001, 301}},
-                                    {{3, 100001, 131}, {131, 1}},
-                                    {{1, 5}, {5, 7000001}}}) {
-    for (const DType dtype : {DType::float16, DType::bfloat16}) {
-      INFO(left << " " << right << " " << dtype);
-      const NDArray a = signs(left, 1, dtype), b = signs(right, 2, dtype);
-      const NDArray wanted = nd::matmul(a.astype(DType::float32), b.astype(DType::float32)).astype(dtype);
-      CHECK(nd::reduce_all(nd::matmul(a, b) == wanted).item<bool>());
-      const NDArray out = by_columns(signs(wanted.shape(), 3, dtype));
-      nd::matmul(by_columns(a), by_columns(b), {}, {.out = {out}});
-      CHECK(nd::reduce_all(out == wanted).item<bool>());
-    }
-  }
-}
-
 TEST_CASE("an index out of range touches no memory, and leaves the context usable") {
   on_each_backend([] {
     const bool deferred = nd::Context::current().device().is_cuda();

@@ -9,7 +9,7 @@
 
 #include "ops/attention/cuda/decoding.cuh"
 #include "ops/attention/cuda/paths.hpp"
-#include "ops/engine/cuda/pack.cuh"
+#include "ops/engine/cuda/mma.cuh"
 #include "ops/engine/cuda/warp.cuh"
 
 namespace ndops::detail::attending {
@@ -19,21 +19,7 @@ namespace {
 constexpr int kPer = 8, kChunk = 4 * kPer, kMaxChunks = 4;
 
 #if __CUDA_ARCH__ >= 800
-using Fragment = Pack<unsigned>;
 constexpr int kWarpKeys = 16, kWarps = kDecodeThreads / kWarp;
-
-template <class T>
-__device__ __forceinline__ void multiply_add(float (&sums)[4], const Fragment& a, unsigned b0, unsigned b1) {
-  if constexpr (std::same_as<T, float16>) {
-    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-        : "r"(a.at[0]), "r"(a.at[1]), "r"(a.at[2]), "r"(a.at[3]), "r"(b0), "r"(b1));
-  } else {
-    asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-        : "r"(a.at[0]), "r"(a.at[1]), "r"(a.at[2]), "r"(a.at[3]), "r"(b0), "r"(b1));
-  }
-}
 
 /// Of an 8 x 8 matrix, of which each lane has two neighbours.
 __device__ __forceinline__ unsigned transposed(unsigned pair) {
@@ -156,11 +142,7 @@ bool suits_mma(const AttentionJob& job) {
   if (size_of(job.q.dtype) != 2 || !has_aligned_rows(job.out) || !has_aligned_rows(job.q) || !has_aligned_rows(job.k) ||
       !has_aligned_rows(job.v))
     return false;
-  // A new GPU may be running code that was compiled for an old one.
-  cudaFuncAttributes compiled{};
-  check_cuda(cudaFuncGetAttributes(&compiled, decode_on_tensor_cores<float16, kMaxChunks>),
-             "reading a kernel's architecture");
-  return compiled.ptxVersion >= 80;
+  return has_mma(decode_on_tensor_cores<float16, kMaxChunks>);
 }
 
 template <class T>

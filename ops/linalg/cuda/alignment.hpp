@@ -9,14 +9,19 @@ namespace ndops::detail {
 /// The 16-bit floats in 16 bytes.
 inline constexpr int kAlignedHalves = 8;
 
-/// Whether BLAS can address the matrices, and each of their rows, or columns, starts and ends on 16 bytes.
-inline bool has_aligned_lines(const Operand& matrices) {
+/// Whether BLAS can address the matrices, and each of their rows, or columns, starts on a multiple of `elements`.
+inline bool has_aligned_starts(const Operand& matrices, int elements = kAlignedHalves) {
   const std::optional<BlasMatrix> blas = as_blas(matrices);
   if (!blas) return false;
-  std::int64_t steps = blas->pitch | matrices.shape()[blas->transposed ? -2 : -1];
+  std::int64_t steps = blas->pitch;
   for (int axis = 0; axis < matrices.rank() - 2; ++axis)
     steps |= broadcast_stride(matrices.layout, axis, matrices.rank());
-  return steps % kAlignedHalves == 0 && is_aligned(matrices, 2 * kAlignedHalves);
+  return steps % elements == 0 && is_aligned(matrices, std::int64_t{2} * elements);
+}
+
+/// Whether each starts and ends on 16 bytes.
+inline bool has_aligned_lines(const Operand& matrices) {
+  return has_aligned_starts(matrices) && matrices.shape()[is_by_columns(matrices) ? -2 : -1] % kAlignedHalves == 0;
 }
 
 }  // namespace ndops::detail

@@ -38,7 +38,7 @@ bool helpers::multiply_padded(Cuda launch, const Operand& out, const Operand& a,
   if (work < kMinPaddedWork || (has_aligned_lines(out) && has_aligned_lines(a) && has_aligned_lines(b))) return false;
   std::int64_t copied = 0;
   for (const Operand* array : {&out, &a, &b}) copied += needs_padding(*array) ? distinct_matrices(*array).size() : 0;
-  if (work < static_cast<double>(copied) * kWorkPerPaddedElement) return false;
+  if (work < static_cast<double>(copied) * kComputeBoundWork) return false;
 
   const Operand c = needs_padding(out) ? launch->scratch(out.dtype, padded_shape(out.shape())) : out;
   matmul(launch, c, padded(launch, a), padded(launch, b), false);

@@ -10,9 +10,16 @@ inline constexpr std::int64_t kMaxTinyProduct = 2048, kMaxTinyDepth = 32;
 inline constexpr int kTinyProductsPerThread = 4;
 /// Our GEMV first copies the vector, which a matrix of fewer rows, or of fewer elements, would not repay.
 inline constexpr std::int64_t kMinGemvRows = 256, kMinGemvElements = 1 << 25;
-/// Matrices of 16-bit floats are padded if the product has this many multiplications, and that many for each element
-/// that is copied.
-inline constexpr std::int64_t kMinPaddedWork = std::int64_t{1} << 31, kWorkPerPaddedElement = 48;
+/// With fewer multiplications than this for each element, unaligned matrices of 16-bit floats take our own kernel. With
+/// as many for each element that must be copied, and the second number in all, they are padded for cuBLAS.
+inline constexpr std::int64_t kComputeBoundWork = 192, kMinPaddedWork = std::int64_t{1} << 31;
+/// Our kernel takes aligned matrices only in place of small calls of cuBLAS, and with less work than this for each
+/// element.
+inline constexpr std::int64_t kMaxAlignedMmaWork = 96;
+/// It does not split the depth among blocks, so past the first depth it needs a tile for each so much of it.
+inline constexpr std::int64_t kShallowDepth = 256, kDepthPerTile = 4;
+/// Results with no side over this would leave three quarters of its tile empty.
+inline constexpr std::int64_t kMaxSmallSide = 32;
 /// A batch is copied if it would take more calls of cuBLAS than this, and if for each of them the product and the copy
 /// together move fewer bytes than that. The GPU moves those in the time that the host takes for a call.
 inline constexpr std::int64_t kFewGemms = 4, kBytesPerGemm = 28 << 20;

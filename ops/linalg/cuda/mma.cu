@@ -1,0 +1,190 @@
+// Products of 16-bit floats that memory bounds, in the layouts that cuBLAS takes slowly: matrices that are not aligned,
+// and batches that have more than one stride.
+#include "ops/engine/cuda/divisor32.cuh"
+#include "ops/engine/cuda/indexing.cuh"
+#include "ops/linalg/cuda/alignment.hpp"
+#include "ops/linalg/cuda/mma_tiles.cuh"
+#include "ops/linalg/cuda/tuning.hpp"
+
+namespace ndops::detail {
+namespace {
+
+using namespace multiplying;
+
+constexpr int kTileRows = 64, kTileDepth = 64, kNarrowTile = 64, kWideTile = 128;
+
+/// One of the two factors, whose side is the result's rows or its columns.
+struct Factor {
+  const Half* data;
+  std::int64_t pitch;
+  /// Whether its lines run along the depth, and whether they all start on a pack.
+  bool runs_deep, is_aligned;
+};
+
+struct TiledProduct {
+  Half* c;
+  std::int64_t c_pitch;
+  Factor a, b;
+  int rows, columns, depth;
+  /// Tiles are cut evenly, so they may be smaller than the kernel's.
+  int tile_rows, tile_columns;
+  Divisor32 tiles_across, tiles_down;
+  DeviceLoop<3> batches;
+};
+
+#if __CUDA_ARCH__ >= 800
+template <int Side>
+__device__ __forceinline__ void load_factor(Half* tile, const Factor& factor, std::int64_t offset, int first, int side,
+                                            int k, int depth) {
+  const auto& [data, pitch, runs_deep, is_aligned] = factor;
+  if (runs_deep)
+    SharedTile<Side, kTileDepth>{tile}.load(data + offset + first * pitch + k, pitch, side, depth, is_aligned);
+  else SharedTile<kTileDepth, Side>{tile}.load(data + offset + k * pitch + first, pitch, depth, side, is_aligned);
+}
+
+/// The 16 x 16 elements from `first` along the side and from `k` along the depth.
+template <int Side, bool RunsDeep>
+__device__ __forceinline__ Fragment fragment_at(Half* tile, int first, int k) {
+  const int lane = lane_id();
+  if (RunsDeep)
+    return load_fragment<false>(SharedTile<Side, kTileDepth>{tile}.at(lane % 16, k + lane / 16 * 8) +
+                                first * kTileDepth);
+  return load_fragment<true>(SharedTile<kTileDepth, Side>{tile}.at(lane % 8 + lane / 16 * 8, first + lane / 8 % 2 * 8) +
+                             k * Side);
+}
+
+/// A warp's quarter of a tile of the result.
+template <class T, int Columns>
+struct WarpSums {
+  static constexpr int kDown = kTileRows / 2 / 16, kAcross = Columns / 2 / 16;
+
+  __device__ __forceinline__ static int row(int i) { return warp_id() % 2 * (kTileRows / 2) + i * 16; }
+  __device__ __forceinline__ static int column(int j) { return warp_id() / 2 * (Columns / 2) + j * 16; }
+
+  template <bool ARunsDeep, bool BRunsDeep>
+  __device__ __forceinline__ void add(Half* a_tile, Half* b_tile) {
+#pragma unroll
+    for (int k = 0; k < kTileDepth; k += 16) {
+      Fragment a[kDown];
+#pragma unroll
+      for (int i = 0; i < kDown; ++i) a[i] = fragment_at<kTileRows, ARunsDeep>(a_tile, row(i), k);
+#pragma unroll
+      for (int j = 0; j < kAcross; ++j) {
+        const Fragment b = fragment_at<Columns, BRunsDeep>(b_tile, column(j), k);
+#pragma unroll
+        for (int n = 0; n < 2 * kDown; ++n)
+          multiply_add<T>(sums[n / 2][2 * j + n % 2], a[n / 2], b.at[n % 2], b.at[n % 2 + 2]);
+      }
+    }
+  }
+
+  __device__ __forceinline__ void store(const SharedTile<kTileRows, Columns>& tile) const {
+#pragma unroll
+    for (int j = 0; j < 2 * kAcross; ++j) {
+      Half* to = tile.at(lane_id() / 4, column(0) + j * 8) + row(0) * Columns + lane_id() % 4 * 2;
+#pragma unroll
+      for (int i = 0; i < 2 * kDown; ++i) {
+        const float* pair = sums[i / 2][j] + i % 2 * 2;
+        *reinterpret_cast<unsigned*>(to + i * 8 * Columns) = rounded_pair<T>(pair[0], pair[1]);
+      }
+    }
+  }
+
+  float sums[kDown][2 * kAcross][4] = {};
+};
+#endif
+
+// Tiled GEMM on tensor cores, with a block for each tile of the result. It has no pipeline: several blocks share a
+// multiprocessor, and some multiply while others wait for memory.
+template <class T, int Columns>
+__global__ void __launch_bounds__(kMmaThreads, Columns == kNarrowTile ? 6 : 4)
+    multiply_tiles([[maybe_unused]] const __grid_constant__ TiledProduct job) {
+#if __CUDA_ARCH__ >= 800
+  __shared__ alignas(128) Half tiles[(kTileRows + Columns) * kTileDepth];
+  Half *a_tile = tiles, *b_tile = tiles + kTileRows * kTileDepth;
+  const auto [rest, across] = job.tiles_across.divide(static_cast<int>(blockIdx.x));
+  const auto [matrix, down] = job.tiles_down.divide(rest);
+  const Offsets<3> at = job.batches(matrix);
+  const int row = down * job.tile_rows, rows = min(job.tile_rows, job.rows - row);
+  const int column = across * job.tile_columns, columns = min(job.tile_columns, job.columns - column);
+
+  WarpSums<T, Columns> sums;
+#pragma unroll 1
+  for (int k = 0; k < job.depth; k += kTileDepth) {
+    load_factor<Columns>(b_tile, job.b, at[2], column, columns, k, job.depth - k);
+    load_factor<kTileRows>(a_tile, job.a, at[1], row, rows, k, job.depth - k);
+    finish_copies();
+    __syncthreads();
+    if (job.a.runs_deep && job.b.runs_deep) sums.template add<true, true>(a_tile, b_tile);
+    else if (job.a.runs_deep) sums.template add<true, false>(a_tile, b_tile);
+    else if (job.b.runs_deep) sums.template add<false, true>(a_tile, b_tile);
+    else sums.template add<false, false>(a_tile, b_tile);
+    __syncthreads();
+  }
+  const SharedTile<kTileRows, Columns> results{tiles};
+  sums.store(results);
+  __syncthreads();
+  results.store(job.c + at[0] + row * job.c_pitch + column, job.c_pitch, rows, columns);
+#endif
+}
+
+/// Whether this kernel beats cuBLAS, on a batch of products with that many rows.
+bool is_quicker(const Operand& out, const Operand& a, const Operand& b, const Loop<3>& batches, std::int64_t rows) {
+  const std::int64_t columns = out.shape()[-1], depth = a.shape()[-1];
+  const std::int64_t tiles = batches.size() * ceil_div(rows, kTileRows) * ceil_div(columns, kNarrowTile);
+  if (depth > std::max(kShallowDepth, kDepthPerTile * tiles)) return false;
+  const std::int64_t elements = out.size() + distinct_matrices(a).size() + distinct_matrices(b).size(),
+                     calls = gemm_calls(batches);
+  const double work_per_element =
+      static_cast<double>(out.size()) * static_cast<double>(depth) / static_cast<double>(elements);
+  const bool spares_calls = calls > 1 && elements * size_of(out.dtype) / calls < kBytesPerGemm;
+  if (has_aligned_lines(out) && has_aligned_lines(a) && has_aligned_lines(b))
+    return spares_calls && work_per_element < kMaxAlignedMmaWork;
+  const auto is_in_pairs = [](const Operand& factor) {
+    return has_aligned_starts(factor, 2) && !has_aligned_starts(factor);
+  };
+  // cuBLAS has fair kernels for small matrices, and for those that it can read two elements at a time.
+  const bool suits_cublas =
+      std::max(rows, columns) <= kMaxSmallSide || (is_in_pairs(a) && is_in_pairs(b) && has_aligned_starts(out, 2));
+  return (spares_calls || !suits_cublas) && work_per_element < kComputeBoundWork;
+}
+
+template <class T>
+auto* kernel_for(int tile_columns) {
+  return tile_columns == kNarrowTile ? multiply_tiles<T, kNarrowTile> : multiply_tiles<T, kWideTile>;
+}
+
+}  // namespace
+
+bool helpers::multiply_by_mma(Cuda launch, const Operand& out, const Operand& a, const Operand& b) {
+  const std::optional<BlasMatrix> c = as_blas(out), left = as_blas(a), right = as_blas(b);
+  if (!c || !left || !right) return false;
+  if (c->transposed)
+    return multiply_by_mma(launch, transposed_matrices(out), transposed_matrices(b), transposed_matrices(a));
+  Loop<3> batches = batches_of(out, a, b);
+  const std::int64_t rows = stacked_rows(batches, out.shape()[-2], *c, *left), columns = out.shape()[-1],
+                     depth = a.shape()[-1];
+  const int width = columns <= kNarrowTile ? kNarrowTile : kWideTile;
+  const std::int64_t down = ceil_div(rows, kTileRows), across = ceil_div(columns, width),
+                     tiles = batches.size() * down * across;
+  if (!fits_32_bits(std::max({tiles, rows, columns, depth})) || !is_quicker(out, a, b, batches, rows)) return false;
+  const auto kernel = out.dtype == DType::float16 ? kernel_for<float16>(width) : kernel_for<bfloat16>(width);
+  if (!has_mma(kernel)) return false;
+
+  launch_kernel(launch, kernel, {tiles, kMmaThreads},
+                {.c = out.as<Half>(),
+                 .c_pitch = c->pitch,
+                 .a = {a.as<Half>(), left->pitch, !left->transposed, has_aligned_starts(a)},
+                 .b = {b.as<Half>(), right->pitch, right->transposed, has_aligned_starts(b)},
+                 .rows = static_cast<int>(rows),
+                 .columns = static_cast<int>(columns),
+                 .depth = static_cast<int>(depth),
+                 .tile_rows = static_cast<int>(even_piece(rows, kTileRows, 16)),
+                 .tile_columns = static_cast<int>(even_piece(columns, width, 16)),
+                 .tiles_across = across,
+                 .tiles_down = down,
+                 .batches = batches});
+  return true;
+}
+
+}  // namespace ndops::detail
