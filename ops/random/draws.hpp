@@ -1,4 +1,4 @@
-// From a position to a random element, for either backend.
+// Philox's constants, and the distributions, for either backend.
 #pragma once
 
 #include <array>
@@ -10,30 +10,14 @@
 
 namespace ndops::detail::drawing {
 
-/// Given the 64-bit product, nvcc adds a zero to each high word, which is a fifth of the generator's time.
-NDOPS_HOST_DEVICE std::uint32_t high_product(std::uint32_t a, std::uint32_t b) {
-#ifdef __CUDA_ARCH__
-  return __umulhi(a, b);
-#else
-  return static_cast<std::uint32_t>(std::uint64_t{a} * b >> 32);
-#endif
-}
-
+// Each element comes from a block of Philox4x32-10 of (position, counter), keyed by the seed. Those bits are part of
+// what ndops promises.
 using Block = std::array<std::uint64_t, 2>;
+inline constexpr std::uint32_t kRounds = 10, kFirstFactor = 0xD2511F53, kSecondFactor = 0xCD9E8D57;
 
-/// Philox4x32-10 of (position, counter), keyed by the seed. Its results are part of what ndops promises.
-NDOPS_HOST_DEVICE Block philox(std::uint64_t position, std::uint64_t counter, std::uint64_t seed) {
-  using Word = std::uint32_t;
-  Word a = Word(position), b = Word(position >> 32), c = Word(counter), d = Word(counter >> 32);
-  for (Word round = 0; round < 10; ++round) {
-    constexpr Word kFirst = 0xD2511F53, kSecond = 0xCD9E8D57;
-    const Word old_a = a, old_c = c;
-    a = high_product(kSecond, old_c) ^ b ^ (Word(seed) + round * 0x9E3779B9);
-    b = kSecond * old_c;
-    c = high_product(kFirst, old_a) ^ d ^ (Word(seed >> 32) + round * 0xBB67AE85);
-    d = kFirst * old_a;
-  }
-  return {std::uint64_t{b} << 32 | a, std::uint64_t{d} << 32 | c};
+NDOPS_HOST_DEVICE std::array<std::uint32_t, 2> round_keys(std::uint64_t seed, std::uint32_t round) {
+  return {static_cast<std::uint32_t>(seed) + round * 0x9E3779B9,
+          static_cast<std::uint32_t>(seed >> 32) + round * 0xBB67AE85};
 }
 
 /// From 0 up to 1, in steps of 2^-Bits.

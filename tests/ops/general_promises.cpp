@@ -73,8 +73,9 @@ TEST_CASE("uniform floats and integers are the same on the CPU and the GPU", "[g
     CHECK(nd::random_uniform(options, on_gpu).to_vector<double>() ==
           nd::random_uniform(options, on_cpu).to_vector<double>());
   }
-  const nd::RandomIntegersOptions options{.shape = {100000}, .seed = 9, .low = INT64_MIN, .high = INT64_MAX / 3};
-  CHECK(ints(nd::random_integers(options, on_gpu)) == ints(nd::random_integers(options, on_cpu)));
+  // At this size each of the GPU's threads draws several, and the last tile is not whole.
+  const nd::RandomIntegersOptions options{.shape = {9000001}, .seed = 9, .low = INT64_MIN, .high = INT64_MAX / 3};
+  CHECK(nd::reduce_all(nd::random_integers(options, on_gpu) == nd::random_integers(options, on_cpu)).item<bool>());
 }
 
 TEST_CASE("random arrays have the right moments, and a counter draws afresh") {

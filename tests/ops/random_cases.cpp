@@ -42,7 +42,7 @@ OpCases drawing(const char* op, Rule rule, const nd::Attributes& range, const st
       cases.samples.push_back({inputs, range});
       nd::Attributes& attributes = cases.samples.back().attributes;
       attributes.insert(attributes.end(),
-                        {{"shape", {5, 23}}, {"seed", UINT64_MAX - cases.samples.size()}, {"dtype", dtype}});
+                        {{"shape", {5, 59}}, {"seed", UINT64_MAX - cases.samples.size()}, {"dtype", dtype}});
     }
   }
   cases.known = {{{}, {{"shape", 1}, {"seed", 0}}, {known}}};

@@ -12,6 +12,22 @@ namespace {
 
 using namespace drawing;
 
+/// Given 64-bit products, nvcc would add a zero to each high word, which takes a fifth of the time.
+__device__ __forceinline__ Block philox(std::uint64_t position, std::uint64_t counter, std::uint64_t seed) {
+  using Word = std::uint32_t;
+  Word a = Word(position), b = Word(position >> 32), c = Word(counter), d = Word(counter >> 32);
+#pragma unroll
+  for (Word round = 0; round < kRounds; ++round) {
+    const auto [first_key, second_key] = round_keys(seed, round);
+    const Word old_a = a, old_c = c;
+    a = __umulhi(kSecondFactor, old_c) ^ b ^ first_key;
+    b = kSecondFactor * old_c;
+    c = __umulhi(kFirstFactor, old_a) ^ d ^ second_key;
+    d = kFirstFactor * old_a;
+  }
+  return {std::uint64_t{b} << 32 | a, std::uint64_t{d} << 32 | c};
+}
+
 // Philox (Salmon, Moraes, Dror and Shaw, 2011), which its multiplications bound. The positions of an aligned tile
 // differ only in their low word, so a thread works out the keys, and part of the first rounds, once for all its
 // elements.
