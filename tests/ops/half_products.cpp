@@ -58,7 +58,7 @@ TEST_CASE("batches of 16-bit matrices multiply exactly in any layout, and write 
     const auto factor = [&](std::int64_t height, std::int64_t width) {
       const bool by_columns = pick({0, 1}) == 1;
       if (by_columns) std::swap(height, width);
-      const std::int64_t gap = pick({1, 2, 8 - width % 8, 8 - width % 8});
+      const std::int64_t gap = pick({0, 1, 2, 8 - width % 8, 8 - width % 8});
       const NDArray x = signs({pick({1, 5, 5}), 6, height, width}, trial + static_cast<int>(width), dtype, gap);
       const NDArray reordered = pick({0, 1}) == 1 ? x.flip(1) : x;
       return by_columns ? reordered.transpose(-1, -2) : reordered;

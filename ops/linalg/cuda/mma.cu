@@ -5,6 +5,7 @@
 #include "ops/linalg/cuda/alignment.hpp"
 #include "ops/linalg/cuda/mma_tiles.cuh"
 #include "ops/linalg/cuda/tuning.hpp"
+#include "shape/overlap.hpp"
 
 namespace ndops::detail {
 namespace {
@@ -15,10 +16,9 @@ constexpr int kTileRows = 64, kTileDepth = 64, kNarrowTile = 64, kWideTile = 128
 
 /// One of the two factors, whose side is the result's rows or its columns.
 struct Factor {
-  const Half* data;
-  std::int64_t pitch;
-  /// Whether its lines run along the depth, and whether they all start on a pack.
-  bool runs_deep, is_aligned;
+  Lines lines;
+  /// Whether those run along the depth.
+  bool runs_deep;
 };
 
 struct TiledProduct {
@@ -36,10 +36,9 @@ struct TiledProduct {
 template <int Side>
 __device__ __forceinline__ void load_factor(Half* tile, const Factor& factor, std::int64_t offset, int first, int side,
                                             int k, int depth) {
-  const auto& [data, pitch, runs_deep, is_aligned] = factor;
-  if (runs_deep)
-    SharedTile<Side, kTileDepth>{tile}.load(data + offset + first * pitch + k, pitch, side, depth, is_aligned);
-  else SharedTile<kTileDepth, Side>{tile}.load(data + offset + k * pitch + first, pitch, depth, side, is_aligned);
+  const Lines& lines = factor.lines;
+  if (factor.runs_deep) SharedTile<Side, kTileDepth>{tile}.load(lines, offset + first * lines.pitch + k, side, depth);
+  else SharedTile<kTileDepth, Side>{tile}.load(lines, offset + k * lines.pitch + first, depth, side);
 }
 
 /// The 16 x 16 elements from `first` along the side and from `k` along the depth.
@@ -149,6 +148,11 @@ bool is_quicker(const Operand& out, const Operand& a, const Operand& b, const Lo
   return (spares_calls || !suits_cublas) && work_per_element < kComputeBoundWork;
 }
 
+Lines lines_of(const Operand& factor, std::int64_t pitch) {
+  const Reach reach = reach_of(factor.layout);
+  return {factor.as<Half>(), pitch, has_aligned_starts(factor), reach.lowest, reach.highest};
+}
+
 template <class T>
 auto* kernel_for(int tile_columns) {
   return tile_columns == kNarrowTile ? multiply_tiles<T, kNarrowTile> : multiply_tiles<T, kWideTile>;
@@ -174,8 +178,8 @@ bool helpers::multiply_by_mma(Cuda launch, const Operand& out, const Operand& a,
   launch_kernel(launch, kernel, {tiles, kMmaThreads},
                 {.c = out.as<Half>(),
                  .c_pitch = c->pitch,
-                 .a = {a.as<Half>(), left->pitch, !left->transposed, has_aligned_starts(a)},
-                 .b = {b.as<Half>(), right->pitch, right->transposed, has_aligned_starts(b)},
+                 .a = {lines_of(a, left->pitch), !left->transposed},
+                 .b = {lines_of(b, right->pitch), right->transposed},
                  .rows = static_cast<int>(rows),
                  .columns = static_cast<int>(columns),
                  .depth = static_cast<int>(depth),

@@ -9,6 +9,16 @@ namespace ndops::detail::multiplying {
 using Half = std::uint16_t;
 inline constexpr int kPer = kPerPack<Half>, kMmaThreads = 128;
 
+/// Matrices whose lines, which are their rows or their columns, are dense.
+struct Lines {
+  const Half* data;
+  std::int64_t pitch;
+  /// Whether each starts on a pack.
+  bool are_aligned;
+  /// The offsets of the whole array's ends.
+  std::int64_t lowest, highest;
+};
+
 #if __CUDA_ARCH__ >= 800
 /// The pack that starts `skipped` elements into two adjacent ones.
 __device__ __forceinline__ Fragment shifted(const Fragment& low, const Fragment& high, int skipped) {
@@ -27,12 +37,12 @@ __device__ __forceinline__ Fragment load_words(const Half* from) {
   return same_bits<Fragment>(load_aligned<kPer>(from));
 }
 
-/// A tile in shared memory, whose lines are a matrix's rows or its columns. It is swizzled, so that the same pack of
-/// eight lines lies in all the banks. Padding would do that too, but then each copy would take more requests to L2.
-template <int Lines, int Length>
+/// A tile of lines in shared memory. It is swizzled, so that the same pack of
+/// eight lines lies in all the banks.
+template <int Count, int Length>
 struct SharedTile {
   /// A thread has the same pack of lines that are this far apart. As a multiple of 8, it keeps their alignment.
-  static constexpr int kStep = kMmaThreads / (Length / kPer), kTurns = Lines / kStep;
+  static constexpr int kStep = kMmaThreads / (Length / kPer), kTurns = Count / kStep;
   static_assert(kStep % 8 == 0);
 
   __device__ __forceinline__ Half* at(int line, int place) const {
@@ -40,17 +50,26 @@ struct SharedTile {
   }
 
   /// Loads `lines` lines of `length` elements, and zeros for the rest. `finish_copies` must follow.
-  __device__ __forceinline__ void load(const Half* from, std::int64_t pitch, int lines, int length,
-                                       bool is_aligned) const {
+  __device__ __forceinline__ void load(const Lines& source, std::int64_t offset, int lines, int length) const {
+    const std::int64_t pitch = source.pitch;
     const int line = static_cast<int>(threadIdx.x / (Length / kPer)), place = threadIdx.x % (Length / kPer) * kPer;
     const int count = max(min(length - place, kPer), 0);
     Half* to = at(line, place);
-    from += line * pitch + place;
+    offset += line * pitch + place;
+    const Half* from = source.data + offset;
     lines = count > 0 ? lines - line : 0;
-    if (is_aligned) {
+    if (source.are_aligned) {
 #pragma unroll
-      for (int i = 0; i < Lines; i += kStep, from += kStep * pitch)
+      for (int i = 0; i < Count; i += kStep, from += kStep * pitch)
         start_copy(to + i * Length, from, i < lines ? 2 * count : 0);
+      return;
+    }
+    if (offset - kPer < source.lowest || offset + (min(lines, Count) - 1) * pitch + 2 * kPer > source.highest) {
+      // Whole packs might reach outside the array.
+#pragma unroll 1
+      for (int i = 0; i < Count; i += kStep) {
+        for (int e = 0; e < kPer; ++e) to[i * Length + e] = i < lines && e < count ? from[i * pitch + e] : 0;
+      }
       return;
     }
     constexpr int kBatch = 4;
@@ -83,7 +102,7 @@ struct SharedTile {
       const Half *low = at(line, place), *high = at(line, (place + kPer) % Length);
       Half* target = to + line * pitch + place + head;
 #pragma unroll
-      for (int i = 0; i < Lines; i += kStep, target += kStep * pitch) {
+      for (int i = 0; i < Count; i += kStep, target += kStep * pitch) {
         if (i >= left) break;
         store_aligned(reinterpret_cast<unsigned*>(target),
                       shifted(load_words(low + i * Length), load_words(high + i * Length), head));
@@ -97,7 +116,7 @@ struct SharedTile {
     const Half* from = at(line, place);
     to += line * pitch + place;
 #pragma unroll
-    for (int i = 0; i < Lines; i += kEndStep, to += kEndStep * pitch) {
+    for (int i = 0; i < Count; i += kEndStep, to += kEndStep * pitch) {
       if (i < lines - line) *to = from[i * Length];
     }
   }
