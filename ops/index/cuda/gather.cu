@@ -18,19 +18,21 @@ struct alignas(16) Wide {
 
 template <class T>
 inline constexpr int kInFlight = std::same_as<T, Wide> ? 1 : kGathersInFlight;
+template <class T>
+inline constexpr int kBlockThreads = std::same_as<T, Wide> ? kGatherThreads : kElementGatherThreads;
 
 // A gather. A thread loads the indices of all its elements, and then the elements, so that it waits twice and not twice
 // for each.
 template <class T>
-__global__ void __launch_bounds__(kGatherThreads)
+__global__ void __launch_bounds__(kBlockThreads<T>)
     gather_elements(const __grid_constant__ DeviceLoop<3> loop, std::int64_t size, const Indices indices, T* out,
                     const T* from, std::int64_t stride) {
-  const std::int64_t first = std::int64_t{blockIdx.x} * kInFlight<T> * kGatherThreads + threadIdx.x;
+  const std::int64_t first = std::int64_t{blockIdx.x} * kInFlight<T> * kBlockThreads<T> + threadIdx.x;
   if (first >= size) return;
   std::int64_t targets[kInFlight<T>], starts[kInFlight<T>], positions[kInFlight<T>];
 #pragma unroll
   for (int u = 0; u < kInFlight<T>; ++u) {
-    const Offsets<3> at = loop(std::min<std::int64_t>(first + u * kGatherThreads, size - 1));
+    const Offsets<3> at = loop(std::min<std::int64_t>(first + u * kBlockThreads<T>, size - 1));
     targets[u] = at[0];
     starts[u] = at[1];
     positions[u] = at[2];
@@ -41,13 +43,13 @@ __global__ void __launch_bounds__(kGatherThreads)
   for (int u = 0; u < kInFlight<T>; ++u) elements[u] = positions[u] < 0 ? T{} : from[starts[u] + positions[u] * stride];
 #pragma unroll
   for (int u = 0; u < kInFlight<T>; ++u) {
-    if (first + u * kGatherThreads < size) out[targets[u]] = elements[u];
+    if (first + u * kBlockThreads<T> < size) out[targets[u]] = elements[u];
   }
 }
 
 template <class T>
 void gather_as(Cuda launch, const Loop<3>& loop, const Operand& out, const Indexed& from, std::int64_t stride) {
-  launch_kernel(launch, gather_elements<T>, {ceil_div(loop.size(), kInFlight<T> * kGatherThreads), kGatherThreads},
+  launch_kernel(launch, gather_elements<T>, {ceil_div(loop.size(), kInFlight<T> * kBlockThreads<T>), kBlockThreads<T>},
                 loop, loop.size(), from.indices, out.as<T>(), from.starts.as<T>(), stride);
 }
 

@@ -5,7 +5,9 @@
 
 namespace ndops::detail::indexing {
 
-inline constexpr int kGatherThreads = 256, kGathersInFlight = 4;
+/// The threads of a block that gathers rows; and of one that gathers elements, and how many each of those loads at
+/// once.
+inline constexpr int kGatherThreads = 256, kElementGatherThreads = 128, kGathersInFlight = 4;
 /// Unaligned rows of at least this size are gathered by tiles, with that many elements for each thread.
 inline constexpr int kMinGatheredBytes = 16, kRowElementsInFlight = 16;
 
