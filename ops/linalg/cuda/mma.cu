@@ -131,7 +131,7 @@ __global__ void __launch_bounds__(kMmaThreads, Columns == kNarrowTile ? 6 : 4)
 bool is_quicker(const Operand& out, const Operand& a, const Operand& b, const Loop<3>& batches, std::int64_t rows) {
   const std::int64_t columns = out.shape()[-1], depth = a.shape()[-1];
   const std::int64_t tiles = batches.size() * ceil_div(rows, kTileRows) * ceil_div(columns, kNarrowTile);
-  if (depth > std::max(kShallowDepth, kDepthPerTile * tiles)) return false;
+  if (tiles < kTilesToFill && depth > std::max(kShallowDepth, kDepthPerTile * tiles)) return false;
   const std::int64_t elements = out.size() + distinct_matrices(a).size() + distinct_matrices(b).size(),
                      calls = gemm_calls(batches);
   const double work_per_element =

@@ -16,8 +16,9 @@ inline constexpr std::int64_t kComputeBoundWork = 192, kMinPaddedWork = std::int
 /// Our kernel takes aligned matrices only in place of small calls of cuBLAS, and with less work than this for each
 /// element.
 inline constexpr std::int64_t kMaxAlignedMmaWork = 96;
-/// It does not split the depth among blocks, so past the first depth it needs a tile for each so much of it.
-inline constexpr std::int64_t kShallowDepth = 256, kDepthPerTile = 4;
+/// It does not split the depth among blocks. So past the first depth it needs a tile for each so much of it, or enough
+/// tiles to fill the GPU.
+inline constexpr std::int64_t kShallowDepth = 256, kDepthPerTile = 4, kTilesToFill = 768;
 /// Results with no side over this would leave three quarters of its tile empty.
 inline constexpr std::int64_t kMaxSmallSide = 32;
 /// A batch is copied if it would take more calls of cuBLAS than this, and if for each of them the product and the copy
