@@ -142,9 +142,11 @@ bool is_quicker(const Operand& out, const Operand& a, const Operand& b, const Lo
   const auto is_in_pairs = [](const Operand& factor) {
     return has_aligned_starts(factor, 2) && !has_aligned_starts(factor);
   };
-  // cuBLAS has fair kernels for small matrices, and for those that it can read two elements at a time.
-  const bool suits_cublas =
-      std::max(rows, columns) <= kMaxSmallSide || (is_in_pairs(a) && is_in_pairs(b) && has_aligned_starts(out, 2));
+  // cuBLAS has good kernels for a matrix times a vector or a few, and fair ones for small matrices and for those that
+  // it can read two elements at a time.
+  const bool is_by_vector = (columns < kAlignedHalves && has_aligned_lines(a)) || (rows == 1 && batches.size() == 1);
+  const bool suits_cublas = is_by_vector || std::max(rows, columns) <= kMaxSmallSide ||
+                            (is_in_pairs(a) && is_in_pairs(b) && has_aligned_starts(out, 2));
   return (spares_calls || !suits_cublas) && work_per_element < kComputeBoundWork;
 }
 
