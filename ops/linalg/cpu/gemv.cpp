@@ -29,8 +29,18 @@ HWY_INLINE Widened<T> dot(const T* a, const T* b, std::int64_t depth) {
   auto one = hn::Zero(d), other = one;
   std::int64_t whole = 0;
   for (; whole + 2 * lanes <= depth; whole += 2 * lanes) {
-    add(one, whole, lanes);
-    add(other, whole + lanes, lanes);
+    if constexpr (std::same_as<T, bfloat16>) {  // its even and its odd elements widen where they lie, with no shuffle
+      const hn::Repartition<hwy::bfloat16_t, decltype(d)> halves;
+      const auto load = [&](const T* from) HWY_ATTR {
+        return hn::BitCast(halves, hn::LoadU(hn::RebindToUnsigned<decltype(halves)>(), &from[whole].bits));
+      };
+      prefetch_ahead(a + whole);
+      one = hn::MulAdd(hn::PromoteEvenTo(d, load(a)), hn::PromoteEvenTo(d, load(b)), one);
+      other = hn::MulAdd(hn::PromoteOddTo(d, load(a)), hn::PromoteOddTo(d, load(b)), other);
+    } else {
+      add(one, whole, lanes);
+      add(other, whole + lanes, lanes);
+    }
   }
   for_each_vector(d, depth - whole, [&](std::int64_t k, std::size_t n) HWY_ATTR { add(one, whole + k, n); });
   return hn::ReduceSum(d, hn::Add(one, other));

@@ -52,6 +52,13 @@ void total_rows(double* totals, const DenseRows<T>& matrix) {
 }
 
 template <class T>
+void total_squares(reducers::PlainSquares<double>* totals, const DenseRows<T>& matrix) {
+  const auto [first, pitch, rows, columns] = matrix;
+  for (int r = 0; r < rows; ++r)
+    totals[r].sum += add_up(first + r * pitch, columns, [](auto x) HWY_ATTR { return hn::Mul(x, x); });
+}
+
+template <class T>
 double total_distances(const T* values, int count, double origin, bool squared) {
   const auto distance = [=](auto x) HWY_ATTR { return hn::Sub(x, hn::Set(hn::ScalableTag<double>(), origin)); };
   if (!squared) return add_up(values, count, distance);
@@ -115,6 +122,15 @@ template void add_up_columns(double*, const DenseRows<float16>&);
 template void add_up_columns(double*, const DenseRows<bfloat16>&);
 template void add_up_columns(double*, const DenseRows<float>&);
 template void add_up_columns(double*, const DenseRows<double>&);
+
+template <class T>
+void add_up_squares(reducers::PlainSquares<double>* totals, const DenseRows<T>& matrix) {
+  HWY_EXPORT_T(table, total_squares<T>);
+  HWY_DYNAMIC_DISPATCH_T(table)(totals, matrix);
+}
+template void add_up_squares(reducers::PlainSquares<double>*, const DenseRows<float16>&);
+template void add_up_squares(reducers::PlainSquares<double>*, const DenseRows<bfloat16>&);
+template void add_up_squares(reducers::PlainSquares<double>*, const DenseRows<float>&);
 
 template <class T>
 double add_up_distances(const T* values, int count, double origin, bool squared) {

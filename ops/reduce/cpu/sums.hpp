@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/engine/online_softmax.hpp"
+#include "ops/engine/squares.hpp"
 
 namespace ndops::detail {
 
@@ -21,6 +22,10 @@ void add_up_columns(double* totals, const DenseRows<T>& matrix);
 /// A float whose square a double holds.
 template <class T>
 concept NarrowFloat = Floating<T> && sizeof(T) < 8;
+
+/// Adds the squares of each row to its total. T is a NarrowFloat.
+template <class T>
+void add_up_squares(reducers::PlainSquares<double>* totals, const DenseRows<T>& matrix);
 
 /// The sum of each value less `origin`, or of the squares of those. T is a NarrowFloat.
 template <class T>

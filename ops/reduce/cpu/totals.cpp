@@ -27,9 +27,10 @@ template <NarrowFloat T>
 using Norm = Lifted<T, AddingSquares<PlainSquares<double>>, Squared<PlainSquares<double>>>;
 
 template <NarrowFloat T>
-PlainSquares<double> fold_run(const Norm<T>& reducer, const T* values, int count, std::int64_t, std::int64_t) {
-  if (count < kMinVectorRun) return fold_one_by_one(reducer, values, count);
-  return {add_up_distances(values, count, 0, true)};
+void fold_runs(const Norm<T>& reducer, PlainSquares<double>* totals, int tads, std::int64_t across, const T* values,
+               int count, std::int64_t, std::int64_t) {
+  if (count >= kMinVectorRun) return add_up_squares<T>(totals, {values, across, tads, count});
+  for (int c = 0; c < tads; ++c) totals[c] = totals[c] + fold_one_by_one(reducer, values + c * across, count);
 }
 
 template <class T>
