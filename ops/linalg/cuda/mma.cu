@@ -12,7 +12,7 @@ namespace {
 
 using namespace multiplying;
 
-constexpr int kTileRows = 64, kTileDepth = 64, kNarrowTile = 64, kWideTile = 128;
+constexpr int kTileRows = 64, kNarrowTile = 64, kWideTile = 128;
 
 /// One of the two factors, whose side is the result's rows or its columns.
 struct Factor {
@@ -33,6 +33,8 @@ struct TiledProduct {
 };
 
 #if __CUDA_ARCH__ >= 800
+constexpr int kTileDepth = 64;
+
 template <int Side>
 __device__ __forceinline__ void load_factor(Half* tile, const Factor& factor, std::int64_t offset, int first, int side,
                                             int k, int depth) {
