@@ -103,7 +103,7 @@ inline constexpr int kConflictingBytes = 1024;
 // Blocks on the CPU, which fit L2: map/add-both-transposed, map/outer-difference and transpose-*.
 
 /// The elements of each run that a block reads, and the bytes of each that it writes.
-inline constexpr std::int64_t kBlockWidth = 512, kBlockHeightBytes = 256;
+inline constexpr std::int64_t kBlockWidth = 512, kBlockHeightBytes = 512;
 /// Tiles serve an array with a shorter side, or with fewer elements.
 inline constexpr std::int64_t kMinBlockSide = 32, kMinBlockedSize = 1 << 16;
 /// An output this large does not stay in cache, so it takes non-temporal stores. Those pay sooner if it is transposed

@@ -33,9 +33,6 @@ struct Gemm {
   void* workspace;
 };
 
-/// What NVIDIA recommends for Hopper. With a workspace of its own, a call is repeatable whatever other streams do.
-inline constexpr int kGemmWorkspaceBytes = 32 << 20;
-
 /// The loops over the leading axes of a product's operands.
 inline Loop<3> batches_of(const Operand& c, const Operand& a, const Operand& b) {
   Loop<3> batches;

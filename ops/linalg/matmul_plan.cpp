@@ -6,6 +6,7 @@
 #include "ops/engine/views.hpp"
 #include "ops/linalg/cuda/tuning.hpp"
 #include "ops/linalg/helpers.hpp"
+#include "ops/vendor/workspace.hpp"
 #include "shape/broadcast.hpp"
 
 namespace ndops::detail {

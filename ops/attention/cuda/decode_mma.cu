@@ -139,10 +139,8 @@ bool has_aligned_rows(const Operand& array) {
 }  // namespace
 
 bool suits_mma(const AttentionJob& job) {
-  if (size_of(job.q.dtype) != 2 || !has_aligned_rows(job.out) || !has_aligned_rows(job.q) || !has_aligned_rows(job.k) ||
-      !has_aligned_rows(job.v))
-    return false;
-  return has_mma(decode_on_tensor_cores<float16, kMaxChunks>);
+  return size_of(job.q.dtype) == 2 && device_limits().has_mma && has_aligned_rows(job.out) && has_aligned_rows(job.q) &&
+         has_aligned_rows(job.k) && has_aligned_rows(job.v);
 }
 
 template <class T>

@@ -22,6 +22,15 @@ void allow_all_shared_memory(const void* kernel) {
   kRaised->insert(key);
 }
 
+__global__ void do_nothing() {}
+
+/// The architecture, such as 90, for which the code that the current device runs was compiled.
+int compiled_architecture() {
+  cudaFuncAttributes compiled{};
+  check_cuda(cudaFuncGetAttributes(&compiled, do_nothing), "loading a kernel");
+  return compiled.ptxVersion;
+}
+
 }  // namespace
 
 const DeviceLimits& device_limits() {
@@ -33,7 +42,8 @@ const DeviceLimits& device_limits() {
       check_cuda(cudaDeviceGetAttribute(&value, which, device), "reading the device's limits");
       return value;
     };
-    limits = {attribute(cudaDevAttrMultiProcessorCount), attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+    limits = {attribute(cudaDevAttrMultiProcessorCount), attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
+              compiled_architecture() >= 80};
 #ifdef NDOPS_MAX_SHARED_BYTES  // to try an older GPU's paths on a newer one
     limits.shared_bytes = std::min(limits.shared_bytes, NDOPS_MAX_SHARED_BYTES);
 #endif

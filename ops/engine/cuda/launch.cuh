@@ -13,6 +13,8 @@ struct DeviceLimits {
   int multiprocessors;
   /// The most that one block can have.
   int shared_bytes;
+  /// Whether its kernels have the instructions of mma.cuh. A new GPU may run code that was compiled for an old one.
+  bool has_mma;
 };
 /// Those of the current device.
 const DeviceLimits& device_limits();

@@ -1,17 +1,9 @@
-// Tensor cores for 16-bit floats, and the instructions that feed them. They need sm_80.
+// Tensor cores for 16-bit floats, and the instructions that feed them. They need sm_80: see DeviceLimits::has_mma.
 #pragma once
 
 #include "ops/engine/cuda/pack.cuh"
 
 namespace ndops::detail {
-
-/// Whether a kernel has these instructions. A new GPU may be running code that was compiled for an old one.
-template <class Kernel>
-bool has_mma(Kernel* kernel) {
-  cudaFuncAttributes compiled{};
-  check_cuda(cudaFuncGetAttributes(&compiled, kernel), "reading a kernel's architecture");
-  return compiled.ptxVersion >= 80;
-}
 
 #if __CUDA_ARCH__ >= 800
 /// A lane's share of a 16 x 16 matrix: two neighbours in each of its quarters, the left ones first.

@@ -44,12 +44,12 @@ void helpers::bincount(Cuda launch, const Operand& counts, const ShapeInfo& layo
   const KeyedVisits visits{layout.size(), 1, bins, loop_over(layout, ShapeInfo()).in_memory_order(0)};
   const AddToBin add{counts.as<unsigned long long>(), counts.layout.stride(0)};
   const std::int64_t bytes = counts.size() * sizeof(unsigned);
-  const auto [multiprocessors, shared_bytes] = device_limits();
-  if (bytes > shared_bytes || counts.size() * kElementsPerBin > visits.size)
+  const DeviceLimits& limits = device_limits();
+  if (bytes > limits.shared_bytes || counts.size() * kElementsPerBin > visits.size)
     return combine_visits<Combined::count>(launch, visits, add);
   // A block's counts have 32 bits.
-  const std::int64_t per_block =
-      std::min<std::int64_t>(round_up(ceil_div(visits.size, multiprocessors), kElementsInFlight * kThreads), 1 << 30);
+  const std::int64_t per_block = std::min<std::int64_t>(
+      round_up(ceil_div(visits.size, limits.multiprocessors), kElementsInFlight * kThreads), 1 << 30);
   launch_kernel(launch, count_in_shared, {ceil_div(visits.size, per_block), kThreads, static_cast<int>(bytes)}, visits,
                 per_block, static_cast<int>(counts.size()), add);
 }

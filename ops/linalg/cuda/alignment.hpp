@@ -24,4 +24,8 @@ inline bool has_aligned_lines(const Operand& matrices) {
   return has_aligned_starts(matrices) && matrices.shape()[is_by_columns(matrices) ? -2 : -1] % kAlignedHalves == 0;
 }
 
+inline bool is_aligned_product(const Operand& out, const Operand& a, const Operand& b) {
+  return has_aligned_lines(out) && has_aligned_lines(a) && has_aligned_lines(b);
+}
+
 }  // namespace ndops::detail

@@ -3,7 +3,6 @@
 
 #include "ops/linalg/helpers.hpp"
 #include "ops/vendor/cuda/types.hpp"
-#include "src/runtime/cuda/capture.hpp"
 
 namespace ndops::detail {
 
@@ -18,9 +17,7 @@ void helpers::gemm(Cuda launch, const Gemm& job) {
   const auto form = [](const BlasMatrix& matrix) { return matrix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; };
   const cudaDataType type = type_of(job.dtype);
   const Offsets<3>& strides = job.batch.strides;
-  const OutsideCapture outside;  // cuBLAS allocates when it first needs to
-  const auto& cublas = loaded<Cublas>();
-  cublas.with_handle(launch, job.workspace, kGemmWorkspaceBytes, [&](cublasHandle_t handle) {
+  with_cublas_handle(launch, job.workspace, [&](const Cublas& cublas, cublasHandle_t handle) {
     // cuBLAS takes matrices by columns, so it is asked for c' = b' a'.
     cublas.check(cublas.cublasGemmStridedBatchedEx_64(
         handle, form(job.b), form(job.a), job.columns, job.rows, job.depth, factor(0), job.b.data, type, job.b.pitch,

@@ -7,6 +7,7 @@
 #include "ops/vendor/handle_pool.hpp"
 #include "ops/vendor/library.hpp"
 #include "ops/vendor/plan_cache.hpp"
+#include "ops/vendor/workspace.hpp"
 #include "shape/fail.hpp"
 #include "src/runtime/cuda/capture.hpp"
 #include "src/runtime/cuda/device.hpp"

@@ -129,27 +129,35 @@ __global__ void __launch_bounds__(kMmaThreads, Columns == kNarrowTile ? 6 : 4)
 #endif
 }
 
+/// The kernel does not split the depth among blocks, so a deep product with few tiles would leave the GPU idle.
+bool has_enough_tiles(std::int64_t products, std::int64_t rows, std::int64_t columns, std::int64_t depth) {
+  const std::int64_t tiles = products * ceil_div(rows, kTileRows) * ceil_div(columns, kNarrowTile);
+  return tiles >= kTilesToFill || depth <= std::max(kShallowDepth, kDepthPerTile * tiles);
+}
+
+/// Among unaligned products, cuBLAS has good kernels for a matrix times a vector or a few. It has fair ones for small
+/// matrices, and for those that it can read two elements at a time.
+bool suits_cublas(const Operand& out, const Operand& a, const Operand& b, std::int64_t products, std::int64_t rows) {
+  const std::int64_t columns = out.shape()[-1];
+  const auto is_in_pairs = [](const Operand& factor) {
+    return has_aligned_starts(factor, 2) && !has_aligned_starts(factor);
+  };
+  const bool is_by_vector = (columns < kAlignedHalves && has_aligned_lines(a)) || (rows == 1 && products == 1);
+  return is_by_vector || std::max(rows, columns) <= kMaxSmallSide ||
+         (is_in_pairs(a) && is_in_pairs(b) && has_aligned_starts(out, 2));
+}
+
 /// Whether this kernel beats cuBLAS, on a batch of products with that many rows.
 bool is_quicker(const Operand& out, const Operand& a, const Operand& b, const Loop<3>& batches, std::int64_t rows) {
-  const std::int64_t columns = out.shape()[-1], depth = a.shape()[-1];
-  const std::int64_t tiles = batches.size() * ceil_div(rows, kTileRows) * ceil_div(columns, kNarrowTile);
-  if (tiles < kTilesToFill && depth > std::max(kShallowDepth, kDepthPerTile * tiles)) return false;
+  const std::int64_t depth = a.shape()[-1];
+  if (!has_enough_tiles(batches.size(), rows, out.shape()[-1], depth)) return false;
   const std::int64_t elements = out.size() + distinct_matrices(a).size() + distinct_matrices(b).size(),
                      calls = gemm_calls(batches);
   const double work_per_element =
       static_cast<double>(out.size()) * static_cast<double>(depth) / static_cast<double>(elements);
   const bool spares_calls = calls > 1 && elements * size_of(out.dtype) / calls < kBytesPerGemm;
-  if (has_aligned_lines(out) && has_aligned_lines(a) && has_aligned_lines(b))
-    return spares_calls && work_per_element < kMaxAlignedMmaWork;
-  const auto is_in_pairs = [](const Operand& factor) {
-    return has_aligned_starts(factor, 2) && !has_aligned_starts(factor);
-  };
-  // cuBLAS has good kernels for a matrix times a vector or a few, and fair ones for small matrices and for those that
-  // it can read two elements at a time.
-  const bool is_by_vector = (columns < kAlignedHalves && has_aligned_lines(a)) || (rows == 1 && batches.size() == 1);
-  const bool suits_cublas = is_by_vector || std::max(rows, columns) <= kMaxSmallSide ||
-                            (is_in_pairs(a) && is_in_pairs(b) && has_aligned_starts(out, 2));
-  return (spares_calls || !suits_cublas) && work_per_element < kComputeBoundWork;
+  if (is_aligned_product(out, a, b)) return spares_calls && work_per_element < kMaxAlignedMmaWork;
+  return work_per_element < kComputeBoundWork && (spares_calls || !suits_cublas(out, a, b, batches.size(), rows));
 }
 
 Lines lines_of(const Operand& factor, std::int64_t pitch) {
@@ -166,7 +174,7 @@ auto* kernel_for(int tile_columns) {
 
 bool helpers::multiply_by_mma(Cuda launch, const Operand& out, const Operand& a, const Operand& b) {
   const std::optional<BlasMatrix> c = as_blas(out), left = as_blas(a), right = as_blas(b);
-  if (!c || !left || !right) return false;
+  if (!c || !left || !right || !device_limits().has_mma) return false;
   if (c->transposed)
     return multiply_by_mma(launch, transposed_matrices(out), transposed_matrices(b), transposed_matrices(a));
   Loop<3> batches = batches_of(out, a, b);
@@ -177,7 +185,6 @@ bool helpers::multiply_by_mma(Cuda launch, const Operand& out, const Operand& a,
                      tiles = batches.size() * down * across;
   if (!fits_32_bits(std::max({tiles, rows, columns, depth})) || !is_quicker(out, a, b, batches, rows)) return false;
   const auto kernel = out.dtype == DType::float16 ? kernel_for<float16>(width) : kernel_for<bfloat16>(width);
-  if (!has_mma(kernel)) return false;
 
   launch_kernel(launch, kernel, {tiles, kMmaThreads},
                 {.c = out.as<Half>(),

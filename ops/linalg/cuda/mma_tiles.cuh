@@ -37,8 +37,7 @@ __device__ __forceinline__ Fragment load_words(const Half* from) {
   return same_bits<Fragment>(load_aligned<kPer>(from));
 }
 
-/// A tile of lines in shared memory. It is swizzled, so that the same pack of
-/// eight lines lies in all the banks.
+/// A tile of lines in shared memory. It is swizzled, so that the same pack of eight lines lies in all the banks.
 template <int Count, int Length>
 struct SharedTile {
   /// A thread has the same pack of lines that are this far apart. As a multiple of 8, it keeps their alignment.

@@ -35,7 +35,7 @@ Operand padded(Cuda launch, const Operand& matrices) {
 
 bool helpers::multiply_padded(Cuda launch, const Operand& out, const Operand& a, const Operand& b) {
   const double work = static_cast<double>(out.size()) * static_cast<double>(a.shape().back());
-  if (work < kMinPaddedWork || (has_aligned_lines(out) && has_aligned_lines(a) && has_aligned_lines(b))) return false;
+  if (work < kMinPaddedWork || is_aligned_product(out, a, b)) return false;
   std::int64_t copied = 0;
   for (const Operand* array : {&out, &a, &b}) copied += needs_padding(*array) ? distinct_matrices(*array).size() : 0;
   if (work < static_cast<double>(copied) * kComputeBoundWork) return false;

@@ -19,11 +19,12 @@ __device__ __forceinline__ Block philox(std::uint64_t position, std::uint64_t co
 #pragma unroll
   for (Word round = 0; round < kRounds; ++round) {
     const auto [first_key, second_key] = round_keys(seed, round);
-    const Word old_a = a, old_c = c;
-    a = __umulhi(kSecondFactor, old_c) ^ b ^ first_key;
-    b = kSecondFactor * old_c;
-    c = __umulhi(kFirstFactor, old_a) ^ d ^ second_key;
-    d = kFirstFactor * old_a;
+    const Word first_high = __umulhi(kFirstFactor, a), first_low = kFirstFactor * a;
+    const Word second_high = __umulhi(kSecondFactor, c), second_low = kSecondFactor * c;
+    a = second_high ^ b ^ first_key;
+    b = second_low;
+    c = first_high ^ d ^ second_key;
+    d = first_low;
   }
   return {std::uint64_t{b} << 32 | a, std::uint64_t{d} << 32 | c};
 }

@@ -3,7 +3,6 @@
 
 #include <cusolverDn.h>
 
-#include "ops/linalg/helpers.hpp"
 #include "ops/solve/helpers.hpp"
 #include "ops/vendor/cuda/cublas.hpp"
 #include "ops/vendor/handle_pool.hpp"
@@ -117,10 +116,7 @@ void with_cusolver(Cuda launch, DType dtype, const F& f) {
 template <class F>
 void with_cublas(Cuda launch, DType dtype, const F& f) {
   const ScratchScope scope(*launch);
-  void* workspace = launch->workspace(kGemmWorkspaceBytes);
-  const OutsideCapture outside;
-  const auto& cublas = loaded<Cublas>();
-  cublas.with_handle(launch, workspace, kGemmWorkspaceBytes, [&](cublasHandle_t handle) {
+  with_cublas_handle(launch, launch->workspace(kGemmWorkspaceBytes), [&](const Cublas& cublas, cublasHandle_t handle) {
     switch_real(dtype, [&]<class T>(T) {
       f(T{}, [&](auto routine, auto... arguments) {
         cublas.check(form_for<T>(loaded<CublasSolvers>().*routine)(handle, arguments...));
