@@ -31,6 +31,10 @@ TEST_CASE("large products of unaligned 16-bit matrices are exact for small integ
                                     {{301, 120001}, {120001, 1}},
                                     {{1, 120001}, {120001, 301}},
                                     {{3, 100001, 131}, {131, 1}},
+                                    {{3, 50001, 131}, {131, 67}},
+                                    {{67, 131}, {131, 150001}},
+                                    {{2, 2, 40001, 99}, {2, 1, 99, 47}},
+                                    {{5001, 101}, {101, 5003}},
                                     {{1, 5}, {5, 7000001}}}) {
     for (const DType dtype : {DType::float16, DType::bfloat16}) {
       INFO(left << " " << right << " " << dtype);

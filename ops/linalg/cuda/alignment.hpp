@@ -28,4 +28,10 @@ inline bool is_aligned_product(const Operand& out, const Operand& a, const Opera
   return has_aligned_lines(out) && has_aligned_lines(a) && has_aligned_lines(b);
 }
 
+/// How many elements `multiply_padded` would copy, if it takes this product.
+std::optional<std::int64_t> elements_to_pad(const Operand& out, const Operand& a, const Operand& b);
+
+/// A copy whose rows, or columns, each start on 16 bytes.
+Operand with_aligned_starts(Cuda launch, const Operand& matrices);
+
 }  // namespace ndops::detail

@@ -135,29 +135,43 @@ bool has_enough_tiles(std::int64_t products, std::int64_t rows, std::int64_t col
   return tiles >= kTilesToFill || depth <= std::max(kShallowDepth, kDepthPerTile * tiles);
 }
 
-/// Among unaligned products, cuBLAS has good kernels for a matrix times a vector or a few. It has fair ones for small
+/// Among unaligned products, cuBLAS has good kernels for a matrix times a vector. It has fair ones for small
 /// matrices, and for those that it can read two elements at a time.
 bool suits_cublas(const Operand& out, const Operand& a, const Operand& b, std::int64_t products, std::int64_t rows) {
   const std::int64_t columns = out.shape()[-1];
   const auto is_in_pairs = [](const Operand& factor) {
     return has_aligned_starts(factor, 2) && !has_aligned_starts(factor);
   };
-  const bool is_by_vector = (columns < kAlignedHalves && has_aligned_lines(a)) || (rows == 1 && products == 1);
+  const bool is_by_vector = (columns == 1 && has_aligned_lines(a)) || (rows == 1 && products == 1);
   return is_by_vector || std::max(rows, columns) <= kMaxSmallSide ||
          (is_in_pairs(a) && is_in_pairs(b) && has_aligned_starts(out, 2));
+}
+
+std::int64_t elements_of(const Operand& out, const Operand& a, const Operand& b) {
+  return out.size() + distinct_matrices(a).size() + distinct_matrices(b).size();
+}
+
+int tile_width(std::int64_t columns) { return columns <= kNarrowTile ? kNarrowTile : kWideTile; }
+
+/// Whether padding for cuBLAS costs less than the kernel's multiplications, which include those of part-filled tiles.
+bool suits_padding(const Operand& out, const Operand& a, const Operand& b, std::int64_t elements) {
+  const std::optional<std::int64_t> copied = elements_to_pad(out, a, b);
+  const std::int64_t columns = out.shape()[-1], tiled = out.size() / columns * round_up(columns, tile_width(columns));
+  return copied && static_cast<double>(tiled) * static_cast<double>(a.shape()[-1]) >
+                       static_cast<double>(kMaxAlignedMmaWork * elements + kComputeBoundWork * *copied);
 }
 
 /// Whether this kernel beats cuBLAS, on a batch of products with that many rows.
 bool is_quicker(const Operand& out, const Operand& a, const Operand& b, const Loop<3>& batches, std::int64_t rows) {
   const std::int64_t depth = a.shape()[-1];
   if (!has_enough_tiles(batches.size(), rows, out.shape()[-1], depth)) return false;
-  const std::int64_t elements = out.size() + distinct_matrices(a).size() + distinct_matrices(b).size(),
-                     calls = gemm_calls(batches);
+  const std::int64_t elements = elements_of(out, a, b), calls = gemm_calls(batches);
   const double work_per_element =
       static_cast<double>(out.size()) * static_cast<double>(depth) / static_cast<double>(elements);
   const bool spares_calls = calls > 1 && elements * size_of(out.dtype) / calls < kBytesPerGemm;
   if (is_aligned_product(out, a, b)) return spares_calls && work_per_element < kMaxAlignedMmaWork;
-  return work_per_element < kComputeBoundWork && (spares_calls || !suits_cublas(out, a, b, batches.size(), rows));
+  if (work_per_element >= kComputeBoundWork) return false;
+  return spares_calls || !(suits_cublas(out, a, b, batches.size(), rows) || suits_padding(out, a, b, elements));
 }
 
 Lines lines_of(const Operand& factor, std::int64_t pitch) {
@@ -170,27 +184,30 @@ auto* kernel_for(int tile_columns) {
   return tile_columns == kNarrowTile ? multiply_tiles<T, kNarrowTile> : multiply_tiles<T, kWideTile>;
 }
 
-}  // namespace
+/// `factor`, or an aligned copy if it is small. Many tiles then load it without shifting, and without waiting.
+Operand loadable(Cuda launch, const Operand& factor, std::int64_t elements) {
+  const std::int64_t size = distinct_matrices(factor).size();
+  const bool repays =
+      elements >= kMinElementsToCopy && size >= kMinCopiedFactor && size <= elements / kElementsPerCopied;
+  return repays && !has_aligned_starts(factor) ? with_aligned_starts(launch, factor) : factor;
+}
 
-bool helpers::multiply_by_mma(Cuda launch, const Operand& out, const Operand& a, const Operand& b) {
-  const std::optional<BlasMatrix> c = as_blas(out), left = as_blas(a), right = as_blas(b);
-  if (!c || !left || !right || !device_limits().has_mma) return false;
-  if (c->transposed)
-    return multiply_by_mma(launch, transposed_matrices(out), transposed_matrices(b), transposed_matrices(a));
+BlasMatrix blas_of(const Operand& matrices) { return as_blas(matrices).value_or(BlasMatrix()); }
+
+void launch_tiles(Cuda launch, const Operand& out, const Operand& a, const Operand& b) {
+  const BlasMatrix c = blas_of(out), left = blas_of(a), right = blas_of(b);
   Loop<3> batches = batches_of(out, a, b);
-  const std::int64_t rows = stacked_rows(batches, out.shape()[-2], *c, *left), columns = out.shape()[-1],
+  const std::int64_t rows = stacked_rows(batches, out.shape()[-2], c, left), columns = out.shape()[-1],
                      depth = a.shape()[-1];
-  const int width = columns <= kNarrowTile ? kNarrowTile : kWideTile;
+  const int width = tile_width(columns);
   const std::int64_t down = ceil_div(rows, kTileRows), across = ceil_div(columns, width),
                      tiles = batches.size() * down * across;
-  if (!fits_32_bits(std::max({tiles, rows, columns, depth})) || !is_quicker(out, a, b, batches, rows)) return false;
   const auto kernel = out.dtype == DType::float16 ? kernel_for<float16>(width) : kernel_for<bfloat16>(width);
-
   launch_kernel(launch, kernel, {tiles, kMmaThreads},
                 {.c = out.as<Half>(),
-                 .c_pitch = c->pitch,
-                 .a = {lines_of(a, left->pitch), !left->transposed},
-                 .b = {lines_of(b, right->pitch), right->transposed},
+                 .c_pitch = c.pitch,
+                 .a = {lines_of(a, left.pitch), !left.transposed},
+                 .b = {lines_of(b, right.pitch), right.transposed},
                  .rows = static_cast<int>(rows),
                  .columns = static_cast<int>(columns),
                  .depth = static_cast<int>(depth),
@@ -199,6 +216,23 @@ bool helpers::multiply_by_mma(Cuda launch, const Operand& out, const Operand& a,
                  .tiles_across = across,
                  .tiles_down = down,
                  .batches = batches});
+}
+
+}  // namespace
+
+bool helpers::multiply_by_mma(Cuda launch, const Operand& out, const Operand& a, const Operand& b) {
+  const std::optional<BlasMatrix> c = as_blas(out), left = as_blas(a);
+  if (!c || !left || !as_blas(b) || !device_limits().has_mma) return false;
+  if (c->transposed)
+    return multiply_by_mma(launch, transposed_matrices(out), transposed_matrices(b), transposed_matrices(a));
+  const std::int64_t columns = out.shape()[-1], depth = a.shape()[-1];
+  // This bounds the rows and the tiles, however the batch is stacked.
+  const std::int64_t row_pieces = out.size() / columns * ceil_div(columns, kWideTile);
+  Loop<3> batches = batches_of(out, a, b);
+  const std::int64_t rows = stacked_rows(batches, out.shape()[-2], *c, *left);
+  if (!fits_32_bits(std::max({row_pieces, columns, depth})) || !is_quicker(out, a, b, batches, rows)) return false;
+  const std::int64_t elements = elements_of(out, a, b);
+  launch_tiles(launch, out, loadable(launch, a, elements), loadable(launch, b, elements));
   return true;
 }
 

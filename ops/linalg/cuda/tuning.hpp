@@ -18,7 +18,11 @@ inline constexpr std::int64_t kComputeBoundWork = 192, kMinPaddedWork = std::int
 inline constexpr std::int64_t kMaxAlignedMmaWork = 96;
 /// It does not split the depth among blocks. So past the first depth it needs a tile for each so much of it, or enough
 /// tiles to fill the GPU.
-inline constexpr std::int64_t kShallowDepth = 256, kDepthPerTile = 4, kTilesToFill = 768;
+inline constexpr std::int64_t kShallowDepth = 256, kDepthPerTile = 2, kTilesToFill = 768;
+/// It first aligns a factor if the product has this many elements, and that many for each of the factor's.
+inline constexpr std::int64_t kMinElementsToCopy = 1 << 24, kElementsPerCopied = 16;
+/// A smaller factor than this is better left unaligned, because those loads hit L1, which asynchronous copies bypass.
+inline constexpr std::int64_t kMinCopiedFactor = 8192;
 /// Results with no side over this would leave three quarters of its tile empty.
 inline constexpr std::int64_t kMaxSmallSide = 32;
 /// A batch is copied if it would take more calls of cuBLAS than this, and if for each of them the product and the copy
