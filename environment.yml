@@ -14,7 +14,7 @@ dependencies:
   - fmt=12.2.0
   - libarrow=25.0.0=*_cpu  # for the tests and the example of tables
   - libhwy=1.4.0
-  - libopenblas=0.3
+  - libopenblas=0.3  # ./dev swaps it for the build that uses OpenMP
   - libparquet=25.0.0=*_cpu
   - miniz=3.1.1
   - llvm-openmp=22.1.0  # for the builds with sanitizers, which are clang's

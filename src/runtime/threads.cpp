@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cfenv>
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -88,25 +89,23 @@ class Deputy {
   Deputy() {
     std::thread([this] {
       for (std::unique_lock lock(mutex_);; changed_.notify_all()) {
-        changed_.wait(lock, [&] { return queue_ != nullptr; });
-        serve_as_team(threads_, *std::exchange(queue_, nullptr));
+        changed_.wait(lock, [&] { return job_ != nullptr; });
+        (*std::exchange(job_, nullptr))();
       }
     }).detach();
   }
 
-  void serve(int threads, Queue& queue) {
+  void run(const std::function<void()>& job) {
     std::unique_lock lock(mutex_);
-    threads_ = threads;
-    queue_ = &queue;
+    job_ = &job;
     changed_.notify_all();
-    changed_.wait(lock, [&] { return queue_ == nullptr; });
+    changed_.wait(lock, [&] { return job_ == nullptr; });
   }
 
  private:
   std::mutex mutex_;
   std::condition_variable changed_;
-  int threads_ = 0;
-  Queue* queue_ = nullptr;
+  const std::function<void()>* job_ = nullptr;
 };
 
 thread_local bool has_forked = false;
@@ -117,6 +116,14 @@ Deputy* deputy = nullptr;
   has_forked = true;
   deputy = nullptr;
 });
+
+/// Runs `job` on a thread that can start teams.
+template <class Job>
+void lead_teams(const Job& job) {
+  if (!has_forked) return job();
+  if (deputy == nullptr) deputy = new Deputy;
+  deputy->run(job);
+}
 
 /// LLVM's OpenMP counts the cores only once. The affinity says nothing, though, where OpenMP itself has pinned this
 /// thread.
@@ -151,9 +158,21 @@ void detail::parallel_for(int threads, std::int64_t count, Work work) {
   if (count <= 0) return;
   if (threads <= 1 || count == 1) return work(0, count, 0);
   Queue queue(threads, count, work);
-  if (!has_forked) return serve_as_team(threads, queue);
-  if (deputy == nullptr) deputy = new Deputy;
-  deputy->serve(threads, queue);
+  lead_teams([&] { serve_as_team(threads, queue); });
+}
+
+// OpenBLAS's threads wait for each other, and would do so for ever in a team that is smaller than it asked for.
+void detail::call_blas(const std::function<void()>& call) {
+  lead_teams([&] {
+    const int is_dynamic = omp_get_dynamic(), limit = omp_get_max_active_levels() == 0 ? 1 : omp_get_thread_limit();
+    if (is_dynamic == 0 && limit >= kMaxThreads) return call();
+    const int wanted = omp_get_max_threads();
+    omp_set_dynamic(0);
+    omp_set_num_threads(std::min(wanted, limit));
+    call();
+    omp_set_num_threads(wanted);
+    omp_set_dynamic(is_dynamic);
+  });
 }
 
 }  // namespace ndops

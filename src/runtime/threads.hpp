@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <ndops/cpu.hpp>
 
 namespace ndops::detail {
@@ -34,5 +35,8 @@ class Work {
 /// Calls `work(first, last, thread)` on ranges that cover `count` tasks. Threads are numbered from 0, and each takes
 /// another range when it is free. `work` must not throw.
 void parallel_for(int threads, std::int64_t count, Work work);
+
+/// Every call of BLAS or LAPACK goes through this, since they may start teams of OpenMP's. `call` must not throw.
+void call_blas(const std::function<void()>& call);
 
 }  // namespace ndops::detail

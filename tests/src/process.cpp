@@ -36,6 +36,18 @@ TEST_CASE("a child that is forked after CUDA starts is told that it cannot use t
   });
 }
 
+TEST_CASE("BLAS works in a forked child, and where OpenMP may give it fewer threads than it asks for") {
+  skip_if_sanitized("a sanitizer has threads of its own");
+  const nd::ContextScope scope(nd::Context::cpu());
+  skip_without_blas();
+  for (const std::string setting : {"", "OMP_THREAD_LIMIT=2", "OMP_DYNAMIC=true", "OMP_MAX_ACTIVE_LEVELS=0"}) {
+    INFO(setting);
+    const Outcome outcome = run_program("ndops_blas_test", "", "NDOPS_DEVICE=cpu OMP_NUM_THREADS=8 " + setting);
+    CHECK(outcome.status == 0);
+    CHECK(outcome.out == "600\n600\n");
+  }
+}
+
 TEST_CASE("worker threads round as the caller does", "[threads]") {
   const nd::ContextScope scope(nd::Context::cpu());
   const nd::NDArray ones = nd::ones({.shape = {1 << 22}}), tiny = nd::NDArray::scalar(1e-10F);

@@ -5,6 +5,7 @@
 
 #include "ops/linalg/helpers.hpp"
 #include "ops/vendor/library.hpp"
+#include "src/runtime/threads.hpp"
 
 namespace ndops::detail {
 namespace {
@@ -21,7 +22,7 @@ struct Cblas {
   // An installed ndops finds the first in lib/ndops/. The second is the file that it was built with.
   VendorLibrary library{{"OpenBLAS",
                          "NDOPS_CBLAS",
-                         "Debian's libopenblas0 or conda-forge's libopenblas",
+                         "Debian's libopenblas0-openmp or conda-forge's libopenblas",
                          {"libopenblas.so.0", NDOPS_OPENBLAS}}};
   CblasGemm<float>* sgemm = library.require<CblasGemm<float>>("cblas_sgemm");
   CblasGemm<double>* dgemm = library.require<CblasGemm<double>>("cblas_dgemm");
@@ -59,8 +60,10 @@ void gemm_of(const Gemm& job, CblasGemm<T>* gemm) {
     const T* a = static_cast<T*>(job.a.data) + i * job.batch.strides[1];
     const T* b = static_cast<T*>(job.b.data) + i * job.batch.strides[2];
     if (fits) {
-      gemm(kRowMajor, form(job.a), form(job.b), job.rows, job.columns, job.depth, 1, a, job.a.pitch, b, job.b.pitch, 0,
-           c, job.c.pitch);
+      call_blas([&] {
+        gemm(kRowMajor, form(job.a), form(job.b), job.rows, job.columns, job.depth, 1, a, job.a.pitch, b, job.b.pitch,
+             0, c, job.c.pitch);
+      });
     } else {
       plain_gemm(job, c, a, b);
     }

@@ -1,7 +1,7 @@
 // A linear layer as a packed GEMM (Goto and van de Geijn, 2008). A task takes some rows of x and a panel of the
 // weight's rows, which it transposes into its cache a block of the depth at a time. x is read where it lies.
 //
-// OpenBLAS has threads of its own, and they and OpenMP's would each spin while the others work.
+// Some builds of OpenBLAS have threads of their own, and they and OpenMP's would each spin while the others work.
 #include "ops/engine/cpu/tasks.hpp"
 #include "ops/engine/cpu/tile.hpp"
 #include "ops/linalg/cpu/tuning.hpp"

@@ -5,6 +5,7 @@
 #include "ops/solve/helpers.hpp"
 #include "ops/vendor/library.hpp"
 #include "shape/fail.hpp"
+#include "src/runtime/threads.hpp"
 
 namespace ndops::detail {
 namespace {
@@ -36,7 +37,11 @@ struct Lapack {
     Routine(const VendorLibrary& library, const char* name)
         : function_(library.require<int(int, Arguments...)>(
               text("LAPACKE_{}{}_work", std::same_as<T, float> ? 's' : 'd', name).c_str())) {}
-    int operator()(Arguments... arguments) const { return function_(kColumnMajor, arguments...); }
+    int operator()(Arguments... arguments) const {
+      int info = 0;
+      call_blas([&] { info = function_(kColumnMajor, arguments...); });
+      return info;
+    }
 
    private:
     int (*function_)(int, Arguments...);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <memory>
 
 #include "ops/engine/copy.hpp"
 #include "ops/solve/cuda/libraries.hpp"
