@@ -30,13 +30,21 @@ class Mapper {
   }
 
   void map_tile(const std::int64_t* offsets, TileShape shape) {
-    const void* in[kOperands - 1];
+    read(offsets, shape);
+    write(offsets[0], shape);
+  }
+
+  void read(const std::int64_t* offsets, TileShape shape) {
     for (std::size_t k = 1; k < operands_.size(); ++k) {
-      in[k - 1] =
+      in_[k - 1] =
           operands_[k].width == 0 ? tiles_[k].read_offsets(offsets[k], shape) : tiles_[k].read(offsets[k], shape);
     }
-    kernel_(functor_, tiles_[0].begin_write(offsets[0], shape), in, shape.rows * shape.columns);
-    tiles_[0].end_write(offsets[0], shape);
+  }
+
+  /// Maps what was last read.
+  void write(std::int64_t offset, TileShape shape) {
+    kernel_(functor_, tiles_[0].begin_write(offset, shape), in_, shape.rows * shape.columns);
+    tiles_[0].end_write(offset, shape);
   }
 
  private:
@@ -44,6 +52,7 @@ class Mapper {
   const void* functor_;
   std::span<const MapOperand> operands_;
   Tiles tiles_[kOperands];
+  const void* in_[kOperands - 1]{};
 };
 
 /// Transposes a block into rows of the output that are `to_pitch` apart, by strips that fit L1. Each row is streamed
@@ -167,15 +176,21 @@ void map_tiles(DenseKernel kernel, const void* functor, std::span<const MapOpera
     Mapper mapper(kernel, functor, operands, columns, rows, streams ? results : nullptr);
     const Operand& out = operands[0].array;
     const int out_size = size_of(out.dtype);
-    tiles.for_each(first, last, [&](auto at) {
+    std::span<std::byte> waiting;  // where `results` are to go
+    tiles.for_each(first, last, [&](const auto& at) {
       const TileShape shape{std::min(height, rows.extent - at[kOperands + 1]),
                             std::min(width, columns.extent - at[kOperands])};
-      std::byte* const to = out.as<std::byte>() + at[0] * out_size;
-      if (streams) at[0] = 0;
-      mapper.map_tile(at.data(), shape);
-      if (streams) stream_bytes(to, results, shape.rows * shape.columns * out_size);
+      if (!streams) return mapper.map_tile(at.data(), shape);
+      // Plain stores queue behind non-temporal ones, so the next inputs are gathered before the last results go out.
+      mapper.read(at.data(), shape);
+      if (!waiting.empty()) stream_bytes(waiting.data(), results, waiting.size());
+      mapper.write(0, shape);
+      waiting = {out.as<std::byte>() + at[0] * out_size,
+                 static_cast<std::size_t>(shape.rows * shape.columns * out_size)};
     });
-    if (streams) end_streaming();
+    if (waiting.empty()) return;
+    stream_bytes(waiting.data(), results, waiting.size());
+    end_streaming();
   });
 }
 
